@@ -1,0 +1,65 @@
+"""Exact numbers, exact functions of one variable, and their V and I."""
+
+from ivtheory.algebra._function import (
+    ABS,
+    IDENTITY,
+    RELU,
+    Floats,
+    PiecewiseLinear,
+    affine,
+    clamp,
+    leaky_relu,
+    maximum,
+    minimum,
+    require_function,
+)
+from ivtheory.algebra._numbers import (
+    Extended,
+    Interval,
+    IntervalLike,
+    Number,
+    brief,
+    exact_text,
+    float_above,
+    float_below,
+    from_fmpq,
+    to_float,
+    to_fmpq,
+    to_fraction,
+    to_interval,
+)
+from ivtheory.algebra._pieces import Pieces
+from ivtheory.algebra._step import StepFunction
+from ivtheory.algebra._variation import intrinsic_variability, slope_variability, total_variation
+
+__all__ = [
+    "ABS",
+    "IDENTITY",
+    "RELU",
+    "Extended",
+    "Floats",
+    "Interval",
+    "IntervalLike",
+    "Number",
+    "Pieces",
+    "PiecewiseLinear",
+    "StepFunction",
+    "affine",
+    "brief",
+    "clamp",
+    "exact_text",
+    "float_above",
+    "float_below",
+    "from_fmpq",
+    "intrinsic_variability",
+    "leaky_relu",
+    "maximum",
+    "minimum",
+    "require_function",
+    "slope_variability",
+    "to_float",
+    "to_fmpq",
+    "to_fraction",
+    "to_interval",
+    "total_variation",
+]

@@ -1,0 +1,94 @@
+"""What commands print: text, tables and JSON on standard output; progress on standard error."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+import click
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from ivtheory.algebra import to_float
+
+_WIDTH_WHEN_PIPED = 120
+_REPORTS_WHEN_PIPED = 10
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that none reaches the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str = "", *, style: str = "") -> None:
+    _console().print(Text(printable(text), style=style), soft_wrap=True)
+
+
+def notify(notices: Iterable[str]) -> None:
+    """Print notices on standard error, where they leave JSON alone."""
+    for notice in notices:
+        click.echo(printable(f"Notice: {notice}"), err=True)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        table.add_column(Text(printable(header)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) if isinstance(cell, str) else cell for cell in row))
+    _console().print(table)
+
+
+def print_json(report: Mapping[str, Any]) -> None:
+    """Print one object. Fractions become floats, and a number that is not finite becomes null."""
+    click.echo(json.dumps(_json_ready(report), allow_nan=False, indent=2))
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A callback that takes (done, total). Without a terminal, it prints a line for each tenth."""
+    console = _console(stderr=True)
+    label = printable(description)
+    if console.is_terminal:
+        name = TextColumn("{task.description}", markup=False)
+        columns = name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(label, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    reported = 0
+
+    def report(done: int, total: int) -> None:
+        nonlocal reported
+        stage = _REPORTS_WHEN_PIPED * done // max(total, 1)
+        if stage > reported and (reported or done < total):
+            reported = stage
+            click.echo(f"{label}: {done:,} of {total:,}", err=True)
+
+    yield report
+
+
+def _console(*, stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _WIDTH_WHEN_PIPED
+    return console
+
+
+def _json_ready(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _json_ready(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_ready(item) for item in value]
+    if isinstance(value, Fraction | float):
+        number = to_float(value)
+        return number if math.isfinite(number) else None
+    return value

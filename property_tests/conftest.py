@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from ivtheory.cli import main
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("IVTHEORY_REFERENCE")
+    if not folder:
+        pytest.skip("IVTHEORY_REFERENCE does not name the folder of reference models and MNIST")
+    return Path(folder)
+
+
+@pytest.fixture
+def run():
+    """Run a command in this process. An exception that would be a traceback fails the test."""
+
+    def invoke(*arguments):
+        return CliRunner().invoke(main, [str(item) for item in arguments], catch_exceptions=False)
+
+    return invoke
