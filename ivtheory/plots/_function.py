@@ -1,0 +1,80 @@
+"""A function above its slope."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ivtheory._errors import IVTheoryError, show
+from ivtheory.algebra import IntervalLike, PiecewiseLinear
+from ivtheory.plots._curve import Curve, Estimate, curve_of, draw_curve, draw_slope, frame
+from ivtheory.plots._style import (
+    figure_of,
+    fit_title,
+    headline,
+    legend_below,
+    new_figure,
+    style_axes,
+)
+from ivtheory.plots._text import equals, number
+
+
+def plot_function(
+    function: PiecewiseLinear | Estimate,
+    *,
+    ax: Axes | Sequence[Axes] | None = None,
+    interval: IntervalLike = None,
+    name: str = "f",
+    title: str | None = None,
+) -> Figure:
+    """Draw f above f', with the jumps and the two tail terms that add up to I(f').
+
+    `function` is exact, or a float64 estimate (knots, slopes, offsets), which is labelled as one.
+    On an interval, only the slopes strictly inside it count. `ax` is a pair of axes, or one to
+    split in two; by default the figure is new. The figure is returned.
+    """
+    curve = curve_of(function, interval)
+    top, bottom = stacked_axes(ax)
+    draw_pair(top, bottom, curve, name=name)
+    legend_below(bottom, columns=2)
+    finding = sum_of_terms(curve, name)
+    if title is not None:
+        finding = f"{title}\n{finding}"
+    if ax is None:
+        headline(figure_of(top), finding)
+    else:
+        fit_title(top, finding)
+    return figure_of(top)
+
+
+def draw_pair(top: Axes, bottom: Axes, curve: Curve, *, name: str) -> None:
+    style_axes(top, y=f"{name}(t)")
+    style_axes(bottom, x="t", y=f"slope {name}′(t)")
+    top.tick_params(labelbottom=False)
+    frame(top, curve.t, curve.y)
+    frame(bottom, curve.t, np.append(curve.levels, 0))
+    draw_curve(top, curve)
+    draw_slope(bottom, curve)
+
+
+def sum_of_terms(curve: Curve, name: str) -> str:
+    terms = [number(term) for term in (curve.tails[0], curve.variation, curve.tails[1])]
+    relation = "≈" if any("≈" in term for term in terms) else "="
+    total = " + ".join(term.lstrip("≈") for term in terms)
+    finding = f"I({name}′) {relation} {total} {equals(curve.intrinsic)}"
+    return finding if curve.exact else f"{finding} (float64 estimate)"
+
+
+def stacked_axes(ax: object) -> tuple[Axes, Axes]:
+    if ax is None:
+        top, bottom = new_figure(size=(7, 5)).subplots(2, sharex=True)
+        return top, bottom
+    if isinstance(ax, Axes):
+        ax.set_axis_off()
+        top = ax.inset_axes((0, 0.53, 1, 0.47))
+        return top, ax.inset_axes((0, 0, 1, 0.47), sharex=top)
+    pair = list(ax) if isinstance(ax, Sequence | np.ndarray) else []
+    if len(pair) != 2 or not all(isinstance(item, Axes) for item in pair):
+        raise IVTheoryError(f"ax is {show(ax)}, but must be a matplotlib Axes, or a pair of them")
+    return pair[0], pair[1]

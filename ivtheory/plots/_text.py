@@ -1,0 +1,75 @@
+"""Numbers as short text, and labels that keep clear of each other."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from matplotlib.axes import Axes
+
+from ivtheory.algebra import Extended, brief, to_float
+from ivtheory.plots._style import COLORS, SMALL, size_in_points
+
+_LONGEST_EXACT = 9
+_LETTER_WIDTH = 0.64
+_GAP = 4
+
+
+def number(value: Extended | int) -> str:
+    """Exact text where that is short. A rounded value, and any float, is marked "≈"."""
+    if isinstance(value, float):
+        text = _rounded(value)
+        return _typeset(text if "inf" in text else f"≈{text}")
+    exact = Fraction(value)
+    text = brief(exact)
+    if "~" in text or len(text) > _LONGEST_EXACT:
+        rounded = to_float(exact)
+        text = f"~{_rounded(rounded)}" if 1e-300 < abs(rounded) < 1e300 else text
+    return _typeset(text)
+
+
+def equals(value: Extended | int) -> str:
+    """The text "= 3/2" or "≈ 1.414", to follow a name."""
+    text = number(value)
+    return f"≈ {text[1:]}" if text.startswith("≈") else f"= {text}"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"
+
+
+def _typeset(text: str) -> str:
+    return text.replace("~", "≈").replace("-", "−").replace("inf", "∞")
+
+
+def label_points(ax: Axes, labels: Iterable[tuple[float, float, str]]) -> None:
+    """Write each text beside its point (x, y). One that finds no room is left out.
+
+    The axes' limits must be final.
+    """
+    width, height = size_in_points(ax)
+    to_axes = ax.transData + ax.transAxes.inverted()
+    taken: list[tuple[float, float, float]] = []
+    for x, y, text in labels:
+        across, up = to_axes.transform((x, y)) * (width, height)
+        length = _LETTER_WIDTH * SMALL * len(text)
+        for side, start in ((1, across + _GAP), (-1, across - _GAP - length)):
+            crowded = any(
+                start < right + _GAP
+                and left - _GAP < start + length
+                and abs(up - level) < SMALL + 4
+                for left, right, level in taken
+            )
+            if not crowded and 0 <= start <= width - length and 0 <= up <= height:
+                taken.append((start, start + length, up))
+                ax.annotate(
+                    text,
+                    (x, y),
+                    (side * _GAP, 0),
+                    textcoords="offset points",
+                    ha="left" if side > 0 else "right",
+                    va="center",
+                    size=SMALL,
+                    color=COLORS.ink,
+                    in_layout=False,
+                    zorder=6,
+                )
+                break
