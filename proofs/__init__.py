@@ -1,0 +1,1 @@
+"""The written, symbolic and Lean proofs, and the scripts that check them."""
