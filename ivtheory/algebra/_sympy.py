@@ -118,7 +118,7 @@ def _holds(
         roots = [bisect_left(probes, root) for root in _roots(gap)]
         starts = sorted({0, *roots, *(root + 1 for root in roots)})
         truths = [_RELATIONS[condition.rel_op](gap(probes[start]), 0) for start in starts]
-        return np.repeat(np.array(truths, dtype=np.bool_), np.diff([*starts, len(probes)]))
+        return np.asarray(np.repeat(truths, np.diff([*starts, len(probes)])))
     if isinstance(condition, sympy.And | sympy.Or | sympy.Not | sympy.ITE):
         parts = np.array([_holds(part, gaps, probes) for part in condition.args])
         if isinstance(condition, sympy.ITE):

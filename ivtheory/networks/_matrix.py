@@ -94,6 +94,16 @@ class Matrix:
         rows, columns = np.nonzero(self.entries.nonzero())
         return rows, columns, self.entries[rows, columns]
 
+    @cached_property
+    def by_column(self) -> tuple[Indices, Indices, Objects]:
+        """The nonzero entries of `entries.integers`, compressed by column: starts, rows, values."""
+        rows, columns, _ = self.triplets()
+        scaled = self.entries.integers[0]
+        values = scaled if self.is_sparse else scaled[rows, columns]
+        order = np.argsort(columns, kind="stable")
+        starts = np.searchsorted(columns[order], np.arange(self.shape[1] + 1))
+        return starts, rows[order], values[order]
+
     def fractions(self) -> Objects:
         """A dense object array of Fraction."""
         if self.positions is None:

@@ -1,0 +1,6 @@
+"""A network along a line: exactly, and in float64 for many lines at once."""
+
+from ivtheory.restriction._exact import restrict, trace
+from ivtheory.restriction._limits import MAX_PIECES
+
+__all__ = ["MAX_PIECES", "restrict", "trace"]

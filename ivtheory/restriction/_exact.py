@@ -1,0 +1,111 @@
+"""A network along a line, in exact arithmetic."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from ivtheory._errors import IVTheoryError, require_integer
+from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
+from ivtheory.networks import (
+    Affine,
+    Network,
+    RationalArray,
+    as_vector,
+    last_readers,
+    require_network,
+)
+from ivtheory.restriction._exact_layers import affine_layer, relu_layer
+from ivtheory.restriction._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
+from ivtheory.restriction._limits import MAX_PIECES
+from ivtheory.restriction._lowering import lower
+
+
+def restrict(
+    net: Network,
+    point: object,
+    direction: object,
+    *,
+    interval: IntervalLike = None,
+    max_pieces: int = MAX_PIECES,
+) -> tuple[PiecewiseLinear, ...]:
+    """The exact function h(t) = net(point + t * direction), for each output.
+
+    The direction is not normalised. Outside `interval`, h continues by constants: that keeps
+    I(h'), but for V(h') pass the same interval to `total_variation`. A layer with more than
+    `max_pieces` pieces raises `LimitError`.
+    """
+    table = KnotTable()
+    for layer in layers_along(net, point, direction, interval, max_pieces, table):
+        output = layer
+    return output.functions(table)
+
+
+def trace(
+    net: Network,
+    point: object,
+    direction: object,
+    *,
+    interval: IntervalLike = None,
+    max_pieces: int = MAX_PIECES,
+) -> tuple[tuple[PiecewiseLinear, ...], ...]:
+    """As `restrict`, for every unit of every node: `trace(...)[node][unit]`."""
+    table = KnotTable()
+    layers = layers_along(net, point, direction, interval, max_pieces, table)
+    return tuple(layer.functions(table) for layer in layers)
+
+
+def checked_line(net: Network, point: object, direction: object) -> RationalArray:
+    """The point above the direction."""
+    size = require_network(net).input_size
+    start, step = as_vector(point, size, "point"), as_vector(direction, size, "direction")
+    if not step.nonzero().any():
+        raise IVTheoryError("the direction is zero, so it gives no line")
+    if start.is_float and step.is_float:
+        return RationalArray(np.stack([start.floats, step.floats]))
+    return RationalArray.of(np.stack([start.fractions(), step.fractions()]))
+
+
+def layers_along(
+    net: Network,
+    point: object,
+    direction: object,
+    interval: IntervalLike,
+    max_pieces: int,
+    table: KnotTable,
+) -> Iterator[Layer]:
+    """Each node of the network, in order."""
+    line = checked_line(net, point, direction)
+    max_pieces = require_integer(max_pieces, "max_pieces", least=1)
+    nodes, places = lower(net)
+    last_reader, wanted = last_readers(nodes), set(places)
+    layers = {0: _input_layer(line, to_interval(interval), table)}
+    for index, node in enumerate(nodes):
+        parents = [layers[parent] for parent in node.parents]
+        if isinstance(node, Affine):
+            layers[index] = affine_layer(node, parents, table, max_pieces)
+        elif parents:
+            layers[index] = relu_layer(parents[0], table, max_pieces)
+        if index in wanted:
+            yield layers[index]
+        for parent in set(node.parents):
+            if last_reader[parent] == index:
+                del layers[parent]
+
+
+def _input_layer(line: RationalArray, interval: Interval, table: KnotTable) -> Layer:
+    """The inputs as point + clamp(t) * direction, which continues every unit by constants."""
+    clock = clamp(interval)._pieces
+    knots = np.append(START, table.add(clock.knots))
+    clock_steps = np.diff(np.array([clock.slopes, clock.offsets], dtype=object), prepend=0)
+    ticks, clock_denominator = RationalArray.of(
+        [[Fraction(int(x.p), int(x.q)) for x in row] for row in clock_steps]
+    ).integers
+    (point, direction), denominator = line.integers
+    steps = ticks[:, None, :] * direction[None, :, None]
+    steps[1, :, 0] += point * clock_denominator
+    size = len(point)
+    changes = Changes(
+        np.repeat(np.arange(size), len(knots)), np.tile(knots, size), steps.reshape(2, -1)
+    )
+    return Layer(size, without_empty_kinks(changes), denominator * clock_denominator)
