@@ -1,0 +1,127 @@
+"""Paired bounds: how a chain splits into pairs of layers, whichever way a pair is bounded."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ivtheory._errors import IVTheoryError
+from ivtheory.bounds._bound import Bound, Output, exactly, product
+from ivtheory.bounds._integers import (
+    Scaled,
+    cut,
+    dual_norm_power,
+    per_unit,
+    split_last_map,
+    steepest,
+)
+from ivtheory.bounds._norms import absolute_norm
+from ivtheory.networks import Activation, Affine, Matrix, Maximum, Network, Node, Objects
+
+
+class Slopes(NamedTuple):
+    """The least and the greatest slope of each hidden unit, over one denominator."""
+
+    least: Objects
+    greatest: Objects
+    denominator: int
+
+
+class PairSolver(Protocol):
+    """Bounds the 1-norm of w diag(s) W, over slopes s, for a fixed first layer W."""
+
+    def check_size(self, second: Matrix) -> None:
+        """Refuse an inner pair whose rows would take too long."""
+
+    def row(self, weights: Scaled) -> Bound: ...
+
+    def largest_row(self, second: Matrix) -> Bound: ...
+
+
+class Paired:
+    """The product, from the output end, of each pair's bound and each leftover layer's norm."""
+
+    def __init__(
+        self, net: Network, p: float, *, solver: Callable[[Matrix, Slopes], PairSolver]
+    ) -> None:
+        if p != math.inf:
+            raise IVTheoryError(f"the paired bounds are defined for p = inf only, but p={p}")
+        nodes, self._last = split_last_map(net)
+        chain = _chain(nodes, self._last)
+        self._outer = _take_pair(chain, solver)
+        self._inner: list[tuple[PairSolver, Matrix]] = []
+        self._leftovers = Fraction(1)
+        while chain:
+            node = chain.pop()
+            if isinstance(node, Activation):
+                self._leftovers *= steepest(node)
+            elif pair := _take_pair(chain, solver):
+                pair.check_size(node.weights[0])
+                self._inner.append((pair, node.weights[0]))
+            else:
+                self._leftovers *= absolute_norm(node.weights[0], 1)
+
+    def bounds(self, outputs: Sequence[Output]) -> Iterator[Bound]:
+        rows, denominator = cut(self._last.weights[0], outputs)
+        for row in rows:
+            if self._outer is None:
+                outer = exactly(dual_norm_power(row, denominator, math.inf))
+            else:
+                outer = self._outer.row(Scaled(row, denominator))
+            yield product(outer, self._shared)
+
+    @cached_property
+    def _shared(self) -> Bound:
+        bound = exactly(self._leftovers)
+        for pair, second in self._inner:
+            bound = product(bound, pair.largest_row(second))
+        return bound
+
+
+def _chain(nodes: Sequence[Node], last: Affine) -> list[Affine | Activation]:
+    """The nodes from the input to the last map, without either."""
+    chain: list[Affine | Activation] = []
+    index = len(nodes)
+    node: Node = last
+    while isinstance(node, Affine | Activation | Maximum):
+        if isinstance(node, Maximum) or len(node.parents) > 1:
+            kind = "is a maximum" if isinstance(node, Maximum) else "adds several branches"
+            raise IVTheoryError(
+                f"the paired bounds need a chain of layers, but node {index} {kind}"
+            )
+        chain.append(node)
+        index = node.parents[0]
+        node = nodes[index]
+    return chain[:0:-1]
+
+
+def _take_pair(
+    chain: list[Affine | Activation], solver: Callable[[Matrix, Slopes], PairSolver]
+) -> PairSolver | None:
+    """If the chain ends in a layer and then activations, remove them and return their solver."""
+    place = len(chain) - 1
+    while place >= 0 and isinstance(chain[place], Activation):
+        place -= 1
+    if place < 0 or place == len(chain) - 1:
+        return None
+    first, *activations = chain[place:]
+    del chain[place:]
+    assert isinstance(first, Affine)
+    ones = np.ones(len(first.bias), dtype=object)
+    slopes = Slopes(ones, ones, 1)
+    for node in activations:
+        assert isinstance(node, Activation)
+        slopes = _composed(slopes, node)
+    return solver(first.weights[0], slopes)
+
+
+def _composed(slopes: Slopes, node: Activation) -> Slopes:
+    if node.is_relu:
+        return Slopes(np.minimum(slopes.least, 0), np.maximum(slopes.greatest, 0), slopes[2])
+    ends = per_unit(node, lambda g: min(g.slopes)), per_unit(node, lambda g: max(g.slopes))
+    denominator = math.lcm(*(end.denominator for end in ends))
+    corners = np.array([old * end.over(denominator) for old in slopes[:2] for end in ends])
+    return Slopes(corners.min(axis=0), corners.max(axis=0), slopes.denominator * denominator)
