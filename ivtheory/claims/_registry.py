@@ -1,0 +1,26 @@
+"""The built-in claims, which `verify`, the tests, the plots and the docs' table all read."""
+
+import difflib
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from ivtheory._errors import IVTheoryError, show
+from ivtheory.claims import _about_functions
+from ivtheory.claims._claim import Claim
+
+CLAIMS: Mapping[str, Claim] = MappingProxyType(
+    {claim.id: claim for claim in _about_functions.CLAIMS}
+)
+
+
+def find_claim(name: str) -> Claim:
+    if name in CLAIMS:
+        return CLAIMS[name]
+    typed = name.strip().lower()[:100]
+    partial = [known for known in CLAIMS if len(typed) >= 3 and typed in known]
+    nearest = partial or difflib.get_close_matches(typed, CLAIMS, n=1, cutoff=0.5)
+    if nearest:
+        hint = f"Did you mean {' or '.join(nearest)}?"
+    else:
+        hint = f"The claims are {', '.join(CLAIMS)}"
+    raise IVTheoryError(f"there is no claim {show(name)}. {hint}")
