@@ -130,7 +130,7 @@ def _suggest(facts: tuple[sp.Expr, ...], target: sp.Expr, factors: int) -> Certi
     monomials = sorted({term for column in columns for term in column}, key=sp.default_sort_key)
     table = np.array([[float(column.get(term, 0)) for column in columns] for term in monomials])
     found = linprog(np.ones(len(choices)), A_eq=table[:, :-1], b_eq=table[:, -1])
-    if not found.success:
+    if found.x is None:
         return None
     weights = (sp.Rational(float(weight)).limit_denominator(1000) for weight in found.x)
     return {chosen: weight for chosen, weight in zip(choices, weights, strict=True) if weight}

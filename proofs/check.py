@@ -1,0 +1,32 @@
+"""Builds and audits the Lean proofs, and cross-checks them: ``python -m proofs.check``."""
+
+import sys
+
+from ivtheory.claims._evidence import EVIDENCE
+from proofs.audit import LIBRARY, audit, check_that_audit_can_fail
+from proofs.cross_check import cross_check
+from proofs.lake import PROJECT, VERSION, CheckError, lake, require_lean
+
+CASES = 500
+
+
+def check() -> None:
+    require_lean()
+    lake(PROJECT, "build", "--wfail")
+    lake(PROJECT, "env", "leanchecker", LIBRARY)
+    print(f"Lean {VERSION} built the proofs, and its kernel replayed them.", flush=True)
+
+    named = sorted({name for evidence in EVIDENCE.values() for name in evidence.lean})
+    if faults := audit(PROJECT, named):
+        raise CheckError("the audit failed:\n" + "\n".join(faults))
+    print(f"All {len(named)} named theorems exist, with no gap and no extra axiom.", flush=True)
+    print(f"The audit found all {check_that_audit_can_fail(PROJECT)} planted faults.", flush=True)
+
+    print(f"Lean and ivtheory agree exactly on {cross_check(CASES):,} numbers in {CASES} cases.")
+
+
+if __name__ == "__main__":
+    try:
+        check()
+    except CheckError as error:
+        sys.exit(f"error: {error}")
