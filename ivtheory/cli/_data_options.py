@@ -1,0 +1,96 @@
+"""The options that name a data set, for every command that reads one."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ivtheory._errors import IVTheoryError
+from ivtheory.cli._options import PATH
+from ivtheory.cli._output import notify
+
+if TYPE_CHECKING:
+    from ivtheory.formats import Dataset
+
+_Command = Callable[..., Any]
+
+_DATA_HELP = "A data set: IDX, npz, npy, CSV, or a folder laid out like MNIST's."
+_DETAILS = (
+    click.option("--labels", type=PATH, help="The labels' file, if the data has none."),
+    click.option(
+        "--split",
+        type=click.Choice(["train", "test"]),
+        help="For a folder or npz file that has both. By default, test.",
+    ),
+    click.option(
+        "--label-column",
+        metavar="COLUMN",
+        help="The labels' column: its name, first, last, or its number from 1.",
+    ),
+    click.option(
+        "--divide-by",
+        metavar="NUMBER",
+        help="Scale the inputs. By default, 255 for pixels, else 1.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """What the options said. `load` reads the data set, and prints its notices."""
+
+    path: Path
+    labels: Path | None
+    split: str | None
+    label_column: str | None
+    divide_by: str | None
+
+    def load(self) -> "Dataset":
+        from ivtheory.formats import load_dataset
+
+        dataset = load_dataset(
+            self.path,
+            labels=self.labels,
+            split=self.split,
+            label_column=self.label_column,
+            divide_by=self.divide_by,
+        )
+        notify(dataset.notices)
+        return dataset
+
+
+def data_options(*, required: bool, positional: bool = False) -> Callable[[_Command], _Command]:
+    """Add `--data` and its details. The command gets one argument, `data`: a DataSource or None.
+
+    With `positional`, the data set may be given as an argument too.
+    """
+
+    def decorate(command: _Command) -> _Command:
+        @functools.wraps(command)
+        def gathered(*, data: Path | None, dataset: Path | None = None, **options: Any) -> Any:
+            names = ("labels", "split", "label_column", "divide_by")
+            details = {name: options.pop(name) for name in names}
+            if data is not None and dataset is not None:
+                raise IVTheoryError("give the data set once: as an argument, or with --data")
+            path = data or dataset
+            if path is not None:
+                return command(data=DataSource(path, **details), **options)
+            if required:
+                raise IVTheoryError("this command needs a data set; give it with --data")
+            for name, value in details.items():
+                if value is not None:
+                    raise IVTheoryError(f"--{name.replace('_', '-')} needs --data")
+            return command(data=None, **options)
+
+        decorated: _Command = gathered
+        for option in reversed(_DETAILS):
+            decorated = option(decorated)
+        decorated = click.option("--data", type=PATH, help=_DATA_HELP)(decorated)
+        if positional:
+            decorated = click.argument("dataset", type=PATH, required=False)(decorated)
+        return decorated
+
+    return decorate
