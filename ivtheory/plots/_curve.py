@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
@@ -49,7 +50,7 @@ class Curve:
 
     @property
     def tails(self) -> tuple[Extended, Extended]:
-        return abs(self.slopes[0]), abs(self.slopes[-1])
+        return _size(self.slopes[0]), _size(self.slopes[-1])
 
     @property
     def intrinsic(self) -> Extended:
@@ -95,11 +96,14 @@ def draw_curve(ax: Axes, curve: Curve, *, dots: bool = True, **options: Any) -> 
     style["linewidth"] = max(_line_width(knots), 1.1)
     if dots and 0 < knots <= _MOST_DOTTED:
         style |= {"marker": "o", "markersize": 4, "markevery": slice(1, -1)}
-    ax.add_line(Line2D(curve.t, curve.y, **(style | options)))
+    ax.add_line(Line2D(curve.t, curve.y, **(style | normalize_kwargs(options, Line2D))))
 
 
-def draw_slope(ax: Axes, curve: Curve, *, color: str = COLORS.blue, labels: bool = True) -> None:
-    """The slope's steps, its jumps and its two tail terms. The axes' limits must be final."""
+def draw_slope(
+    ax: Axes, curve: Curve, *, color: str = COLORS.blue, tails: Sequence[int] = (0, -1)
+) -> None:
+    """The slope's steps, its jumps, and its `tails` (0 is left). The axes' limits must be final."""
+    ends = list(tails)
     t, levels = curve.t, curve.levels
     width = _line_width(len(t) - 2)
     left, right = map(number, curve.tails)
@@ -115,22 +119,27 @@ def draw_slope(ax: Axes, curve: Curve, *, color: str = COLORS.blue, labels: bool
     )
     _segments(
         ax,
-        (t[[0, -1]], t[[0, -1]]),
-        (np.zeros(2), levels[[0, -1]]),
+        (t[ends], t[ends]),
+        (np.zeros(len(ends)), levels[ends]),
         color=COLORS.green,
         linewidth=5,
         label=f"tail terms: {left} and {right}",
     )
-    if labels and len(t) - 2 <= _MOST_LABELLED:
+    if len(t) - 2 <= _MOST_LABELLED:
         low, high = ax.get_ylim()
         shortest = (SMALL + 2) * (high - low) / size_in_points(ax)[1]
-        label_points(ax, _size_labels(curve, shortest))
+        label_points(ax, _size_labels(curve, ends, shortest))
 
 
 def frame(ax: Axes, t: Floats, heights: Floats) -> None:
     """Set limits that hold these points, with a margin."""
     ax.set_xlim(*_padded(t.min(), t.max(), 0.02))
     ax.set_ylim(*_padded(heights.min(), heights.max(), 0.1))
+    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
+
+
+def _size(value: Extended) -> Extended:
+    return -value if value < 0 else value + 0
 
 
 def _padded(low: float, high: float, share: float) -> tuple[float, float]:
@@ -138,10 +147,10 @@ def _padded(low: float, high: float, share: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _size_labels(curve: Curve, shortest: float) -> list[tuple[float, float, str]]:
+def _size_labels(curve: Curve, ends: list[int], shortest: float) -> list[tuple[float, float, str]]:
     t, levels = curve.t, curve.levels
-    marks = [(t[end], levels[end] / 2, curve.tails[end]) for end in (0, -1)]
-    sizes = [abs(after - before) for before, after in pairwise(curve.slopes)]
+    marks = [(t[end], levels[end] / 2, curve.tails[end]) for end in ends]
+    sizes = [_size(after - before) for before, after in pairwise(curve.slopes)]
     jumps = zip(t[1:-1], map(_clear_of_zero, pairwise(levels)), sizes, strict=True)
     marks += sorted(jumps, key=lambda jump: -jump[2])
     # The title says that an estimate is one, so its many labels need not.
@@ -157,8 +166,9 @@ def _clear_of_zero(ends: tuple[float, float]) -> float:
 def _segments(ax: Axes, x: tuple[Floats, Floats], y: tuple[Floats, Floats], **style: Any) -> None:
     gaps = np.full(len(x[0]), np.nan)
     xs, ys = (np.column_stack([*ends, gaps]).ravel() for ends in (x, y))
-    cap = "butt" if len(gaps) <= _MOST_DOTTED else "projecting"
-    ax.add_line(Line2D(xs, ys, solid_capstyle=cap, **({"zorder": 3} | style)))
+    style.setdefault("zorder", 3)
+    style["solid_capstyle"] = "butt" if len(gaps) <= _MOST_DOTTED else "projecting"
+    ax.add_line(Line2D(xs, ys, **style))
 
 
 def _line_width(knots: int) -> float:
@@ -171,7 +181,9 @@ def _window(
     low, high = to_interval(interval)
     inside = slice(bisect_right(knots, low), bisect_left(knots, high))
     finite = [end for end in (low, high) if isinstance(end, Fraction)]
-    marks = [*map(Fraction, [*finite, *knots[inside][:1], *knots[inside][-1:]])] or [Fraction()]
+    marks = [Fraction(x) for x in (*finite, *knots[inside][:1], *knots[inside][-1:])] or [
+        Fraction()
+    ]
     first, last = min(marks), max(marks)
     margin = max((last - first) / 3 or Fraction(2), abs(last) / 10**9)
     return (

@@ -48,12 +48,15 @@ def plot_function(
     return figure_of(top)
 
 
-def draw_pair(top: Axes, bottom: Axes, curve: Curve, *, name: str) -> None:
+def draw_pair(
+    top: Axes, bottom: Axes, curve: Curve, *, name: str, beside: Sequence[Curve] = ()
+) -> None:
+    """Draw the curve and its slope, on scales that would also hold the curves `beside` it."""
     style_axes(top, y=f"{name}(t)")
     style_axes(bottom, x="t", y=f"slope {name}′(t)")
     top.tick_params(labelbottom=False)
-    frame(top, curve.t, curve.y)
-    frame(bottom, curve.t, np.append(curve.levels, 0))
+    frame(top, curve.t, np.concatenate([other.y for other in (curve, *beside)]))
+    frame(bottom, curve.t, np.concatenate([[0], *(other.levels for other in (curve, *beside))]))
     draw_curve(top, curve)
     draw_slope(bottom, curve)
 

@@ -57,8 +57,9 @@ class _NotebookFigure(Figure):
 
 def new_figure(*, size: tuple[float, float] = (7, 4.5), title: str | None = None) -> Figure:
     """An empty figure of `size` inches, with constrained layout. It needs no display or closing."""
-    figure = _NotebookFigure(figsize=size, layout="constrained", facecolor="white")
+    figure = _NotebookFigure(figsize=size, facecolor="white")
     FigureCanvasAgg(figure)
+    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.07)
     if title is not None:
         headline(figure, title)
     return figure

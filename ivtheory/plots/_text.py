@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from matplotlib.axes import Axes
+from matplotlib.transforms import offset_copy
 
 from ivtheory.algebra import Extended, brief, to_float
-from ivtheory.plots._style import COLORS, SMALL, size_in_points
+from ivtheory.plots._style import COLORS, SMALL, figure_of, size_in_points
 
 _LONGEST_EXACT = 9
 _LETTER_WIDTH = 0.64
@@ -30,6 +31,10 @@ def equals(value: Extended | int) -> str:
     """The text "= 3/2" or "≈ 1.414", to follow a name."""
     text = number(value)
     return f"≈ {text[1:]}" if text.startswith("≈") else f"= {text}"
+
+
+def shortened(text: str, letters: int) -> str:
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
 
 
 def _rounded(value: float) -> str:
@@ -60,11 +65,11 @@ def label_points(ax: Axes, labels: Iterable[tuple[float, float, str]]) -> None:
             )
             if not crowded and 0 <= start <= width - length and 0 <= up <= height:
                 taken.append((start, start + length, up))
-                ax.annotate(
+                ax.text(
+                    x,
+                    y,
                     text,
-                    (x, y),
-                    (side * _GAP, 0),
-                    textcoords="offset points",
+                    transform=offset_copy(ax.transData, figure_of(ax), side * _GAP, units="points"),
                     ha="left" if side > 0 else "right",
                     va="center",
                     size=SMALL,

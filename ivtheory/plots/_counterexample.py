@@ -1,0 +1,226 @@
+"""A counterexample: both sides of the broken inequality, above the case that breaks it."""
+
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory.algebra import PiecewiseLinear, to_float
+from ivtheory.claims import Comparison, Counterexample, Result
+from ivtheory.claims._results import case_text
+from ivtheory.networks import Matrix, Network, describe
+from ivtheory.plots._curve import Curve, curve_of, shared_window
+from ivtheory.plots._function import draw_pair, stacked_axes, sum_of_terms
+from ivtheory.plots._network import Traced, add_key, draw_network, draw_wiring, traced
+from ivtheory.plots._style import (
+    COLORS,
+    NORMAL,
+    SMALL,
+    axes_or_new,
+    figure_of,
+    fit_title,
+    headline,
+    legend_below,
+    new_figure,
+    size_in_points,
+    style_axes,
+    wrapped,
+)
+from ivtheory.plots._text import number, shortened
+
+_SYMBOLS = {"<=": "≤", ">=": "≥", "==": "=", "<": "<", ">": ">"}
+_NOTATION = {"<=": "≤", ">=": "≥", "k_inf": "k∞", "k_2": "k₂", "k_1": "k₁", "')": "′)"}
+_MOST_FUNCTIONS = 3
+_MOST_ENTRIES_WRITTEN = 8
+_MOST_LINES = 14
+
+_Exhibit = tuple[float, Callable[[Axes], None]]
+"""A relative width, and how to draw it."""
+
+
+def plot_counterexample(found: Counterexample | Result, *, ax: Axes | None = None) -> Figure:
+    """Draw both sides of the comparison that fails, and under them the case.
+
+    Functions, networks and matrices are drawn, and anything else is listed. A given `ax` is
+    divided up. The figure is returned.
+    """
+    if isinstance(found, Result):
+        if found.counterexample is None:
+            raise IVTheoryError(f"there is no counterexample to {found.claim.id} to draw")
+        found = found.counterexample
+    if not isinstance(found, Counterexample):
+        raise IVTheoryError(f"found is {show(found)}, but must be what check or replay returns")
+    exhibits = _exhibits(found)
+    widths = [width for width, _ in exhibits]
+    finding = f"False: {_typeset(found.claim.statement)}"
+    if ax is None:
+        figure = new_figure(size=(float(np.clip(4 * sum(widths), 7.5, 15)), 6.4))
+        rows = figure.add_gridspec(2, height_ratios=(1, 4.2))
+        above, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
+        sides = above.add_subplot()
+        places = list(below.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
+        headline(figure, finding)
+    else:
+        sides, places = _divided(axes_or_new(ax, (0, 0)), widths)
+        fit_title(ax, finding)
+    _draw_sides(sides, found.comparison, found.claim.id)
+    for place, (_, draw) in zip(places, exhibits, strict=True):
+        draw(place)
+    return figure_of(sides)
+
+
+def _divided(ax: Axes, widths: list[float]) -> tuple[Axes, list[Axes]]:
+    ax.set_axis_off()
+    gap = 0.09
+    shares = np.array(widths) / sum(widths) * (1 - gap * (len(widths) - 1))
+    lefts = np.cumsum(shares + gap) - shares - gap
+    places = [ax.inset_axes((left, 0, w, 0.6)) for left, w in zip(lefts, shares, strict=True)]
+    return ax.inset_axes((0.2, 0.8, 0.8, 0.12)), places
+
+
+def _typeset(text: str) -> str:
+    for written, symbol in _NOTATION.items():
+        text = text.replace(written, symbol)
+    return text
+
+
+def _draw_sides(ax: Axes, comparison: Comparison, claim: str) -> None:
+    sides = comparison.left, comparison.right
+    texts = _told_apart(comparison)
+    title = f"In this counterexample to {claim}, {texts[0]} is not {_SYMBOLS[comparison.relation]} "
+    style_axes(ax)
+    fit_title(ax, title.replace("is not = ", "is not ") + texts[1])
+    # Bars are shares of the larger side, as an exact side may be past the range of a float.
+    scale = max((abs(side) for side in sides if isinstance(side, Fraction)), default=0) or 1
+    lengths = [
+        to_float(side / scale) if isinstance(side, Fraction) else math.copysign(1.25, side)
+        for side in sides
+    ]
+    bars = ax.barh([1, 0], lengths, height=0.72, color=[COLORS.red, COLORS.blue])
+    ax.bar_label(bars, texts, padding=5, size=NORMAL + 1, weight="bold", color=COLORS.ink)
+    names = [
+        wrapped(_typeset(label).replace("\n", " "), 30, lines=2) for label in comparison.labels
+    ]
+    ax.set_yticks([1, 0], names, size=NORMAL)
+    room = 0.08 + 0.02 * max(map(len, texts))
+    ax.set_xlim(min(*lengths, 0) - room * (min(lengths) < 0), max(*lengths, 0) + room)
+    ax.axvline(0, color=COLORS.grey, linewidth=0.8)
+    ax.set_xticks([])
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    ax.grid(visible=False)
+
+
+def _told_apart(comparison: Comparison) -> list[str]:
+    """Both sides as text. Where rounding would hide their difference, the first says it."""
+    left, right = comparison.left, comparison.right
+    texts = [
+        number(side if exact else to_float(side))
+        for side, exact in zip((left, right), comparison.exact, strict=True)
+    ]
+    if left != right and texts[0].lstrip("≈") == texts[1].lstrip("≈"):
+        texts[0] += (
+            f" ({number(max(left, right) - min(left, right))} {'more' if left > right else 'less'})"
+        )
+    return texts
+
+
+def _exhibits(found: Counterexample) -> list[_Exhibit]:
+    exhibits: list[_Exhibit] = []
+    rest = dict(found.case)
+    name, net = next(((k, v) for k, v in rest.items() if isinstance(v, Network)), ("", None))
+    if net is not None:
+        line = _line_through(net, rest)
+        exhibits.append((1.7, partial(_draw_net, net=net, line=line)))
+        del rest[name]
+    for name, value in list(rest.items()):
+        matrix = _as_matrix(value)
+        if matrix is not None and len(exhibits) < 2:
+            exhibits.append((1, partial(_draw_matrix, name=name, matrix=matrix)))
+            del rest[name]
+    functions = list(found.functions.items())
+    if len(functions) > _MOST_FUNCTIONS:
+        functions = [*functions[: _MOST_FUNCTIONS - 1], functions[-1]]
+    curves = _curves(dict(functions))
+    exhibits += [(1.1, partial(_draw_function, name=name, curves=curves)) for name in curves]
+    drawn = [found.functions[name] for name in curves]
+    rest = {k: v for k, v in rest.items() if not (isinstance(v, PiecewiseLinear) and v in drawn)}
+    if net is not None and line is not None and net.input_size == 1:
+        rest = {k: v for k, v in rest.items() if not _is_plain_line(k, v)}
+    if rest or not exhibits:
+        exhibits.append((0.7, partial(_list_values, values=rest)))
+    return exhibits
+
+
+def _is_plain_line(name: str, value: object) -> bool:
+    """The point 0 and the direction 1 need no mention: the input is just t."""
+    usual = {"point": [0], "direction": [1]}
+    return name in usual and np.ravel(np.array(value, dtype=object)).tolist() == usual[name]
+
+
+def _line_through(net: Network, case: Mapping[str, Any]) -> Traced | None:
+    try:
+        return traced(net, case.get("point"), case.get("direction"), case.get("interval"))
+    except IVTheoryError:
+        return None
+
+
+def _curves(functions: dict[str, PiecewiseLinear]) -> dict[str, Curve]:
+    try:
+        window = shared_window(*functions.values())
+        return {name: curve_of(f, window) for name, f in functions.items()}
+    except LimitError:
+        return {}
+
+
+def _as_matrix(value: object) -> Matrix | None:
+    try:
+        return Matrix.of(value)
+    except IVTheoryError:
+        return None
+
+
+def _draw_net(ax: Axes, net: Network, line: Traced | None) -> None:
+    fit_title(ax, f"The net: {describe(net)}")
+    if line is None:
+        draw_wiring(ax, net)
+    else:
+        add_key(ax, cards=draw_network(ax, line))
+
+
+def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
+    top, bottom = stacked_axes(ax)
+    short = shortened(name, 16)
+    draw_pair(top, bottom, curves[name], name=short, beside=[*curves.values()])
+    fit_title(ax, sum_of_terms(curves[name], short))
+    legend_below(bottom, columns=2)
+
+
+def _draw_matrix(ax: Axes, name: str, matrix: Matrix) -> None:
+    entries = matrix.fractions()
+    shades = (entries / (np.abs(entries).max() or 1)).astype(float)
+    colors = LinearSegmentedColormap.from_list("sign", [COLORS.orange, "white", COLORS.sky])
+    style_axes(ax, x="column", y="row")
+    fit_title(ax, f"{shortened(name, 24)}, a {matrix.shape[0]} × {matrix.shape[1]} matrix")
+    ax.imshow(shades, cmap=colors, vmin=-1, vmax=1, interpolation="nearest")
+    ax.grid(visible=False)
+    ax.locator_params(integer=True, min_n_ticks=1)
+    if max(matrix.shape) <= _MOST_ENTRIES_WRITTEN:
+        size = NORMAL + 4 if max(matrix.shape) <= 3 else SMALL - 1
+        for (row, column), entry in np.ndenumerate(entries):
+            ax.text(column, row, number(entry), ha="center", va="center", size=size)
+
+
+def _list_values(ax: Axes, values: dict[str, Any]) -> None:
+    ax.set_axis_off()
+    fit_title(ax, "The case")
+    text = wrapped(case_text(values), size_in_points(ax)[0] / 6.2, lines=6).split("\n")
+    shown = text if len(text) <= _MOST_LINES else [*text[: _MOST_LINES - 1], "…"]
+    ax.text(0, 0.97, "\n".join(shown), va="top", size=NORMAL, linespacing=1.5, color=COLORS.ink)

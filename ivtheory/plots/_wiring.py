@@ -1,0 +1,155 @@
+"""Where each unit of a network goes in a drawing, and the edges between units."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from ivtheory.algebra import to_float
+from ivtheory.networks import Activation, Affine, Input, Network
+from ivtheory.plots._style import COLORS
+
+Unit: TypeAlias = tuple[int, int]
+"""A node, and an index within it."""
+
+MOST_PER_COLUMN = 24
+
+
+@dataclass(frozen=True)
+class Column:
+    kind: str
+    units: list[Unit]
+    size: int
+
+
+@dataclass(frozen=True)
+class Edge:
+    """Its weight is None into a maximum or an activation."""
+
+    source: Unit
+    target: Unit
+    weight: Fraction | None
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """An affine node and the activation that alone reads it are one unit, as in a textbook."""
+
+    columns: list[Column]
+    edges: list[Edge]
+    biases: dict[Unit, Fraction]
+
+    @property
+    def tallest(self) -> int:
+        return max(len(column.units) for column in self.columns)
+
+    def places(self, margin: float, bottom: float, top: float) -> dict[Unit, tuple[float, float]]:
+        """Centres in the unit square."""
+        across = np.linspace(margin, 1 - margin, len(self.columns))
+        row = (top - bottom) / self.tallest
+        return {
+            unit: (x, (top + bottom) / 2 + row * ((len(column.units) - 1) / 2 - index))
+            for x, column in zip(across.tolist(), self.columns, strict=True)
+            for index, unit in enumerate(column.units)
+        }
+
+
+def wiring_of(net: Network, importance: Callable[[Unit], float] = lambda _: 0) -> Wiring:
+    """A column with too many units keeps those of most importance."""
+    sources = _fused(net)
+    depths: dict[int, int] = {}
+    for node, source in sources.items():
+        depths[node] = 1 + max((depths[p] for p in net.nodes[source].parents), default=-1)
+    columns = []
+    for depth in range(max(depths.values()) + 1):
+        nodes = [node for node in depths if depths[node] == depth]
+        units = [(node, index) for node in nodes for index in range(net.sizes[node])]
+        kept = sorted(sorted(units, key=importance, reverse=True)[:MOST_PER_COLUMN])
+        kind = ", ".join(dict.fromkeys(_kind(net, node) for node in nodes))
+        columns.append(Column(kind, kept, len(units)))
+    shown: dict[int, list[int]] = {node: [] for node in sources}
+    for node, index in (unit for column in columns for unit in column.units):
+        shown[node].append(index)
+    edges = [edge for node in sources for edge in _edges_into(net, node, sources[node], shown)]
+    biases = {
+        (node, index): bias
+        for node, source in sources.items()
+        if isinstance(layer := net.nodes[source], Affine)
+        for index, bias in zip(shown[node], layer.bias[shown[node]].fractions(), strict=True)
+    }
+    return Wiring(columns, edges, biases)
+
+
+def draw_edges(
+    ax: Axes, edges: list[Edge], places: dict[Unit, tuple[float, float]], inset: float
+) -> None:
+    """Positive weights are solid blue, and negative ones dashed red. Width follows size."""
+    sizes = [min(abs(to_float(edge.weight or 0)), sys.float_info.max) for edge in edges]
+    largest, thickest = max(sizes, default=0) or 1, float(np.clip(40 / (len(edges) + 1), 0.9, 2.2))
+    styles = {1: (COLORS.blue, "solid"), -1: (COLORS.red, "dashed"), 0: (COLORS.grey, "solid")}
+    signs = [0 if not edge.weight else 1 if edge.weight.numerator > 0 else -1 for edge in edges]
+    for sign in set(signs):
+        chosen = [index for index, other in enumerate(signs) if other == sign]
+        lines = LineCollection(
+            [edge_ends(edges[index], places, inset) for index in chosen],
+            colors=styles[sign][0],
+            linestyles=styles[sign][1],
+            linewidths=[thickest * (0.3 + 0.7 * sizes[i] / largest) for i in chosen],
+            alpha=1 if len(edges) < 200 else 0.35,
+            zorder=1,
+        )
+        ax.add_collection(lines, autolim=False)
+
+
+def edge_ends(
+    edge: Edge, places: dict[Unit, tuple[float, float]], inset: float
+) -> list[tuple[float, float]]:
+    (x0, y0), (x1, y1) = places[edge.source], places[edge.target]
+    return [(x0 + inset, y0), (x1 - inset, y1)]
+
+
+def _fused(net: Network) -> dict[int, int]:
+    """Each node to draw, with the node whose parents and weights it shows."""
+    readers = Counter(parent for node in net.nodes for parent in node.parents)
+    sources = {}
+    for index, node in enumerate(net.nodes):
+        sources[index] = index
+        is_sole_reader = isinstance(node, Activation) and readers[node.parent] == 1
+        if is_sole_reader and isinstance(net.nodes[node.parents[0]], Affine):
+            sources[index] = sources.pop(node.parents[0])
+    return sources
+
+
+def _kind(net: Network, index: int) -> str:
+    node = net.nodes[index]
+    if isinstance(node, Input):
+        return "input"
+    if isinstance(node, Activation):
+        return "ReLU" if node.is_relu else "activation"
+    if isinstance(node, Affine):
+        return "output" if index == len(net.nodes) - 1 else "linear"
+    return "max"
+
+
+def _edges_into(net: Network, node: int, source: int, shown: dict[int, list[int]]) -> list[Edge]:
+    layer = net.nodes[source]
+    if not isinstance(layer, Affine):
+        return [
+            Edge((parent, index), (node, index), None)
+            for parent in layer.parents
+            for index in shown[node]
+            if index in shown[parent]
+        ]
+    edges = []
+    for parent, matrix in zip(layer.parents, layer.weights, strict=True):
+        rows, columns, values = matrix.triplets()
+        kept = np.isin(rows, shown[node]) & np.isin(columns, shown[parent])
+        entries = rows[kept].tolist(), columns[kept].tolist(), values[kept].fractions()
+        edges += [Edge((parent, j), (node, i), w) for i, j, w in zip(*entries, strict=True)]
+    return edges
