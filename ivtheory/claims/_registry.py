@@ -5,11 +5,20 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ivtheory._errors import IVTheoryError, show
-from ivtheory.claims import _about_functions
+from ivtheory.claims import _about_bounds, _about_ceilings, _about_functions
 from ivtheory.claims._claim import Claim
+from ivtheory.claims._sources import NOT_IN_PAPER, TEMPTING
+
+_ALL = (*_about_functions.CLAIMS, *_about_ceilings.CLAIMS, *_about_bounds.CLAIMS)
+
+
+def _section(claim: Claim) -> tuple[bool, bool]:
+    """The paper's claims come first, and in each half the true ones."""
+    return claim.source in (NOT_IN_PAPER, TEMPTING), claim.expected == "false"
+
 
 CLAIMS: Mapping[str, Claim] = MappingProxyType(
-    {claim.id: claim for claim in _about_functions.CLAIMS}
+    {claim.id: claim for claim in sorted(_ALL, key=_section)}
 )
 
 

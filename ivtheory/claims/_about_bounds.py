@@ -1,0 +1,138 @@
+"""Claims about Lipschitz bounds and the paper's small networks."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+from ivtheory.algebra import ABS, PiecewiseLinear, slope_variability, total_variation
+from ivtheory.bounds import lipschitz_bound
+from ivtheory.claims._claim import Claim
+from ivtheory.claims._comparison import Comparison
+from ivtheory.claims._lines import (
+    NORM_NAMES,
+    along,
+    bound,
+    of_one_input,
+    require,
+    require_relu,
+    slope_limit,
+)
+from ivtheory.claims._network_strategies import (
+    along_lines,
+    graph_networks,
+    in_every_norm,
+    matrices,
+    networks,
+)
+from ivtheory.claims._sources import CASES_TO_REFUTE, USUAL_CASES
+from ivtheory.claims._special_networks import rewritings
+from ivtheory.examples import figure_2, figure_4
+from ivtheory.networks import Matrix, Network
+
+Vector = Sequence[Fraction]
+
+
+def _atomic_sound(net: Network, point: Vector, direction: Vector, p: float) -> Comparison:
+    h = along(net, point, direction, p)
+    k = lipschitz_bound(net, "atomic", p=p)
+    return slope_limit(h, (k.lower, k.value), NORM_NAMES[p])
+
+
+def _paired_sound(net: Network, point: Vector, direction: Vector) -> Iterator[Comparison]:
+    require_relu(net)
+    h, k = along(net, point, direction), bound(net, "paired")
+    yield slope_limit(h, k, "k_paired")
+    yield Comparison(k, "<=", bound(net), labels=("k_paired", "k_inf"), functions={"h": h})
+
+
+def _equalities(h: PiecewiseLinear, *facts: tuple[str, object, int]) -> Iterator[Comparison]:
+    for label, found, stated in facts:
+        yield Comparison(found, "==", stated, labels=(label, "stated"), functions={"h": h})
+
+
+def _abs_needs_two(net: Network) -> Iterator[Comparison]:
+    require_relu(net)
+    h = of_one_input(net)
+    require(h == ABS, "a net that computes |t|")
+    yield Comparison(2, "<=", bound(net), labels=("least", "k_inf"), functions={"h": h})
+    yield from _equalities(
+        h,
+        ("V(h')", total_variation(h.derivative()), 2),
+        ("I(h')", slope_variability(h), 4),
+        ("k_inf of Figure 2", bound(figure_2()), 2),
+        ("k_paired of Figure 2", bound(figure_2(), "paired"), 1),
+    )
+
+
+def _paired_loose(net: Network) -> Iterator[Comparison]:
+    require_relu(net, shallow=True)
+    h = of_one_input(net)
+    dead_zone = PiecewiseLinear([(-1, 0), (1, 0)], left_slope=1, right_slope=1)
+    require(h == dead_zone, "a net that computes relu(t - 1) - relu(-t - 1)")
+    k = bound(net, "paired")
+    yield Comparison(2, "<=", k, labels=("least", "k_paired"), functions={"h": h})
+    yield from _equalities(
+        h,
+        ("steepest slope", h.lipschitz_constant(), 1),
+        ("k_paired of Figure 4", bound(figure_4(), "paired"), 2),
+    )
+
+
+def _norm_remark(matrix: Sequence[Vector]) -> Comparison:
+    weight = Matrix.of(matrix, "matrix")
+    # A last map is cut to one row. A row with a single 1, of norm 1, keeps the matrix whole.
+    net = Network.from_weights([weight, [[1] + [0] * (weight.shape[0] - 1)]])
+    k = lipschitz_bound(net, "atomic", p=2)
+    return Comparison((k.lower, k.value), "<=", bound(net), labels=("|W|_2", "|W|_inf"))
+
+
+CLAIMS = (
+    Claim(
+        "abs-needs-2",
+        "|t| has V = 2 and I = 4, so needs k_inf >= 2; relu(t) + relu(-t) has k_inf = 2 and "
+        "k_paired = 1",
+        source="Figure 2",
+        strategy={"net": rewritings(st.builds(figure_2))},
+        check=_abs_needs_two,
+        depends_on=("theorem-4.9",),
+        examples=USUAL_CASES // 3,
+    ),
+    Claim(
+        "atomic-sound",
+        "no slope of h exceeds k_p |d|_p, for p = 1, 2 and inf",
+        source="equation 6",
+        strategy=in_every_norm(networks() | graph_networks(), (math.inf, 1, 2)),
+        check=_atomic_sound,
+        examples=USUAL_CASES,
+    ),
+    Claim(
+        "paired-sound",
+        "with |d|_inf = 1, no slope of h exceeds k_paired, which is at most k_inf",
+        source="equation 17",
+        strategy=along_lines(networks()),
+        check=_paired_sound,
+        depends_on=("atomic-sound",),
+        examples=USUAL_CASES,
+    ),
+    Claim(
+        "paired-loose",
+        "relu(t - 1) - relu(-t - 1) is 1-Lipschitz, but k_paired = 2, and no net with one hidden "
+        "layer does better",
+        source="Figure 4",
+        strategy={"net": rewritings(st.builds(figure_4))},
+        check=_paired_loose,
+        depends_on=("paired-sound", "paired-limit"),
+        examples=USUAL_CASES // 3,
+    ),
+    Claim(
+        "norm-remark",
+        "the 2-norm of a matrix is at most its inf-norm",
+        source="the remark after Theorem 4.9",
+        expected="false",
+        strategy={"matrix": matrices()},
+        check=_norm_remark,
+        examples=CASES_TO_REFUTE,
+    ),
+)
