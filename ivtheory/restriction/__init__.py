@@ -1,6 +1,16 @@
 """A network along a line: exactly, and in float64 for many lines at once."""
 
+from ivtheory.restriction._batch import BatchResult, batch_variability
 from ivtheory.restriction._exact import restrict, trace
+from ivtheory.restriction._float_line import FloatLine, restrict_floats
 from ivtheory.restriction._limits import MAX_PIECES
 
-__all__ = ["MAX_PIECES", "restrict", "trace"]
+__all__ = [
+    "MAX_PIECES",
+    "BatchResult",
+    "FloatLine",
+    "batch_variability",
+    "restrict",
+    "restrict_floats",
+    "trace",
+]

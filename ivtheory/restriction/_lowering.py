@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,27 +47,25 @@ def _append_maximum(nodes: list[Node], parents: Sequence[int], size: int) -> Non
 
 
 def _append_activation(nodes: list[Node], node: Activation, parent: int, size: int) -> None:
-    """g(x) = g(t_1) - s_0 relu(t_1 - x) + the sum of (s_i - s_{i-1}) relu(x - t_i), less s_0 at 1.
-
-    Left of the first knot a single ReLU is on, so a flat left tail stays exactly flat in floats.
-    """
+    """g(x) = its first piece, plus kink * relu(x - knot) for each knot."""
+    first_slopes, first_offsets = np.zeros((2, size), dtype=object)
     units: list[int] = []
-    ramps: list[tuple[int, Fraction, Fraction]] = []
-    bias = np.zeros(size, dtype=object)
+    shifts: list[Fraction] = []
+    kinks: list[Fraction] = []
     for function, group in node.groups:
-        knots = function.knots or (Fraction(0),)
-        left, *slopes = function.slopes * (1 if function.knots else 2)
-        kinks = [after - before for before, after in zip([0, *slopes], slopes, strict=False)]
-        terms = [(-1, knots[0], -left), *((1, -t, k) for t, k in zip(knots, kinks, strict=True))]
-        terms = [term for term in terms if term[2]] or terms[:1]
+        knots, slopes = function.knots, function.slopes
+        anchor = knots[0] if knots else 0
+        first_slopes[group] = slopes[0]
+        first_offsets[group] = function(anchor) - slopes[0] * anchor
         members = np.arange(size)[group]
-        units += np.repeat(members, len(terms)).tolist()
-        ramps += terms * len(members)
-        bias[group] = function(knots[0])
-    signs, shifts, weights = zip(*ramps, strict=True)
-    count, order = len(units), np.arange(len(units))
-    spread = Matrix.from_triplets((count, size), order, units, signs)
-    gather = Matrix.from_triplets((size, count), units, order, weights)
-    nodes.append(Affine((parent,), (spread,), RationalArray.of(shifts)))
-    nodes.append(Activation(len(nodes) - 1))
-    nodes.append(Affine((len(nodes) - 1,), (gather,), RationalArray.of(bias)))
+        units += np.repeat(members, len(knots)).tolist()
+        shifts += [-knot for knot in knots] * len(members)
+        kinks += [after - before for before, after in pairwise(slopes)] * len(members)
+    every_unit, ramps = np.arange(size), np.arange(len(units))
+    terms = {parent: Matrix.from_triplets((size, size), every_unit, every_unit, first_slopes)}
+    if units:
+        spread = Matrix.from_selection(units, size)
+        nodes.append(Affine((parent,), (spread,), RationalArray.of(shifts)))
+        nodes.append(Activation(len(nodes) - 1))
+        terms[len(nodes) - 1] = Matrix.from_triplets((size, len(units)), units, ramps, kinks)
+    nodes.append(Affine(tuple(terms), tuple(terms.values()), RationalArray.of(first_offsets)))

@@ -1,0 +1,77 @@
+"""The state of the float engine: consecutive pieces of some lines, with the nodes' units on them.
+
+Arrays lead with an axis of number systems: float64 first and, in the careful pass, the residues.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ivtheory.algebra import Floats
+from ivtheory.networks import Indices
+
+Flags = NDArray[np.bool_]
+
+ROUNDOFF = 2.0**-53
+# Scales and weights are raised to this, so that no product of squares of them underflows.
+TINY = 2.0**-250
+
+
+class Rows(NamedTuple):
+    """Pieces in order along lines. A segment is the run of rows that belongs to one line."""
+
+    lines: Indices
+    """The line of each segment."""
+    starts: Indices
+    """The first row of each segment, and then the number of rows."""
+    segments: Indices
+    """The segment of each row."""
+    lefts: Floats
+    """(systems, 2, rows): each row's left knot. In floats it is t and a limit on its error; in
+    residues it is a numerator and a denominator."""
+    ends: Floats
+    """(systems, 2, segments): each segment's last knot."""
+
+
+class Units(NamedTuple):
+    """One node on some rows. After a ReLU the rows are left unmade until they are needed."""
+
+    table: Floats
+    """(systems, 2, rows, units): slopes and offsets."""
+    scales: Floats
+    """(2, segments, units): their rounding errors are about ROUNDOFF times the size of these."""
+    sources: Indices | None = None
+    """The row of `table` that each row copies."""
+    gates: Flags | None = None
+    """(rows, units): where the unit is on."""
+
+    def made(self) -> Floats:
+        if self.sources is None:
+            return self.table
+        table = self.table.take(self.sources, axis=2)
+        if self.gates is not None:
+            table *= self.gates
+        return table
+
+
+@dataclass
+class Guard:
+    """The settings of one pass, and what it has found about each line."""
+
+    careful: bool
+    measured: bool
+    margin: float
+    """Times a scale, the distance from zero within which floats do not decide a sign."""
+    doubtful: Flags
+    settled: Flags
+    """Lines with a tie that the residues confirmed."""
+
+    def judge(self, lines: Indices, is_tie: Flags | None) -> None:
+        """Record calls that are too close for floats, and which of them are known ties."""
+        if is_tie is None:
+            self.doubtful[lines] = True
+        else:
+            self.doubtful[lines[~is_tie]] = True
+            self.settled[lines] = True
