@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from ivtheory.bounds._bound import Bound, Output, exactly, product, square_root, total
+from ivtheory.bounds._bound import Bound, Output, Progress, exactly, product, square_root, total
 from ivtheory.bounds._integers import (
     Scaled,
     absolute_sums,
@@ -34,7 +34,7 @@ class Atomic:
         for node in nodes:
             self._powers.append(self._power(node))
 
-    def bounds(self, outputs: Sequence[Output]) -> Iterator[Bound]:
+    def bounds(self, outputs: Sequence[Output], progress: Progress) -> Iterator[Bound]:
         blocks = [cut(weight, outputs) for weight in self._last.weights]
         for index in range(len(outputs)):
             norms = [dual_norm_power(rows[index], bottom, self._p) for rows, bottom in blocks]

@@ -5,12 +5,14 @@ then the largest y^T B t over signs y and t, where B has a row for the midpoints
 unit. For given signs on one side the best on the other are plain, so the smaller side is listed.
 """
 
+from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ivtheory._errors import LimitError
-from ivtheory.algebra import Floats
 from ivtheory.bounds._bound import Bound, exactly
 from ivtheory.bounds._integers import Scaled, dense_rows
 from ivtheory.bounds._paired import Slopes
@@ -28,7 +30,14 @@ class Enumeration:
     def __init__(self, first: Matrix, slopes: Slopes) -> None:
         self._first, self._slopes = first, slopes
 
+    def check_row(self, weights: Objects) -> None:
+        if min(self._first.shape) > MAX_SIGNS:
+            self._checked_shape(weights)
+
     def check_size(self, second: Matrix) -> None:
+        narrow, wide = sorted(self._first.shape)
+        if narrow <= MAX_SIGNS and second.shape[0] * 2**narrow * (wide + 1) <= MAX_INNER_TERMS:
+            return
         terms = 0
         for row in range(second.shape[0]):
             shape = self._checked_shape(dense_rows(second, [row]).integers[0])
@@ -41,8 +50,6 @@ class Enumeration:
 
     def row(self, weights: Scaled) -> Bound:
         least, greatest, slope_denominator = self._slopes
-        if min(self._first.shape) > MAX_SIGNS:
-            self._checked_shape(weights.integers)
         units = np.flatnonzero(weights.integers)
         first, denominator = dense_rows(self._first, units.tolist())
         midpoints = (weights.integers * (greatest + least))[units]
@@ -51,9 +58,10 @@ class Enumeration:
         denominator *= 2 * slope_denominator * weights.denominator
         return exactly(Fraction(_best_signs(game), denominator))
 
-    def largest_row(self, second: Matrix) -> Bound:
-        rows = (dense_rows(second, [row]) for row in range(second.shape[0]))
-        return exactly(max(self.row(Scaled(row[0], bottom)).value for row, bottom in rows))
+    def inner_rows(self, second: Matrix) -> Iterator[Bound]:
+        for index in range(second.shape[0]):
+            rows, denominator = dense_rows(second, [index])
+            yield self.row(Scaled(rows[0], denominator))
 
     def _checked_shape(self, weights: Objects) -> tuple[int, int]:
         """The rows and columns of B that may be nonzero."""
@@ -87,7 +95,7 @@ def _best_signs(game: Objects) -> int:
     return _screened_best(game)
 
 
-def _signed_sums(rows: Objects | Floats) -> Objects | Floats:
+def _signed_sums(rows: NDArray[Any]) -> NDArray[Any]:
     """Every sum of the rows with signs. Bit i of a sum's index is set where row i is subtracted."""
     sums = np.zeros((1, rows.shape[1]), dtype=rows.dtype)
     for row in rows:
@@ -102,7 +110,7 @@ def _screened_best(game: Objects) -> int:
     split = len(game) - inner
     tails = _signed_sums(floats[split:])
 
-    def head(rows: Objects | Floats, index: int) -> Objects | Floats:
+    def head(rows: NDArray[Any], index: int) -> NDArray[Any]:
         signs = 1 - 2 * (2 * index >> np.arange(split) & 1)
         return np.asarray(signs.astype(rows.dtype).dot(rows[:split]))
 

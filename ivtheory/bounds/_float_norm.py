@@ -36,9 +36,9 @@ def float_norm(matrix: Any) -> Bound:
     The largest entry must be within a factor 2^100 of 1.
     """
     tall = matrix.T if matrix.shape[0] < matrix.shape[1] else matrix
-    if sparse.issparse(tall):
+    if _is_sparse(tall):
         tall = sparse.csr_array(tall)
-    entries = tall.data if sparse.issparse(tall) else tall.ravel(order="K")
+    entries = tall.data if _is_sparse(tall) else tall.ravel(order="K")
     squares = sum_above(float(entries @ entries), entries.size)
     frobenius = square_root(Bound(squares, squares)).value
     # The Gram matrix is off by at most slack |A|^T |A|, whose norm is at most slack `squares`.
@@ -68,12 +68,12 @@ def _shortened(value: Fraction, direction: int) -> Fraction:
 
 
 def _longest_column(tall: Any) -> int:
-    return int(np.bincount(tall.indices).max()) if sparse.issparse(tall) else len(tall)
+    return int(np.bincount(tall.indices).max()) if _is_sparse(tall) else len(tall)
 
 
 def _gram(tall: Any) -> Any:
     """A^T A in floats, or None if A is sparse and that would take too long."""
-    if not sparse.issparse(tall):
+    if not _is_sparse(tall):
         return tall.T @ tall
     if np.square(np.diff(tall.indptr), dtype=np.float64).sum() > MAX_GRAM_PRODUCTS:
         return None
@@ -86,7 +86,7 @@ def _top_vector(tall: Any, gram: Any) -> Floats:
     if gram is not None and size <= _DENSE_EIGENSOLVER:
         return np.asarray(np.linalg.eigh(_dense(gram))[1][:, -1])
     operator = gram
-    if sparse.issparse(tall):
+    if _is_sparse(tall):
         operator = sparse_linalg.LinearOperator(
             (size, size), matvec=lambda x: tall.T @ (tall @ x), dtype=np.float64
         )
@@ -99,7 +99,7 @@ def _top_vector(tall: Any, gram: Any) -> Floats:
         except sparse_linalg.ArpackError:
             continue
         return np.asarray(found[1][:, 0])
-    return start / np.linalg.norm(start)
+    return start / float(np.linalg.norm(start))
 
 
 def _stretch_below(tall: Any, vector: Floats, frobenius: Fraction) -> Fraction:
@@ -117,7 +117,7 @@ def _factored_top(gram: Any, estimate: float) -> Fraction | None:
     G is the symmetric matrix with the lower triangle of `gram`.
     """
     cuts = [0, gram.shape[0]]
-    if sparse.issparse(gram):
+    if _is_sparse(gram):
         # Terms that cancel in one triangle and not in the other would spoil the band.
         lower = sparse.tril(gram, format="csr")
         gram = sparse.csr_array(lower + sparse.tril(gram, -1).T)
@@ -126,7 +126,7 @@ def _factored_top(gram: Any, estimate: float) -> Fraction | None:
         cuts = _tridiagonal_cuts(gram)
         if sum((stop - start) ** 3 for start, stop in pairwise(cuts)) > MAX_BLOCK_CUBES:
             return None
-    for margin in _MARGINS[2 if sparse.issparse(gram) else 0 :]:
+    for margin in _MARGINS[2 if _is_sparse(gram) else 0 :]:
         # The estimate has had its own error taken off, which grows with the size.
         shift = estimate * (1 + margin * (1 + gram.shape[0] / 100))
         try:
@@ -193,7 +193,7 @@ def _perron_top(tall: Any, gram: Any) -> Fraction:
     """The Collatz-Wielandt bound, max (N x)_i / x_i for x > 0, with N = |G| or |A|^T |A|."""
     sizes = abs(tall if gram is None else gram)
     if gram is not None:
-        sizes = sizes.maximum(sizes.T) if sparse.issparse(sizes) else np.maximum(sizes, sizes.T)
+        sizes = sizes.maximum(sizes.T) if _is_sparse(sizes) else np.maximum(sizes, sizes.T)
     vector, best = np.ones(tall.shape[1]), math.inf
     for _ in range(_PERRON_STEPS):
         image = sizes.T @ (sizes @ vector) if gram is None else sizes @ vector
@@ -202,5 +202,9 @@ def _perron_top(tall: Any, gram: Any) -> Fraction:
     return sum_above(best, sum(tall.shape) + 1) + UNDERFLOW
 
 
+def _is_sparse(matrix: Any) -> bool:
+    return not isinstance(matrix, np.ndarray)
+
+
 def _dense(block: Any) -> Floats:
-    return np.asarray(block.toarray() if sparse.issparse(block) else block)
+    return np.asarray(block.toarray() if _is_sparse(block) else block)

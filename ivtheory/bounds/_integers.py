@@ -38,7 +38,9 @@ class Scaled(NamedTuple):
         return cls(np.array(integers, dtype=object), denominator)
 
     def fractions(self) -> tuple[Fraction, ...]:
-        return tuple(Fraction(integer, self.denominator) for integer in self.integers.flat)
+        return tuple(
+            Fraction(integer, self.denominator) for integer in self.integers.ravel().tolist()
+        )
 
     def times(self, other: "Scaled") -> "Scaled":
         return Scaled(self.integers * other.integers, self.denominator * other.denominator)

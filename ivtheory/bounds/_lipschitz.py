@@ -13,19 +13,22 @@ from ivtheory.bounds._bound import Bound, Output, Progress, require_norm, requir
 from ivtheory.bounds._enumeration import Enumeration
 from ivtheory.bounds._paired import Paired
 from ivtheory.bounds._path import Path
+from ivtheory.bounds._semidefinite import Semidefinite
 from ivtheory.networks import Network, require_network
 
 
 class Method(Protocol):
     """A method that is set up for one network and norm, and keeps what its outputs share."""
 
-    def bounds(self, outputs: Sequence[Output]) -> Iterator[Bound]: ...
+    def bounds(self, outputs: Sequence[Output], progress: Progress) -> Iterator[Bound]:
+        """A bound for each output. `progress` hears of any long work that they share."""
 
 
 _METHODS: dict[str, Callable[[Network, float], Method]] = {
     "atomic": Atomic,
     "path": Path,
     "paired": partial(Paired, solver=Enumeration),
+    "paired-sdp": partial(Paired, solver=Semidefinite),
 }
 METHODS = tuple(_METHODS)
 
@@ -60,12 +63,19 @@ def lipschitz_bounds(
     count = require_network(net).output_size
     chosen = [require_output(output, count) for output in outputs]
     prepared = prepare(net, method, p)
-    bounds = []
+    bounds: list[Bound] = []
+    shared_steps = 0
+
+    def report_shared(done: int, steps: int) -> None:
+        nonlocal shared_steps
+        shared_steps = steps
+        if progress is not None:
+            progress(done, steps + len(chosen))
+
     for start in range(0, len(chosen), _OUTPUTS_AT_ONCE):
-        for bound in prepared.bounds(chosen[start : start + _OUTPUTS_AT_ONCE]):
+        for bound in prepared.bounds(chosen[start : start + _OUTPUTS_AT_ONCE], report_shared):
             bounds.append(bound)
-            if progress is not None:
-                progress(len(bounds), len(chosen))
+            report_shared(shared_steps + len(bounds), shared_steps)
     return tuple(bounds)
 
 

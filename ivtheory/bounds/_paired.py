@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ivtheory._errors import IVTheoryError
-from ivtheory.bounds._bound import Bound, Output, exactly, product
+from ivtheory.bounds._bound import Bound, Output, Progress, exactly, product
 from ivtheory.bounds._integers import (
     Scaled,
     cut,
@@ -20,6 +19,9 @@ from ivtheory.bounds._integers import (
 )
 from ivtheory.bounds._norms import absolute_norm
 from ivtheory.networks import Activation, Affine, Matrix, Maximum, Network, Node, Objects
+
+_WIDE_GAP = Fraction(101, 100)
+_WIDE_GAP_NOTICE = "the semidefinite solver stopped over 1% above its primal value"
 
 
 class Slopes(NamedTuple):
@@ -33,12 +35,16 @@ class Slopes(NamedTuple):
 class PairSolver(Protocol):
     """Bounds the 1-norm of w diag(s) W, over slopes s, for a fixed first layer W."""
 
+    def check_row(self, weights: Objects) -> None:
+        """Refuse a row that would take too long."""
+
     def check_size(self, second: Matrix) -> None:
         """Refuse an inner pair whose rows would take too long."""
 
     def row(self, weights: Scaled) -> Bound: ...
 
-    def largest_row(self, second: Matrix) -> Bound: ...
+    def inner_rows(self, second: Matrix) -> Iterator[Bound]:
+        """A bound for each row, in any order. Only the largest need be tight."""
 
 
 class Paired:
@@ -54,6 +60,7 @@ class Paired:
         self._outer = _take_pair(chain, solver)
         self._inner: list[tuple[PairSolver, Matrix]] = []
         self._leftovers = Fraction(1)
+        self._shared: Bound | None = None
         while chain:
             node = chain.pop()
             if isinstance(node, Activation):
@@ -64,21 +71,36 @@ class Paired:
             else:
                 self._leftovers *= absolute_norm(node.weights[0], 1)
 
-    def bounds(self, outputs: Sequence[Output]) -> Iterator[Bound]:
+    def bounds(self, outputs: Sequence[Output], progress: Progress) -> Iterator[Bound]:
         rows, denominator = cut(self._last.weights[0], outputs)
-        for row in rows:
+        outer = [Scaled(row, denominator) for row in rows]
+        if self._outer is not None:
+            # Before the inner pairs, so that a pair that is too large is refused at once.
+            for row in outer:
+                self._outer.check_row(row.integers)
+        shared = self._inner_bound(progress)
+        for row in outer:
             if self._outer is None:
-                outer = exactly(dual_norm_power(row, denominator, math.inf))
+                bound = product(exactly(dual_norm_power(*row, math.inf)), shared)
             else:
-                outer = self._outer.row(Scaled(row, denominator))
-            yield product(outer, self._shared)
+                bound = product(self._outer.row(row), shared)
+            if not bound.is_exact and bound.value > bound.lower * _WIDE_GAP:
+                bound = Bound(bound.value, bound.lower, (_WIDE_GAP_NOTICE,))
+            yield bound
 
-    @cached_property
-    def _shared(self) -> Bound:
-        bound = exactly(self._leftovers)
-        for pair, second in self._inner:
-            bound = product(bound, pair.largest_row(second))
-        return bound
+    def _inner_bound(self, progress: Progress) -> Bound:
+        """The product for all but the last pair."""
+        if self._shared is None:
+            bound, done = exactly(self._leftovers), 0
+            count = sum(second.shape[0] for _, second in self._inner)
+            for pair, second in self._inner:
+                value = lower = Fraction()
+                for row in pair.inner_rows(second):
+                    value, lower, done = max(value, row.value), max(lower, row.lower), done + 1
+                    progress(done, count)
+                bound = product(bound, Bound(value, lower))
+            self._shared = bound
+        return self._shared
 
 
 def _chain(nodes: Sequence[Node], last: Affine) -> list[Affine | Activation]:

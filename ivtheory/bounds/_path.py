@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ivtheory.algebra import PiecewiseLinear, slope_variability
-from ivtheory.bounds._bound import Bound, Output, exactly, square_root
+from ivtheory.bounds._bound import Bound, Output, Progress, exactly, square_root
 from ivtheory.bounds._integers import (
     Scaled,
     apply,
@@ -39,7 +39,7 @@ class Path:
         self._nodes, self._last = split_last_map(net)
         self._p, self._input_size = p, net.input_size
 
-    def bounds(self, outputs: Sequence[Output]) -> Iterator[Bound]:
+    def bounds(self, outputs: Sequence[Output], progress: Progress) -> Iterator[Bound]:
         blocks = [abs(cut(weight, outputs)) for weight in self._last.weights]
         if self._p == math.inf:
             pairs = zip(self._last.parents, blocks, strict=True)
