@@ -99,7 +99,7 @@ def plot_network(
     output = max(((len(net.nodes) - 1, i) for i in range(net.output_size)), key=line.share)
     name = "The output" if net.output_size == 1 else f"Output {output[1]}"
     finding = (
-        f"{name} has I {equals(line.used(output))}, of a ceiling {number(line.ceiling(output))}"
+        f"{name} has I {equals(line.used(output))}; its ceiling is {number(line.ceiling(output))}"
     )
     if ax is None:
         headline(figure_of(axes), finding if title is None else title)
@@ -109,7 +109,7 @@ def plot_network(
 
 
 def add_key(ax: Axes, *, cards: bool) -> None:
-    used = "in each unit: I ≤ its ceiling" if cards else "I, as a share of the unit's ceiling"
+    used = "in each unit: I ≤ its ceiling" if cards else "I / ceiling; on top, the largest I"
     handles = [
         Line2D([], [], color=COLORS.blue, label="positive weight"),
         Line2D([], [], color=COLORS.red, linestyle="--", label="negative"),
@@ -127,7 +127,7 @@ def draw_network(ax: Axes, line: Traced, *, names: Sequence[str] = ()) -> bool:
     room = width / len(wiring.columns), (height - _CAPTION) / wiring.tallest
     card = max(_LETTER * max(map(len, labels.values())) + 6, min(0.5 * room[0], 66))
     if card > 0.85 * room[0] or room[1] < 44:
-        _draw_dots(ax, wiring, {unit: line.share(unit) for unit in units})
+        _draw_dots(ax, wiring, line)
         return False
     half = card / width / 2, min(room[1] - 16, 54) / height / 2
     places = wiring.places(half[0] + 0.005, _CAPTION / height, 1)
@@ -154,21 +154,26 @@ def _prepare(ax: Axes) -> None:
     ax.set(xlim=(0, 1), ylim=(0, 1))
 
 
-def _draw_dots(ax: Axes, wiring: Wiring, shares: dict[Unit, float] | None) -> None:
+def _draw_dots(ax: Axes, wiring: Wiring, line: Traced | None) -> None:
     width, height = size_in_points(ax)
     is_cut = any(column.size > len(column.units) for column in wiring.columns)
-    caption = 2 * _CAPTION if shares or is_cut else 0
-    size = min(0.8 * (height - caption) / wiring.tallest, 0.6 * width / len(wiring.columns), 16)
-    places = wiring.places((20 if caption else size) / width, caption / height, 1)
+    caption = 2 * _CAPTION if line or is_cut else 0
+    free = height - caption * (2 if line else 1)
+    size = max(min(0.8 * free / wiring.tallest, 0.6 * width / len(wiring.columns), 16), 1)
+    margin = 28 if caption else size
+    places = wiring.places(margin / width, caption / height, (caption + free) / height)
     draw_edges(ax, wiring.edges, places, 0)
     x, y = np.array(list(places.values())).T
     dot: dict[str, Any] = {"marker": "o", "ls": "none", "mfc": "white", "mec": COLORS.ink}
-    ax.add_line(Line2D(x, y, markersize=size if shares else min(size, 8), mew=0.8, zorder=2, **dot))
-    if shares is not None:
-        areas = [(size - 0.8) ** 2 * shares[unit] for unit in places]
-        ax.scatter(x, y, s=areas, color=COLORS.orange, linewidths=0, zorder=3)
+    ax.add_line(Line2D(x, y, markersize=size if line else min(size, 8), mew=0.8, zorder=2, **dot))
     if caption:
         _write_captions(ax, wiring, places)
+    if line:
+        areas = [(size - 0.8) ** 2 * line.share(unit) for unit in places]
+        ax.scatter(x, y, s=areas, color=COLORS.orange, linewidths=0, zorder=3)
+        largest = [max(column.units, key=line.used) for column in wiring.columns]
+        texts = [f"I {equals(line.used(u))}\n≤ {number(line.ceiling(u))}" for u in largest]
+        _write_across(ax, [places[unit][0] for unit in largest], 1 - _CAPTION / height, texts)
 
 
 def _draw_cards(
@@ -232,17 +237,22 @@ def _write_weights(
 
 
 def _write_captions(ax: Axes, wiring: Wiring, places: dict[Unit, tuple[float, float]]) -> None:
-    width, height = size_in_points(ax)
     captions = [
         column.kind
         + (f"\n{len(column.units)} of {column.size:,}" if column.size > len(column.units) else "")
         for column in wiring.columns
     ]
-    longest = max(len(row) for caption in captions for row in caption.split("\n"))
-    every = int(_LETTER * longest * len(captions) / width) + 1
-    for column, caption in list(zip(wiring.columns, captions, strict=True))[::every]:
-        y = (7 + 6 * caption.count("\n")) / height
-        _write(ax, places[column.units[0]][0], y, caption, color=COLORS.grey)
+    middle = 13 if any("\n" in caption for caption in captions) else 7
+    across = [places[column.units[0]][0] for column in wiring.columns]
+    _write_across(ax, across, middle / size_in_points(ax)[1], captions, color=COLORS.grey)
+
+
+def _write_across(ax: Axes, across: list[float], y: float, texts: list[str], **style: Any) -> None:
+    """Write a text for each column, or for as many as fit, counting back from the output."""
+    longest = max(len(row) for text in texts for row in text.split("\n"))
+    every = int(_LETTER * (longest + 1) * len(texts) / size_in_points(ax)[0]) + 1
+    for x, text in list(zip(across, texts, strict=True))[::-every]:
+        _write(ax, x, y, text, **style)
 
 
 def _write(ax: Axes, x: float, y: float, text: str, **options: Any) -> None:

@@ -1,0 +1,7 @@
+"""Interactive lessons, and the few parts from which a teacher builds another."""
+
+from ivtheory.lessons._catalogue import LESSONS, open_lesson
+from ivtheory.lessons._lesson import Lesson
+from ivtheory.lessons._sidebar import Report
+
+__all__ = ["LESSONS", "Lesson", "Report", "open_lesson"]

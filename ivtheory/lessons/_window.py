@@ -1,0 +1,51 @@
+"""A lesson in a desktop window or a notebook, whichever pyplot has."""
+
+from typing import Any
+
+import matplotlib
+from matplotlib.backend_bases import key_press_handler
+from matplotlib.figure import Figure
+
+from ivtheory._errors import IVTheoryError
+
+_FULL_SCREEN_AND_QUIT = ("f", "q")
+
+
+def open_window(figure: Figure, name: str) -> None:
+    from matplotlib import pyplot
+
+    try:
+        with matplotlib.rc_context({"toolbar": "none"}), pyplot.ioff():
+            existing: Any = lambda **_: figure  # noqa: E731
+            pyplot.figure(FigureClass=existing)
+    except (ImportError, RuntimeError) as error:
+        raise IVTheoryError(f"{_advice(name)}\n(matplotlib says: {error})") from error
+    canvas: Any = figure.canvas
+    if type(canvas).__module__.startswith("ipympl"):
+        canvas.header_visible = canvas.footer_visible = canvas.toolbar_visible = False
+    elif canvas.required_interactive_framework is None:
+        pyplot.close(figure)
+        raise IVTheoryError(_advice(name))
+    canvas.manager.set_window_title(f"ivtheory: {name}")
+    # The other default keys would put a panel on a log scale, or pan it.
+    canvas.mpl_disconnect(canvas.manager.key_press_handler_id)
+    canvas.mpl_connect("key_press_event", _on_key)
+    pyplot.show()
+
+
+def _on_key(event: Any) -> None:
+    if event.key in _FULL_SCREEN_AND_QUIT:
+        key_press_handler(event)
+
+
+def _advice(name: str) -> str:
+    if "inline" in matplotlib.get_backend():
+        return (
+            "this notebook shows still pictures. Install ipympl, run `%matplotlib widget`, and "
+            "open the lesson again"
+        )
+    return (
+        "cannot open a window: there is no display, or Python has neither Tk nor Qt.\n"
+        f"To use a browser instead, add --browser, as in `ivtheory teach {name} --browser`.\n"
+        "For a script of your own, run `ivtheory teach SCRIPT.py --browser`."
+    )

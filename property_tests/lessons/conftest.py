@@ -1,0 +1,64 @@
+import pytest
+from matplotlib.backend_bases import MouseButton, MouseEvent
+
+from ivtheory.lessons import open_lesson
+
+
+class Student:
+    """Works a lesson with mouse events alone, and reads the text that it shows."""
+
+    def __init__(self, lesson):
+        self.lesson = lesson
+
+    def send(self, kind, pixel, button=MouseButton.LEFT, **options):
+        canvas = self.lesson.figure.canvas
+        event = MouseEvent(f"{kind}_event", canvas, *pixel, button, **options)
+        canvas.callbacks.process(event.name, event)
+
+    def pixel(self, point):
+        return self.lesson._panels[0].ax.transData.transform([float(x) for x in point])
+
+    def stroke(self, pixels, button=MouseButton.LEFT, **options):
+        self.send("button_press", pixels[0], button, **options)
+        for pixel in pixels[1:]:
+            self.send("motion_notify", pixel, button)
+        self.send("button_release", pixels[-1], button)
+
+    def drag(self, *points):
+        self.stroke([self.pixel(point) for point in points])
+
+    def click(self, point, **options):
+        self.stroke([self.pixel(point)], **options)
+
+    def right_click(self, point):
+        self.click(point, button=MouseButton.RIGHT)
+
+    def slide(self, label, value):
+        slider = self.lesson[label]
+        places = [slider._options.index(slider._read(end)) for end in (slider.value, value)]
+        self.stroke([slider._widget.ax.transData.transform((place, 0.5)) for place in places])
+
+    def press(self, label):
+        self.stroke([self.lesson._sidebar.buttons[label].ax.transAxes.transform((0.5, 0.5))])
+
+    @property
+    def numbers(self):
+        return [text.get_text() for text in self.lesson._sidebar.values if text.get_text()]
+
+    @property
+    def solved(self):
+        return self.lesson._sidebar.verdict.get_text() == "✓ Solved"
+
+    @property
+    def remark(self):
+        return self.lesson._sidebar.remark.get_text().replace("\n", " ")
+
+    @property
+    def notice(self):
+        return self.lesson._sidebar.notice.get_text().replace("\n", " ")
+
+
+@pytest.fixture
+def student(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda source: Student(open_lesson(source))
