@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from hypothesis import strategies as st
 
@@ -95,6 +95,7 @@ def _functions(draw: st.DrawFn, max_knots: int, numbers: Numbers | None) -> Piec
     )
 
 
+@lru_cache
 @st.composite
 def rows(draw: st.DrawFn, length: int, numbers: Numbers | None = None) -> list[Fraction]:
     return [draw_number(draw, numbers) for _ in range(length)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from hypothesis import strategies as st
@@ -130,6 +131,7 @@ def _checked_chains(
     )
 
 
+@lru_cache
 @st.composite
 def _units(
     draw: st.DrawFn, count: int, length: int, weights: Numbers | None, biases: Numbers | None
