@@ -20,12 +20,12 @@ from ivtheory.algebra import Floats
 from ivtheory.bounds._bound import Bound, square_root
 from ivtheory.bounds._rounding import UNDERFLOW, slack, sum_above
 
-MAX_GRAM_PRODUCTS = 2 * 10**9
+MAX_GRAM_PRODUCTS = 4 * 10**9
 MAX_BLOCK_CUBES = 3 * 10**11
 
 _LEAST_BLOCK = 128
 _DENSE_EIGENSOLVER = 200
-_LANCZOS_TOLERANCE = 1e-7
+_LANCZOS_TOLERANCE = 1e-5
 _MARGINS = (1e-12, 1e-9, 1e-6, 1e-4, 1e-2, 1.0)
 _PERRON_STEPS = 30
 
@@ -99,7 +99,7 @@ def _top_vector(tall: Any, gram: Any) -> Floats:
         except sparse_linalg.ArpackError:
             continue
         return np.asarray(found[1][:, 0])
-    return start / float(np.linalg.norm(start))
+    return np.asarray(start / np.linalg.norm(start))
 
 
 def _stretch_below(tall: Any, vector: Floats, frobenius: Fraction) -> Fraction:

@@ -1,0 +1,38 @@
+"""What `bounds` and `certify` share: the norm, the methods, and numbers rounded the safe way."""
+
+import math
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+
+import click
+
+METHOD = click.Choice(["atomic", "path", "paired", "paired-sdp"])
+
+_NORMS = {"1": 1, "2": 2, "inf": math.inf}
+_DIGITS = 6
+
+norm_option = click.option(
+    "--p",
+    "-p",
+    type=click.Choice(list(_NORMS), case_sensitive=False),
+    default="inf",
+    show_default=True,
+    callback=lambda _context, _parameter, name: _NORMS[name],
+    help="The norm on the inputs.",
+)
+
+
+def rounded_up(value: Fraction | float, digits: int = _DIGITS) -> str:
+    return _rounded(value, digits, ROUND_CEILING)
+
+
+def rounded_down(value: Fraction | float, digits: int = _DIGITS) -> str:
+    return _rounded(value, digits, ROUND_FLOOR)
+
+
+def _rounded(value: Fraction | float, digits: int, rounding: str) -> str:
+    if value == math.inf:
+        return "inf"
+    context = Context(prec=digits, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN)
+    number = context.normalize(context.divide(*map(Decimal, value.as_integer_ratio())))
+    return format(number, "f" if -5 < number.adjusted() < _DIGITS else "e")

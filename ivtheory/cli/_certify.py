@@ -1,0 +1,174 @@
+"""`ivtheory certify`: certified accuracy against radius."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import numpy as np
+
+from ivtheory._errors import IVTheoryError, show
+from ivtheory.algebra import Floats, to_fraction
+from ivtheory.cli._bound_options import METHOD, norm_option, rounded_down
+from ivtheory.cli._data_options import DataSource, data_options
+from ivtheory.cli._options import PATH, json_option, model_options
+from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
+from ivtheory.networks import Network, describe
+
+if TYPE_CHECKING:
+    from ivtheory.bounds import Certificates
+    from ivtheory.formats import Dataset
+
+_TABLE_ROWS = 8
+_NEAR_CHANCE = 0.2
+
+
+@click.command("certify")
+@model_options
+@data_options(required=True)
+@click.option(
+    "--method",
+    "methods",
+    type=METHOD,
+    multiple=True,
+    default=["atomic"],
+    show_default=True,
+    help="The Lipschitz bound. Repeat it to compare several.",
+)
+@norm_option
+@click.option(
+    "--radius",
+    "radius_texts",
+    metavar="NUMBER",
+    multiple=True,
+    help="A radius for the table, such as 0.1 or 2/255. May be repeated. By default, a range.",
+)
+@click.option("--plot", type=PATH, help="Draw certified accuracy to this PNG, SVG or PDF file.")
+@json_option
+def command(
+    model: Path,
+    activation: str | None,
+    data: DataSource,
+    methods: tuple[str, ...],
+    p: float,
+    radius_texts: tuple[str, ...],
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    """Prove, for each sample, a radius within which MODEL keeps the right class.
+
+    Labels are indices of outputs. With one output, 1 means positive, and 0 or -1 negative.
+    """
+    from ivtheory.bounds import certify, lipschitz_bounds
+    from ivtheory.formats import load_network
+
+    asked = {text.strip(): _parse_radius(text) for text in radius_texts}
+    if plot is not None:
+        from ivtheory.plots._style import figure_format
+
+        figure_format(plot)
+        _require_writable(plot)
+    net = load_network(model, activation=activation)
+    notify(net.notices)
+    for method in methods:
+        # With no outputs, this only refuses a method that does not apply.
+        lipschitz_bounds(net, method, [], p=p)
+    dataset = data.load()
+    if dataset.inputs.shape[1] != net.input_size:
+        raise IVTheoryError(
+            f"the samples in {data.path} have {dataset.inputs.shape[1]:,} values each, but "
+            f"{model} has {net.input_size:,} inputs"
+        )
+    results: dict[str, Certificates] = {}
+    for method in dict.fromkeys(methods):
+        with progress_bar(method) as progress:
+            results[method] = certify(net, dataset, dataset.labels, method, p=p, progress=progress)
+        notify(results[method].notices)
+    accuracy = results[methods[0]].accuracy()
+    notify(_doubts(net, dataset, accuracy))
+
+    radii = asked or _round_radii([result.radii for result in results.values()])
+    if plot is not None:
+        from ivtheory.plots import save_figure
+        from ivtheory.plots._certified import plot_certified_accuracy
+
+        title = f"Certified accuracy of {model.name} on {len(dataset):,} samples"
+        save_figure(plot_certified_accuracy(results, p=p, title=title), plot)
+    if as_json:
+        entries = {method: _entry(result, radii) for method, result in results.items()}
+        print_json({"p": str(p), "samples": len(dataset), "accuracy": accuracy, "methods": entries})
+        return
+    say(f"{model.name}: {describe(net)}. Certified accuracy for p = {p}.")
+    say(f"{results[methods[0]].correct.sum():,} of {len(dataset):,} samples are correct.")
+    say()
+    _print_accuracies(results, radii)
+    if plot is not None:
+        say(f"Wrote {plot}")
+
+
+def _parse_radius(text: str) -> Fraction:
+    radius = to_fraction(text, "--radius")
+    if radius < 0:
+        raise IVTheoryError(f"--radius {show(text)} must not be negative")
+    return radius
+
+
+def _require_writable(path: Path) -> None:
+    if os.path.isdir(path) or not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):
+        raise IVTheoryError(f"cannot write {path}: it must be a file in a writable folder")
+
+
+def _doubts(net: Network, dataset: "Dataset", accuracy: float) -> list[str]:
+    """Signs that labels, though each is in range, do not belong to this network."""
+    classes, present = max(net.output_size, 2), len(np.unique(dataset.labels))
+    doubts = []
+    if present < classes:
+        doubts.append(f"the labels name only {present:,} of the network's {classes:,} classes")
+    if accuracy < 1 / classes + _NEAR_CHANCE * (1 - 1 / classes):
+        doubts.append(
+            f"only {accuracy:.1%} of the samples are correct, where guessing gets "
+            f"{1 / classes:.1%}; check that label i means output i, and that the inputs are "
+            "scaled and ordered as in training"
+        )
+    return doubts
+
+
+def _round_radii(radii: Sequence[Floats]) -> dict[str, Fraction]:
+    """Zero, and radii of 1, 2 or 5 times a power of ten that span where the curves fall."""
+    finite = [found for row in radii if len(found := row[(row > 0) & (row < math.inf)])]
+    if not finite:
+        return {"0": Fraction()}
+    low = max(Fraction(min(np.quantile(row, 0.05) for row in finite)), Fraction(math.ulp(0)))
+    high = Fraction(max(row.max() for row in finite))
+    decades = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 1)
+    ladder = [digit * Fraction(10) ** power for power in decades for digit in (1, 2, 5)]
+    steps = [step for step in ladder if low / 3 < step <= high]
+    stride = 1 if len(steps) <= 1.5 * _TABLE_ROWS else 3 * math.ceil(len(steps) / _TABLE_ROWS / 3)
+    return {rounded_down(step): step for step in [Fraction(), *steps[::stride]]}
+
+
+def _median(result: "Certificates") -> float:
+    return float(np.sort(result.radii)[(len(result.radii) - 1) // 2])
+
+
+def _entry(result: "Certificates", radii: Mapping[str, Fraction]) -> dict[str, Any]:
+    table = [{"radius": radius, "accuracy": result.accuracy(radius)} for radius in radii.values()]
+    return {"certified": table, "median_radius": _median(result), "radii": result.radii}
+
+
+def _print_accuracies(results: Mapping[str, "Certificates"], radii: Mapping[str, Fraction]) -> None:
+    def percent(result: "Certificates", radius: Fraction) -> str:
+        count = len(result.radii)
+        return f"{10_000 * round(result.accuracy(radius) * count) // count / 100:.2f}%"
+
+    rows = [
+        [text, *(percent(result, radius) for result in results.values())]
+        for text, radius in sorted(radii.items(), key=lambda item: item[1])
+    ]
+    print_table(["radius", *results], rows)
+    say()
+    medians = (f"{rounded_down(_median(result), 4)} ({name})" for name, result in results.items())
+    say(f"Median radius: {', '.join(medians)}. Radii are proved, and rounded down.")

@@ -1,0 +1,82 @@
+"""Seeded random networks: chains, and graphs with every kind of node."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from ivtheory import Network, PiecewiseLinear
+from ivtheory.algebra import ABS, RELU, affine, clamp, leaky_relu
+from ivtheory.networks import Activation, Affine, Input, Matrix, Maximum, RationalArray
+
+FUNCTIONS = (
+    RELU,
+    ABS,
+    leaky_relu("1/10"),
+    leaky_relu(3),
+    clamp((-1, 2)),
+    affine("-2/3", 1),
+    PiecewiseLinear([("-1/3", 1), (0, 0), ("7/10", 2)], left_slope="1/2", right_slope=-1),
+)
+SCALES = (1, 1, 1, Fraction(1, 7), 0.1, 1e-5, 1e-30, 1e-300, 1e300, Fraction(1, 10**400), 10**400)
+
+
+def pick(random, options):
+    return options[random.integers(len(options))]
+
+
+def entries(random, shape, scale=1):
+    return random.integers(-3, 4, shape).astype(object) * Fraction(scale)
+
+
+def matrix(random, shape, scale=1):
+    dense = Matrix.of(entries(random, shape, scale))
+    return Matrix.from_triplets(shape, *dense.triplets()) if random.random() < 0.4 else dense
+
+
+def activation(random, parent, size):
+    count = size if random.random() < 0.3 else 1
+    return Activation(parent, tuple(pick(random, FUNCTIONS) for _ in range(count)))
+
+
+def random_graph(seed, *, chain=False, scales=SCALES):
+    random = np.random.default_rng(seed)
+    nodes, sizes = [Input(int(random.integers(1, 5)))], []
+    sizes.append(nodes[0].size)
+    for _ in range(random.integers(0, 9)):
+        last, kind = len(nodes) - 1, random.random()
+        others = [] if chain else random.integers(0, last + 1, random.integers(3)).tolist()
+        size = sizes[last]
+        if kind < 0.5:
+            size, scale = int(random.integers(1, 5)), pick(random, scales)
+            parents = (last, *others)
+            weights = tuple(matrix(random, (size, sizes[i]), scale) for i in parents)
+            nodes.append(Affine(parents, weights, RationalArray.of(entries(random, size, scale))))
+        elif kind < 0.85 or chain:
+            nodes.append(activation(random, last, size))
+        else:
+            nodes.append(Maximum((last, *(i for i in others if sizes[i] == size))))
+        sizes.append(size)
+    return Network(tuple(nodes))
+
+
+def gaussian_chain(seed, *widths, scale=1.0):
+    random = np.random.default_rng(seed)
+    shapes = list(zip(widths[1:], widths, strict=False))
+    return Network.from_weights(
+        [scale * random.standard_normal(shape) for shape in shapes],
+        [scale * random.standard_normal(shape[0]) for shape in shapes],
+    )
+
+
+def convolution(seed, side, channels_in, channels_out):
+    """A 3 x 3 convolution with zero padding, as a SciPy sparse matrix."""
+    from scipy import sparse
+
+    kernel = np.random.default_rng(seed).standard_normal((3, 3, channels_out, channels_in))
+    shifts = [sparse.eye_array(side, k=offset) for offset in (-1, 0, 1)]
+    terms = (
+        sparse.kron(kernel[i, j], sparse.kron(shifts[i], shifts[j], format="csr"), format="csr")
+        for i in range(3)
+        for j in range(3)
+    )
+    return sum(terms)
