@@ -74,7 +74,9 @@ def command(
 
 def _refuse_search_options(names: tuple[str, ...]) -> None:
     source = click.get_current_context().get_parameter_source
-    given = [f"--{name}" for name in ("examples", "seed") if source(name) != ParameterSource.DEFAULT]
+    given = [
+        f"--{name}" for name in ("examples", "seed") if source(name) != ParameterSource.DEFAULT
+    ]
     if given or names:
         raise IVTheoryError(
             f"--replay checks the one case and claim in its file, so it takes no "

@@ -12,10 +12,12 @@ from ivtheory.networks._network import (
     require_network,
 )
 from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node
+from ivtheory.networks._random import WEIGHT_LAWS, random_layers
 from ivtheory.networks._rational_array import Objects, RationalArray
 from ivtheory.networks._stack import NetworkStack
 
 __all__ = [
+    "WEIGHT_LAWS",
     "Activation",
     "Affine",
     "Indices",
@@ -33,6 +35,7 @@ __all__ = [
     "exact_values",
     "last_readers",
     "maxmin_network",
+    "random_layers",
     "relu_layers",
     "require_network",
 ]

@@ -1,0 +1,57 @@
+"""A sweep: how each claim's ratio is distributed, above the net on which it is largest."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ivtheory.claims.sweeps import BINS_PER_UNIT, SWEPT, Finding, Sweep
+from ivtheory.networks import WEIGHT_LAWS
+from ivtheory.plots._curve import curve_of
+from ivtheory.plots._function import draw_pair, key_below
+from ivtheory.plots._style import (
+    COLORS,
+    DASHES,
+    SERIES,
+    legend_below,
+    new_figure,
+    set_title,
+    style_axes,
+)
+from ivtheory.plots._text import equals
+
+
+def plot_sweep(sweep: Sweep) -> Figure:
+    figure = new_figure(size=(13, 8.5), title=f"I(h′) in {sweep.plan.nets:,} random ReLU networks")
+    columns = figure.subplots(3, len(SWEPT), height_ratios=(3, 2, 2)).T
+    for name, (spread, top, bottom) in zip(SWEPT, columns, strict=True):
+        _draw_distribution(spread, sweep, name)
+        _draw_tightest(top, bottom, sweep.tightest[name][0], name)
+    legend_below(columns[1][0], columns=len(WEIGHT_LAWS))
+    key_below(figure)
+    return figure
+
+
+def _ratio_name(name: str) -> str:
+    return SWEPT[name].replace("k_inf", "k∞").replace("k_2", "k₂")
+
+
+def _draw_distribution(ax: Axes, sweep: Sweep, name: str) -> None:
+    total = sweep.total(name)
+    title = f"{name}: {total.violations:,} violation{'s' * (total.violations != 1)}"
+    style_axes(ax, title=title, x=f"{_ratio_name(name)}, in float64", y="nets with a larger ratio")
+    for law, color, dashes in zip(WEIGHT_LAWS, SERIES, DASHES, strict=False):
+        if law in sweep.plan.laws:
+            tally = sweep.total(name, law=law)
+            above = tally.nets - np.cumsum(tally.histogram)
+            ratios = np.arange(len(above)) / BINS_PER_UNIT
+            ax.step(ratios, above, where="post", color=color, linestyle=dashes, label=law)
+    right = max(1.2, len(total.histogram) / BINS_PER_UNIT + 0.1)
+    ax.axvspan(1, right, color=COLORS.red, alpha=0.08, linewidth=0)
+    ax.set(xlim=(0, right), ylim=(0.7, max(total.nets, 10)))
+    ax.set_yscale("log")
+
+
+def _draw_tightest(top: Axes, bottom: Axes, found: Finding, name: str) -> None:
+    draw_pair(top, bottom, curve_of(found.comparison.functions["h"], None), name="h")
+    ratio = equals(found.comparison.ratio or 0)
+    set_title(top, f"Tightest: {found.family}\n{_ratio_name(name)} {ratio}")
