@@ -1,13 +1,165 @@
-"""Networks to and from files."""
+"""Networks to and from files: which format a file is in, and the ones that are never opened."""
 
-from ivtheory._files import PathLike, read_document, write_document
+import gzip
+import os
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._files import PathLike, atomic_write, read_document, write_document
+from ivtheory.formats._data_arrays import Array, read_arrays, read_content
 from ivtheory.formats._json import VERSION, network_from_json, network_to_json
-from ivtheory.networks import Network
+from ivtheory.formats._nnet import read_nnet
+from ivtheory.formats._state_dicts import network_from_arrays
+from ivtheory.networks import Network, require_network
+
+_READABLE = (".json", ".onnx", ".nnet", ".npz", ".safetensors")
+_PICKLE = (
+    "it is a pickle, which could run code, so it is never opened. Export the model instead. "
+    'PyTorch: torch.onnx.export(model.eval(), (example,), "model.onnx"), or for dense layers '
+    'safetensors.torch.save_file(model.state_dict(), "model.safetensors"). scikit-learn: '
+    'onnx.save(skl2onnx.to_onnx(model, X[:1].astype("float32")), "model.onnx")'
+)
+_KERAS = 'it is a Keras file. Export it first: model.export("model.onnx", format="onnx")'
+_TENSORFLOW = (
+    "it is a TensorFlow file. Convert it first: python -m tf2onnx.convert {} --output model.onnx"
+)
+_REFUSED = {
+    **dict.fromkeys((".pt", ".pth", ".pt2", ".pkl", ".pickle", ".ckpt", ".joblib"), _PICKLE),
+    **dict.fromkeys((".h5", ".hdf5", ".keras"), _KERAS),
+    ".tflite": _TENSORFLOW.format("--tflite model.tflite"),
+    ".mat": 'it is a MATLAB file. Export it first: exportONNXNetwork(net, "model.onnx")',
+}
+_SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"} | {
+    f"I{8 * size}": f"<i{size}" for size in (1, 2, 4, 8)
+}
 
 
 def load_network(path: PathLike, *, activation: object = None) -> Network:
-    return network_from_json(read_document(path, kind="network", version=VERSION))
+    """The exact function of a .json, .onnx, .onnx.gz, .nnet, .safetensors or .npz file.
+
+    A state dict does not hold its activation, so `activation` gives it: "relu" (the default),
+    "leaky_relu:SLOPE", "relu6", "hardtanh", "abs", "identity", "maxmin" or a PiecewiseLinear.
+    The network's `notices` say what was assumed, rounded or left off.
+    """
+    suffix = _suffix(path)
+    if suffix in _REFUSED and os.path.isfile(path):
+        raise IVTheoryError(f"cannot load {path}: {_REFUSED[suffix]}")
+    try:
+        content = read_content(path)
+        kind = _kind(content, suffix)
+        if kind == ".json":
+            document = read_document(path, kind="network", version=VERSION)
+        try:
+            if kind in (".npz", ".safetensors"):
+                arrays = _npz(content) if kind == ".npz" else _safetensors(content)
+                return network_from_arrays(arrays, activation, is_ordered=kind == ".npz")
+            if kind not in _READABLE:
+                raise IVTheoryError(kind)
+            if activation is not None:
+                raise IVTheoryError("it holds its own activations; --activation is for state dicts")
+            if kind == ".onnx":
+                from ivtheory.formats._onnx import read_onnx
+
+                return read_onnx(content, Path(path).parent)
+            return network_from_json(document) if kind == ".json" else read_nnet(content)
+        except IVTheoryError as error:
+            raise type(error)(f"cannot load {path}: {error}") from error
+    except MemoryError:
+        raise LimitError(f"cannot load {path}: it needs more memory than is free") from None
 
 
-def save_network(net: Network, path: PathLike) -> None:
-    write_document(path, network_to_json(net), kind="network", version=VERSION)
+def save_network(net: Network, path: PathLike) -> tuple[str, ...]:
+    """Write the network and its notices, atomically, as .json (exact), .onnx or .onnx.gz.
+
+    ONNX holds floats. If that rounds a weight, a notice says so: it is returned, issued as a
+    warning, and kept in the file. Otherwise the result is empty.
+    """
+    require_network(net)
+    suffix, is_packed = _suffix(path), str(path).lower().endswith(".gz")
+    if suffix == ".json" and not is_packed:
+        write_document(path, network_to_json(net), kind="network", version=VERSION)
+        return ()
+    if suffix != ".onnx":
+        raise IVTheoryError(f"cannot write {path}: its name must end in .json, .onnx or .onnx.gz")
+    from ivtheory.formats._onnx import write_onnx
+
+    try:
+        content, notices = write_onnx(net)
+    except IVTheoryError as error:
+        raise type(error)(f"cannot write {path}: {error}") from error
+    with atomic_write(path) as stream:
+        stream.write(gzip.compress(content, mtime=0) if is_packed else content)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
+    return notices
+
+
+def _suffix(path: object) -> str:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise IVTheoryError(f"path={show(path)} must be the name of a file")
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _kind(content: bytes, suffix: str) -> str:
+    """The usual suffix of the content's format, or why it is not read. Content beats the name."""
+    if not content:
+        return "it is empty"
+    if content[8:9] == b"{" and 2 <= int.from_bytes(content[:8], "little") < 2**32:
+        return ".safetensors"
+    if content.startswith(b"PK"):
+        return _PICKLE if b"data.pkl" in content[:512] + content[-(2**20) :] else ".npz"
+    if re.match(rb"\x80[\2-\5]", content) and suffix != ".safetensors":
+        return _PICKLE
+    if content.startswith(b"\x89HDF"):
+        return _KERAS
+    if content.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer, not the model; fetch that with git lfs pull"
+    if re.match(rb"(?i)\s*<(?:!doctype html|html)", content):
+        return "it is a web page, not a model; download the raw file"
+    if suffix in _READABLE:
+        return suffix
+    for kind, opening in (".json", rb"\s*\{"), (".nnet", rb"//|[0-9]+,"), (".onnx", rb"\x08"):
+        if re.match(opening, content):
+            return kind
+    if suffix == ".pb":
+        return _TENSORFLOW.format("--saved-model FOLDER")
+    return f"it is not in a format that ivtheory reads: {', '.join(_READABLE)}"
+
+
+def _npz(content: bytes) -> dict[str, Array]:
+    try:
+        arrays = read_arrays(content, "the file")
+    except IVTheoryError as error:
+        if "is a pickle" in str(error):
+            raise IVTheoryError(_PICKLE) from error
+        raise
+    if arrays is None or "" in arrays:
+        raise IVTheoryError("it is not an npz archive; write one with numpy.savez")
+    return arrays
+
+
+def _safetensors(content: bytes) -> dict[str, Array]:
+    from safetensors import SafetensorError, deserialize
+
+    try:
+        tensors = deserialize(content)
+    except SafetensorError as error:
+        raise IVTheoryError(
+            f"it is not a valid safetensors file; is it truncated? {show(str(error))}"
+        ) from error
+    arrays = {}
+    for key, tensor in sorted(tensors, key=lambda pair: pair[0]):
+        kind, shape = tensor["dtype"], tensor["shape"]
+        if kind not in _SAFETENSORS_TYPES or len(shape) > 32 or 0 in shape:
+            raise IVTheoryError(
+                f"its array {show(key)}, of type {kind} and shape {show(shape)}, is no dense "
+                "layer's weight or bias"
+            )
+        array = np.frombuffer(tensor["data"], _SAFETENSORS_TYPES[kind]).reshape(shape)
+        # A bfloat16 is the upper half of a float32.
+        arrays[key] = (array.astype("<u4") << 16).view("<f4") if kind == "BF16" else array
+    return arrays

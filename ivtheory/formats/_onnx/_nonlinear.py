@@ -1,0 +1,185 @@
+"""Activations, maxima and sorting."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from ivtheory._errors import IVTheoryError
+from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, affine, clamp, leaky_relu
+from ivtheory.formats._limits import MAX_NODES, require_at_most
+from ivtheory.formats._lowering import Units, distinct
+from ivtheory.formats._onnx._affine import reduction_groups
+from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis, require_broadcast
+from ivtheory.formats._onnx._values import Comparison, Constant, Signal, Tensor, Unusable
+from ivtheory.networks import RationalArray
+
+_LONGEST_SORT = 64
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+def _bend(
+    call: Call,
+    units: Units,
+    family: Callable[..., PiecewiseLinear],
+    *parameters: RationalArray,
+) -> Units:
+    """Each unit through the family's function for its own values of the parameters."""
+    shape = call.plan.broadcast(*(parameter.shape for parameter in parameters))
+    tables, codes = zip(*map(distinct, parameters), strict=True)
+    keys = np.stack([np.broadcast_to(code, shape).ravel() for code in codes], axis=1)
+    cases, choices = np.unique(keys, axis=0, return_inverse=True)
+    require_at_most(len(cases), 10 * MAX_NODES, "distinct activations")
+    functions = [family(*map(np.take, tables, case)) for case in cases]
+    if all(function == IDENTITY for function in functions):
+        return np.broadcast_to(units, call.plan.broadcast(units.shape, shape))
+    return call.plan.bend(units, functions, choices.reshape(shape))
+
+
+def _prelu(call: Call) -> Units:
+    units, slope = call.units(0), call.constant(1).exact()
+    require_broadcast("slope", slope.shape, units.shape)
+    return _bend(call, units, leaky_relu, slope)
+
+
+def _hard_sigmoid(call: Call) -> Units:
+    def function(alpha: Fraction, beta: Fraction) -> PiecewiseLinear:
+        return clamp((0, 1)).compose(affine(alpha, beta))
+
+    return _bend(call, call.units(0), function, call.number("alpha"), call.number("beta"))
+
+
+def _shrink(call: Call) -> Units:
+    width = call.attribute("lambd")
+    if call.attribute("bias") != width or width < 0:
+        raise IVTheoryError("it is continuous only if its bias equals its lambd")
+    function = PiecewiseLinear([(-width, 0), (width, 0)], left_slope=1, right_slope=1)
+    return call.plan.bend(call.units(0), [function])
+
+
+def _clamped(call: Call, units: Units, low: Constant | None, high: Constant | None) -> Units:
+    """min(max(units, low), high). Exporters write the largest float32 for "no bound"."""
+
+    def split(bound: Constant | None, sign: int) -> tuple[RationalArray, RationalArray]:
+        if bound is None:
+            return RationalArray.of(0), RationalArray.of(0)
+        outward = sign * bound.array.astype(np.float64)
+        is_huge = (outward == _LARGEST_FLOAT32) | (outward == np.finfo(np.float64).max)
+        if is_huge.any():
+            call.notice("A clipping bound at the largest float is read as no bound.")
+        is_bound = ~is_huge & (outward != math.inf)
+        if not is_bound.all():
+            bound = Constant(np.where(is_bound, sign * outward, 0), name=bound.name)
+        return bound.exact(), RationalArray.of(np.asarray(is_bound))
+
+    def function(a: Fraction, has_a: Fraction, b: Fraction, has_b: Fraction) -> PiecewiseLinear:
+        if has_a and has_b and a >= b:
+            return affine(0, b)
+        return clamp((a if has_a else -math.inf, b if has_b else math.inf))
+
+    return _bend(call, units, function, *split(low, -1), *split(high, 1))
+
+
+def _clip(call: Call) -> Units:
+    is_early = "min" in call.schema.attributes
+    low, high = (
+        None if is_early and name not in call.attributes else call.setting(name)
+        for name in ("min", "max")
+    )
+    units = call.units(0)
+    if any(bound is not None and bound.array.size != 1 for bound in (low, high)):
+        raise IVTheoryError("its min and max must be single numbers")
+    return _clamped(call, units, low, high).reshape(units.shape)
+
+
+def _extreme(call: Call) -> Units:
+    tensors, is_max = call.tensors(), call.operator == "Max"
+    varying = [call.units(i) for i, tensor in enumerate(tensors) if isinstance(tensor, Signal)]
+    units = varying[0]
+    if len(varying) > 1:
+        units = (call.plan.largest if is_max else call.plan.smallest)(call.plan.stack(varying))
+    for bound in tensors:
+        if isinstance(bound, Constant):
+            units = _clamped(call, units, *((bound, None) if is_max else (None, bound)))
+    return units
+
+
+def _top_k(call: Call) -> list[Result]:
+    """An odd-even transposition sort, as GroupSort layers export."""
+    units, plan = call.units(0), call.plan
+    axis = checked_axis(call.attribute("axis"), units.ndim)
+    count = call.attribute("k") if "k" in call.schema.attributes else int(call.indices(1).item())
+    call.choice("sorted", 1)
+    units, length = np.moveaxis(units, axis, -1).copy(), units.shape[axis]
+    if not 1 <= count <= length:
+        raise IVTheoryError(f"it takes {count} of {length} entries")
+    first, second = plan.largest, plan.smallest
+    if not call.choice("largest", 1, 0):
+        first, second = second, first
+    if count == 1:
+        units = first(units)[..., None]
+    else:
+        require_at_most(length, _LONGEST_SORT, "entries in one sorted group")
+        for turn in range(length):
+            lefts = np.arange(turn % 2, length - 1, 2)
+            pairs = np.stack([units[..., lefts], units[..., lefts + 1]], axis=-1)
+            units[..., lefts], units[..., lefts + 1] = first(pairs), second(pairs)
+    indices = Unusable(f"the indices of {call.label} are not piecewise linear")
+    return [np.moveaxis(units[..., :count], -1, axis), indices]
+
+
+def _compare(call: Call) -> Comparison:
+    side = int(isinstance(call.tensor(0), Constant))
+    is_above = call.operator.startswith("Greater") != bool(side)
+    return Comparison(call.units(side), call.constant(1 - side).exact(), is_above, call.label)
+
+
+def _where(call: Call) -> Tensor | Units:
+    test = call.inputs[0]
+    if not isinstance(test, Comparison):
+        mask, branches = call.constant(0).array, (call.tensor(1), call.tensor(2))
+        call.require_room(np.broadcast_shapes(mask.shape, *(tensor.shape for tensor in branches)))
+        return call.select(lambda first, second: np.where(mask, first, second), *branches)
+
+    def line(tensor: Tensor) -> tuple[RationalArray, RationalArray]:
+        """The slope and offset of a branch, as a function of the units that are compared."""
+        if isinstance(tensor, Constant):
+            return RationalArray.of(0), tensor.exact()
+        slope = call.plan.ratio(tensor.units, test.units)
+        if slope is None:
+            raise IVTheoryError("its branches must be constants, or multiples of what it tests")
+        return slope, RationalArray.of(0)
+
+    def function(
+        knot: Fraction, left: Fraction, left_offset: Fraction, right: Fraction, offset: Fraction
+    ) -> PiecewiseLinear:
+        if left * knot + left_offset != right * knot + offset:
+            raise IVTheoryError("its branches do not meet, so it is not continuous")
+        return PiecewiseLinear([(knot, right * knot + offset)], left_slope=left, right_slope=right)
+
+    below, above = (call.tensor(index) for index in ((2, 1) if test.is_above else (1, 2)))
+    return _bend(call, test.units, function, test.threshold, *line(below), *line(above))
+
+
+NONLINEAR: dict[str, Operator] = {
+    "Abs": lambda call: call.plan.bend(call.units(0), [ABS]),
+    "Clip": _clip,
+    "GlobalMaxPool": lambda call: call.plan.largest(reduction_groups(call)),
+    "Greater": _compare,
+    "GreaterOrEqual": _compare,
+    "HardSigmoid": _hard_sigmoid,
+    "LeakyRelu": lambda call: _bend(call, call.units(0), leaky_relu, call.number("alpha")),
+    "Less": _compare,
+    "LessOrEqual": _compare,
+    "Max": _extreme,
+    "Min": _extreme,
+    "PRelu": _prelu,
+    "ReduceL1": lambda call: call.plan.add_up(call.plan.bend(reduction_groups(call), [ABS])),
+    "ReduceMax": lambda call: call.plan.largest(reduction_groups(call)),
+    "ReduceMin": lambda call: call.plan.smallest(reduction_groups(call)),
+    "Relu": lambda call: call.plan.bend(call.units(0), [RELU]),
+    "Shrink": _shrink,
+    "TopK": _top_k,
+    "Where": _where,
+}

@@ -1,0 +1,184 @@
+"""An ONNX model as a network: its inputs, its outputs and its batch axis."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from google.protobuf.message import DecodeError
+from onnx import GraphProto, ModelProto, ValueInfoProto
+
+from ivtheory._errors import IVTheoryError, show
+from ivtheory.formats._lowering import Plan, Units, assemble, is_batched
+from ivtheory.formats._onnx._graph import Interpreter
+from ivtheory.formats._onnx._tensors import Store, element_type
+from ivtheory.formats._onnx._values import (
+    Comparison,
+    Constant,
+    Head,
+    Signal,
+    Unusable,
+    Value,
+    is_real,
+)
+from ivtheory.networks import Network
+
+NOTICES_KEY = "ivtheory.notices"
+
+
+def read_onnx(content: bytes, folder: Path) -> Network:
+    model = ModelProto()
+    try:
+        model.ParseFromString(content)
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise IVTheoryError("it is not a valid ONNX file; is it truncated or damaged?") from error
+    if not model.graph.output:
+        raise IVTheoryError("it holds no ONNX graph with an output; is it truncated?")
+    plan, notices = Plan(), _saved_notices(model)
+    interpreter = Interpreter(model, plan, Store(folder))
+    inputs = _inputs(model.graph, plan, notices)
+    results = interpreter.run(inputs)
+    notices += interpreter.notices
+    outputs = _outputs([output.name for output in model.graph.output], results, plan, notices)
+    sources = [signal.units for signal in inputs.values()]
+    batch = len(sources[0]) if sources[0].ndim else 1
+    if (
+        batch > 1
+        and sources[0].ndim > 1
+        and all(units.shape[:1] == (batch,) for units in sources)
+        and all(units.size % batch == 0 for units in outputs)
+        and is_batched(plan, _rows(sources, batch), _rows(outputs, batch))
+    ):
+        notices.append(f"The model takes a fixed batch of {batch}; it is read for one sample.")
+    else:
+        batch = 1
+    return assemble(plan, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
+
+
+def _rows(tensors: Sequence[Units], count: int) -> Units:
+    return np.concatenate([units.reshape(count, -1) for units in tensors], axis=1)
+
+
+def _saved_notices(model: ModelProto) -> list[str]:
+    for entry in model.metadata_props:
+        if entry.key == NOTICES_KEY:
+            with suppress(ValueError, RecursionError):
+                saved = json.loads(entry.value)
+                if isinstance(saved, list) and all(isinstance(text, str) for text in saved):
+                    return saved
+            raise IVTheoryError(f"its metadata {NOTICES_KEY} is damaged")
+    return []
+
+
+def _inputs(graph: GraphProto, plan: Plan, notices: list[str]) -> dict[str, Signal]:
+    stored = {tensor.name for tensor in graph.initializer}
+    stored.update(sparse.values.name for sparse in graph.sparse_initializer)
+    declared = [value for value in graph.input if value.name not in stored]
+    if not declared:
+        raise IVTheoryError("its graph has no input")
+    shapes = {value.name: _input_shape(value, graph) for value in declared}
+    if len(shapes) < len(declared):
+        raise IVTheoryError("two of its inputs have one name")
+    sizes = [math.prod(shape) for shape in shapes.values()]
+    parts = np.split(plan.source(sum(sizes)), np.cumsum(sizes)[:-1])
+    inputs = {}
+    for value, units in zip(declared, parts, strict=True):
+        dtype = element_type(value.type.tensor_type.elem_type)
+        if dtype.kind in "iu":
+            notices.append(f"The input {show(value.name)} is {dtype}; it is read as real numbers.")
+        elif not is_real(dtype):
+            raise IVTheoryError(f"its input {show(value.name)} does not hold numbers")
+        inputs[value.name] = Signal(units.reshape(shapes[value.name]), dtype)
+    if len(inputs) > 1:
+        notices.append(f"The model's inputs are flattened and joined in order: {_names(inputs)}.")
+    return inputs
+
+
+def _input_shape(value: ValueInfoProto, graph: GraphProto) -> tuple[int, ...]:
+    """The declared shape, with 1 for an open batch axis."""
+    name = show(value.name)
+    if not value.type.HasField("tensor_type"):
+        raise IVTheoryError(f"its input {name} is not a tensor")
+    axes = value.type.tensor_type.shape.dim
+    lengths = [max(axis.dim_value, 0) for axis in axes]
+    if not value.type.tensor_type.HasField("shape"):
+        lengths = [0, 0]
+    if len(lengths) > 32:
+        raise IVTheoryError(f"its input {name} has {len(lengths)} axes")
+    if lengths[-1:] == [0] and len(lengths) <= 2:
+        lengths[-1] = _first_layer_width(value.name, graph)
+    named = [i for i, axis in enumerate(axes) if re.match(r"(?i)batch|n$", str(axis.dim_param))]
+    is_batch_elsewhere = len(lengths) > 2 and lengths[0] and named
+    batch_axis = named[0] if is_batch_elsewhere else 0
+    if len(lengths) == 2 and lengths[0] > 1 and not lengths[1]:
+        batch_axis = 1
+    if open_axes := [i for i, length in enumerate(lengths) if not length and i != batch_axis]:
+        raise IVTheoryError(
+            f"its input {name} has no fixed length on axis {open_axes[0]}; export it with only "
+            "the batch axis dynamic"
+        )
+    return tuple(length or 1 for length in lengths)
+
+
+def _first_layer_width(name: str, graph: GraphProto) -> int:
+    """The length of the last axis that a dense first layer needs, or 0 if there is none."""
+    shapes = {tensor.name: tensor.dims for tensor in graph.initializer}
+    for node in graph.node:
+        if node.input[:1] != [name] or not node.output:
+            continue
+        flags = {attribute.name for attribute in node.attribute if attribute.i}
+        if node.op_type in ("Cast", "Identity"):
+            name = node.output[0]
+        elif node.op_type in ("Gemm", "MatMul") and "transA" not in flags:
+            shape = shapes.get(node.input[1], []) if len(node.input) > 1 else []
+            return max(int(shape["transB" in flags]), 0) if len(shape) == 2 else 0
+    return 0
+
+
+def _outputs(
+    names: Sequence[str], results: Sequence[Value], plan: Plan, notices: list[str]
+) -> list[Units]:
+    """The distinct outputs. A classifier often gives its logits twice, as scores and as a label."""
+    chosen: dict[bytes, tuple[str, Units]] = {}
+    heads = []
+    pairs = sorted(
+        zip(names, results, strict=True),
+        key=lambda pair: isinstance(pair[1], Head) and pair[1].kind == "label",
+    )
+    for name, result in pairs:
+        if isinstance(result, Unusable):
+            raise IVTheoryError(f"its output {show(name)} is refused: {result.reason}")
+        if isinstance(result, Comparison) or (
+            isinstance(result, Head) and result.kind == "complement"
+        ):
+            raise IVTheoryError(f"{result.origin} is refused: it is not piecewise linear")
+        if isinstance(result, tuple):
+            raise IVTheoryError(f"its output {show(name)} is a sequence, not a tensor")
+        if isinstance(result, Constant):
+            if any(isinstance(other, Signal | Head) for other in results):
+                notices.append(f"The output {show(name)} is constant, and is left off.")
+                continue
+            units = plan.fixed(result.exact())
+        else:
+            units = result.logits.units if isinstance(result, Head) else result.units
+        key = np.sort(units, axis=None).tobytes()
+        if isinstance(result, Head):
+            heads.append(result.origin)
+        elif key in chosen:
+            key += str(len(chosen)).encode()
+        chosen.setdefault(key, (name, units))
+    for origin in dict.fromkeys(heads):
+        notices.append(f"The head from {origin} on is left off: the logits are analyzed.")
+    if len(chosen) > 1:
+        kept = _names([name for name, _ in chosen.values()])
+        notices.append(f"The model's outputs are flattened and joined in order: {kept}.")
+    if not any(units.size for _, units in chosen.values()):
+        raise IVTheoryError("its output is empty")
+    return [units for _, units in chosen.values()]
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(map(show, names))

@@ -1,0 +1,87 @@
+"""What a name in an ONNX graph can stand for."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ivtheory.formats._lowering import Units
+from ivtheory.networks import RationalArray
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A tensor that does not depend on the input.
+
+    `array` is what a runtime would compute, and decides shapes, indices and comparisons. Weights
+    come from `unrounded`, where arithmetic has made that differ. `square` is set on a square root.
+    """
+
+    array: NDArray[Any]
+    unrounded: RationalArray | None = None
+    name: str = "a constant"
+    square: RationalArray | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.array.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.array.dtype
+
+    def exact(self) -> RationalArray:
+        if self.unrounded is not None:
+            return self.unrounded
+        return RationalArray.of(self.array, self.name)
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A piecewise-linear function of the input."""
+
+    units: Units
+    dtype: np.dtype[Any]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.units.shape
+
+
+@dataclass(frozen=True)
+class Head:
+    """Probabilities or labels, which may be left off if nothing but the output is made of them."""
+
+    logits: Signal
+    origin: str
+    kind: Literal["softmax", "sigmoid", "complement", "scores", "label"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Whether each unit is above (or else below) a threshold."""
+
+    units: Units
+    threshold: RationalArray
+    is_above: bool
+    origin: str
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """An output that is refused only if something reads it."""
+
+    reason: str
+
+
+Tensor: TypeAlias = Constant | Signal
+Value: TypeAlias = Tensor | Head | Comparison | Unusable | tuple[Tensor, ...]
+
+
+def is_real(dtype: np.dtype[Any]) -> bool:
+    return dtype.name.startswith(("float", "bfloat"))
+
+
+def computed(values: RationalArray, dtype: np.dtype[Any]) -> Constant:
+    return Constant(values.floats.astype(dtype), values)

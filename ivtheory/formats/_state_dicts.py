@@ -1,0 +1,223 @@
+"""Dense chains from named arrays. The file gives no order, orientation or activation."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, permutations
+from typing import NamedTuple
+
+from ivtheory._errors import IVTheoryError, show
+from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, brief, clamp, leaky_relu
+from ivtheory.formats._data_arrays import Array
+from ivtheory.formats._limits import MAX_NODES, MAX_WEIGHTS, require_at_most
+from ivtheory.networks import Network, RationalArray, maxmin_network
+
+_NAMED_ACTIVATIONS = {
+    "relu": RELU,
+    "relu6": clamp((0, 6)),
+    "hardtanh": clamp((-1, 1)),
+    "abs": ABS,
+    "identity": IDENTITY,
+}
+_ROLE = re.compile(
+    r"(?P<layer>.*?)(?<![a-z])(?P<role>weights?|kernels?|coefs?|w|bias(?:es)?|intercepts?|b)"
+    r"(?P<number>[_./]*[0-9]*)(?::0)?",
+    re.IGNORECASE | re.DOTALL,
+)
+_MOST_UNORDERED_GROUPS = 6
+
+
+class _Layer(NamedTuple):
+    key: str
+    """The weight's."""
+    weight: Array
+    bias: Array | None
+    rows_are_outputs: bool | None
+    """As the key's spelling suggests."""
+
+    def ends(self, rows_are_outputs: bool) -> tuple[int, int]:
+        """The numbers of inputs and outputs."""
+        rows, columns = self.weight.shape
+        return (columns, rows) if rows_are_outputs else (rows, columns)
+
+
+def network_from_arrays(
+    arrays: Mapping[str, Array], activation: object, *, is_ordered: bool
+) -> Network:
+    """`is_ordered` says that the arrays are in the order in which they were saved."""
+    function, assumption = _activation(activation)
+    require_at_most(len(arrays), MAX_NODES, "arrays")
+    require_at_most(sum(array.size for array in arrays.values()), MAX_WEIGHTS, "weights")
+    layers, rows_are_outputs = _chain(_layers(arrays), is_ordered)
+    weights = [
+        RationalArray.of(
+            layer.weight if rows_are_outputs else layer.weight.T.copy(), show(layer.key)
+        )
+        for layer in layers
+    ]
+    biases = [
+        None
+        if layer.bias is None
+        else RationalArray.of(layer.bias, f"the bias of {show(layer.key)}")
+        for layer in layers
+    ]
+    if function is None:
+        net = maxmin_network(weights, biases)
+    else:
+        net = Network.from_weights(weights, biases, activation=function)
+    keys = [show(layer.key) for layer in layers]
+    order = ", ".join(keys if len(keys) <= 8 else [*keys[:4], "...", *keys[-3:]])
+    layout = "(out, in), as in PyTorch" if rows_are_outputs else "(in, out), as in Keras"
+    notices = [f"The arrays are read as a plain chain of dense layers, each {layout}: {order}."]
+    return Network(net.nodes, notices=(assumption, *notices)[len(layers) == 1 :])
+
+
+def _activation(choice: object) -> tuple[PiecewiseLinear | None, str]:
+    """The function, or None for MaxMin, and a notice."""
+    if choice is None:
+        return RELU, (
+            "The file does not hold the activation: ReLU is assumed between layers. Choose another "
+            "with --activation (activation= in Python)."
+        )
+    if isinstance(choice, PiecewiseLinear):
+        return choice, f"The activation between layers is {choice!r}, as given."
+    if isinstance(choice, str):
+        name, *slope = re.split(r"[:=(]", choice.strip().removesuffix(")"), maxsplit=1)
+        name = re.sub(r"[-_ ]", "", name.lower())
+        if name in ("leakyrelu", "leaky"):
+            function = leaky_relu(slope[0] if slope else "0.01")
+            described = f"leaky ReLU of slope {brief(function.slopes[0])}"
+            return function, f"The activation between layers is taken to be {described}."
+        if not slope and name in (*_NAMED_ACTIVATIONS, "maxmin"):
+            return _NAMED_ACTIVATIONS.get(
+                name
+            ), f"The activation between layers is {name}, as given."
+    raise IVTheoryError(
+        f"activation={show(choice)} must be piecewise linear: {', '.join(_NAMED_ACTIVATIONS)}, "
+        "maxmin, leaky_relu:SLOPE, or in Python a PiecewiseLinear"
+    )
+
+
+def _layers(arrays: Mapping[str, Array]) -> list[_Layer]:
+    if not arrays:
+        raise IVTheoryError("it holds no arrays")
+    for key, array in arrays.items():
+        if not array.dtype.name.startswith(("float", "bfloat", "int")) or not array.size:
+            raise _unexplained(key, f"holds {array.size} values of type {array.dtype}")
+    if all(re.fullmatch(r"(?:arr_)?[0-9]{1,9}", key) for key in arrays):
+        return _listed_layers(arrays)
+    found: dict[tuple[str, bool], tuple[str, str]] = {}
+    for key in arrays:
+        match = _ROLE.fullmatch(key) if len(key) <= 1000 else None
+        if match is None:
+            raise _unexplained(key, "is neither a weight nor a bias")
+        role = match["role"].lower()
+        place = match["layer"] + match["number"], role[0] not in "bi"
+        if place in found:
+            raise _unexplained(key, f"has the same place as {show(found[place][0])}")
+        found[place] = key, role
+    layers = []
+    for (name, is_weight), (key, role) in found.items():
+        if is_weight:
+            bias = found.get((name, False))
+            layout = None if role == "w" else role.startswith("weight")
+            layers.append(_layer(arrays, key, bias and bias[0], layout))
+        elif (name, True) not in found:
+            raise _unexplained(key, "is a bias with no weight")
+    return layers
+
+
+def _listed_layers(arrays: Mapping[str, Array]) -> list[_Layer]:
+    """The arrays of numpy.savez(path, *weights): each matrix, then its bias if it has one."""
+    keys, layers = sorted(arrays, key=_natural), []
+    while keys:
+        key = keys.pop(0)
+        bias = keys.pop(0) if keys and arrays[keys[0]].ndim == 1 else None
+        layers.append(_layer(arrays, key, bias, None))
+    return layers
+
+
+def _layer(arrays: Mapping[str, Array], key: str, bias: str | None, layout: bool | None) -> _Layer:
+    if arrays[key].ndim != 2:
+        raise _unexplained(key, f"has shape {arrays[key].shape}, which is not a matrix")
+    if bias is None:
+        return _Layer(key, arrays[key], None, layout)
+    if arrays[bias].size != max(arrays[bias].shape, default=1):
+        raise _unexplained(bias, f"has shape {arrays[bias].shape}, which is not a vector")
+    return _Layer(key, arrays[key], arrays[bias].ravel(), layout)
+
+
+def _unexplained(key: str, reason: str) -> IVTheoryError:
+    return IVTheoryError(
+        f"its array {show(key)} {reason}, so this is not a chain of dense layers; export the model "
+        "to ONNX, which records the layers"
+    )
+
+
+def _chain(layers: list[_Layer], is_ordered: bool) -> tuple[Sequence[_Layer], bool]:
+    """The one order and orientation in which the shapes fit."""
+    hints = {layer.rows_are_outputs for layer in layers}
+    hint = hints.pop() if len(hints) == 1 else None
+    orders = _orders(layers)
+    for layouts in [[True, False]] if hint is None else [[hint], [not hint]]:
+        fits = [(order, x) for order in orders for x in layouts if not _misfit(order, x)]
+        if is_ordered and len(orders) != 1:
+            fits = [(layers, x) for x in layouts if not _misfit(layers, x)] or fits
+        if len(fits) == 1:
+            return fits[0]
+        if len({layout for _, layout in fits}) > 1:
+            raise IVTheoryError(
+                "its shapes fit both as (out, in) and as (in, out); name the matrices 0.weight, "
+                "1.weight... for the first, or 0.kernel, 1.kernel... for the second"
+            )
+        if fits:
+            break
+    else:
+        if orders:
+            raise IVTheoryError(f"its layers do not chain: {_misfit(orders[0], hint is not False)}")
+    raise IVTheoryError(
+        f"neither the names nor the shapes settle the order of {show([x.key for x in layers])}; "
+        "number the layers, or export the model to ONNX"
+    )
+
+
+def _orders(layers: list[_Layer]) -> list[list[_Layer]]:
+    """The orders that the names allow. Numbers order layers; words do not."""
+    ranked = sorted(layers, key=lambda layer: _natural(layer.key))
+    if all(_differ_by_number(first.key, second.key) for first, second in pairwise(ranked)):
+        return [ranked]
+    groups = defaultdict(list)
+    for layer in ranked:
+        groups[re.sub(r"[0-9]+", "", _spelled_out(layer.key))].append(layer)
+    if len(groups) > _MOST_UNORDERED_GROUPS:
+        return []
+    return [[x for group in order for x in group] for order in permutations(groups.values())]
+
+
+def _spelled_out(key: str) -> str:
+    """Keras calls its first layer "dense", and its second "dense_1"."""
+    return re.sub(r"\bdense(?=[./]|$)", "dense_0", key)
+
+
+def _natural(key: str) -> list[str | int]:
+    parts = re.split(r"([0-9]+)", _spelled_out(key))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _differ_by_number(first: str, second: str) -> bool:
+    pairs = zip(_natural(first), _natural(second), strict=False)
+    return next((isinstance(a, int) for a, b in pairs if a != b), False)
+
+
+def _misfit(layers: Sequence[_Layer], rows_are_outputs: bool) -> str | None:
+    for layer in layers:
+        if layer.bias is not None and len(layer.bias) != layer.ends(rows_are_outputs)[1]:
+            shape = layer.weight.shape
+            return f"{show(layer.key)} has shape {shape}, but a bias of length {len(layer.bias)}"
+    for first, second in pairwise(layers):
+        if first.ends(rows_are_outputs)[1] != second.ends(rows_are_outputs)[0]:
+            return (
+                f"{show(first.key)} has shape {first.weight.shape}, and the next, "
+                f"{show(second.key)}, has shape {second.weight.shape}"
+            )
+    return None
