@@ -1,0 +1,49 @@
+import re
+
+import networkx as nx
+import pytest
+
+from ivtheory.claims import CLAIMS
+from ivtheory.claims._evidence import EVIDENCE
+from proofs import index
+from proofs.lake import PROJECT
+from proofs.symbolic.steps import STEPS
+
+ROOT = index.FOLDER.parent
+
+
+def test_the_table_and_graph_are_fresh():
+    for path, text in index.generated_files().items():
+        assert path.read_text(encoding="utf-8") == text, "run python -m proofs.index"
+    assert index.table() in (index.FOLDER / "README.md").read_text(encoding="utf-8")
+
+
+def test_every_claim_has_a_written_page():
+    assert set(EVIDENCE) == set(CLAIMS)
+    assert all((ROOT / evidence.written).is_file() for evidence in EVIDENCE.values())
+
+
+def test_the_index_names_exactly_the_symbolic_steps():
+    assert {name for evidence in EVIDENCE.values() for name in evidence.symbolic} == set(STEPS)
+
+
+def test_the_index_names_exactly_the_headline_theorems():
+    source = (PROJECT / "IVTheory" / "Theorems.lean").read_text(encoding="utf-8")
+    named = {name for evidence in EVIDENCE.values() for name in evidence.lean}
+    assert named == set(re.findall(r"^theorem (\w+)", source, flags=re.MULTILINE))
+
+
+def test_proofs_are_not_circular_and_use_only_true_claims():
+    graph = index.dependency_graph()
+    assert nx.is_directed_acyclic_graph(graph)
+    assert all(CLAIMS[claim].expected == "true" for claim in graph)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [index.FOLDER / "README.md", *sorted((index.FOLDER / "written").glob("*.md"))],
+    ids=lambda page: page.name,
+)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).is_file()] == []
