@@ -1,6 +1,7 @@
 """The options that name a data set, for every command that reads one."""
 
 import functools
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,24 +19,6 @@ if TYPE_CHECKING:
 _Command = Callable[..., Any]
 
 _DATA_HELP = "A data set: IDX, npz, npy, CSV, or a folder laid out like MNIST's."
-_DETAILS = (
-    click.option("--labels", type=PATH, help="The labels' file, if the data has none."),
-    click.option(
-        "--split",
-        type=click.Choice(["train", "test"]),
-        help="For a folder or npz file that has both. By default, test.",
-    ),
-    click.option(
-        "--label-column",
-        metavar="COLUMN",
-        help="The labels' column: its name, first, last, or its number from 1.",
-    ),
-    click.option(
-        "--divide-by",
-        metavar="NUMBER",
-        help="Scale the inputs. By default, 255 for pixels, else 1.",
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -43,6 +26,7 @@ class DataSource:
     """What the options said. `load` reads the data set, and prints its notices."""
 
     path: Path
+    default_split: str
     labels: Path | None
     split: str | None
     label_column: str | None
@@ -55,6 +39,7 @@ class DataSource:
             self.path,
             labels=self.labels,
             split=self.split,
+            default_split=self.default_split,
             label_column=self.label_column,
             divide_by=self.divide_by,
         )
@@ -62,7 +47,9 @@ class DataSource:
         return dataset
 
 
-def data_options(*, required: bool, positional: bool = False) -> Callable[[_Command], _Command]:
+def data_options(
+    *, required: bool, positional: bool = False, default_split: str = "test"
+) -> Callable[[_Command], _Command]:
     """Add `--data` and its details. The command gets one argument, `data`: a DataSource or None.
 
     With `positional`, the data set may be given as an argument too.
@@ -77,7 +64,7 @@ def data_options(*, required: bool, positional: bool = False) -> Callable[[_Comm
                 raise IVTheoryError("give the data set once: as an argument, or with --data")
             path = data or dataset
             if path is not None:
-                return command(data=DataSource(path, **details), **options)
+                return command(data=DataSource(path, default_split, **details), **options)
             if required:
                 raise IVTheoryError("this command needs a data set; give it with --data")
             for name, value in details.items():
@@ -86,7 +73,7 @@ def data_options(*, required: bool, positional: bool = False) -> Callable[[_Comm
             return command(data=None, **options)
 
         decorated: _Command = gathered
-        for option in reversed(_DETAILS):
+        for option in reversed(_details(default_split)):
             decorated = option(decorated)
         decorated = click.option("--data", type=PATH, help=_DATA_HELP)(decorated)
         if positional:
@@ -94,3 +81,35 @@ def data_options(*, required: bool, positional: bool = False) -> Callable[[_Comm
         return decorated
 
     return decorate
+
+
+def require_new_output(out: Path, *inputs: Path | None) -> None:
+    """Refuse, before the work, a file that cannot be written or that is one of the inputs."""
+    if not os.path.isdir(out.parent):
+        raise IVTheoryError(f"cannot write {out}: there is no folder {out.parent}")
+    if os.path.isdir(out) or not os.access(out.parent, os.W_OK):
+        reason = "it is a folder" if os.path.isdir(out) else "permission denied"
+        raise IVTheoryError(f"cannot write {out}: {reason}")
+    if any(path and os.path.realpath(path) == os.path.realpath(out) for path in inputs):
+        raise IVTheoryError(f"cannot write {out}: it is this command's input")
+
+
+def _details(default_split: str) -> list[Callable[[_Command], _Command]]:
+    return [
+        click.option("--labels", type=PATH, help="The labels' file, if the data has none."),
+        click.option(
+            "--split",
+            type=click.Choice(["train", "test"]),
+            help=f"For a folder or npz file that has both. By default, {default_split}.",
+        ),
+        click.option(
+            "--label-column",
+            metavar="COLUMN",
+            help="The labels' column: its name, first, last, or its number from 1.",
+        ),
+        click.option(
+            "--divide-by",
+            metavar="NUMBER",
+            help="Scale the inputs. By default, 255 for pixels, else 1.",
+        ),
+    ]

@@ -14,16 +14,19 @@ _DATA_FILE = re.compile(r".*(?:ubyte|\.idx[0-9]?|\.npy|\.csv)(?:\.gz)?", re.IGNO
 
 
 def choose_pair(
-    names: Iterable[str], split: str | None, source: str
+    names: Iterable[str], split: str | None, default: str, source: str
 ) -> tuple[str, str | None, list[str]]:
     """The names of the inputs and, if they are there, of the labels; and notices."""
     names = sorted(names)
     splits = {_split_of(name) for name in names if _role(name) == "inputs"}
     notices = []
     if split is None and splits and None not in splits:
-        split = "test" if "test" in splits else "train"
-        if len(splits) > 1:
-            notices.append(f"{source}: read the test set; --split train reads the training set.")
+        other = "train" if default == "test" else "test"
+        split = default if default in splits else other
+        notices.append(
+            f"{source}: read the {split} split"
+            + (f"; --split {other} reads the other." if {default, other} <= splits else ".")
+        )
     chosen = [name for name in names if _split_of(name) == split]
     inputs = [name for name in chosen if _role(name) == "inputs"]
     labels = [name for name in chosen if _role(name) == "labels"]

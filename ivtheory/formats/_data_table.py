@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,7 +28,7 @@ MAX_LINES = 2**22
 _GAP = "\x1f"
 _ORDINARY = re.compile(rf"[-+0-9.eE{_GAP}]*")
 _LONG_EXPONENT = re.compile(r"[eE][+-]?[0-9]{3}")
-_NOT_WHOLE = re.compile(rf"[^-+0-9{_GAP}]|[0-9]{{16}}")
+_NOT_SHORT = {mark: re.compile(rf"[^-+0-9{mark}{_GAP}]|[0-9]{{8}}") for mark in ".,"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _INDEX_NAMES = ("", "unnamed: 0", "id", "index")
 _OPENING_ROWS = 100
@@ -101,10 +102,16 @@ class Table:
                 raise IVTheoryError(f"{self._where(row, column)} is too large for float64")
         return values
 
-    def is_whole(self) -> bool:
-        """True if every cell is written as a whole number that float64 holds."""
-        texts = (_GAP.join(self.cells(row)) for row in range(len(self.rows)))
-        return not any(map(_NOT_WHOLE.search, texts))
+    def decimal_places(self) -> int | None:
+        """The most decimal places in a cell, if all are plain, and short enough for floats."""
+        places = 0
+        for row in range(len(self.rows)):
+            text = _GAP.join(self.cells(row))
+            if _NOT_SHORT[self.decimal_mark].search(text):
+                return None
+            while re.search(rf"[.,][0-9]{{{places}}}0*[1-9]", text):
+                places += 1
+        return places
 
     def _read_ordinary(self, row: int, out: Floats) -> bool:
         text = _GAP.join(self.cells(row))
@@ -119,12 +126,12 @@ class Table:
         return True
 
     def _exact(self, row: int, column: int, cell: str) -> Fraction:
-        text = number_text(cell, self.decimal_mark)
-        if text is not None:
-            try:
-                return to_fraction(text, "it")
-            except IVTheoryError as error:
-                raise type(error)(f"{self._where(row, column)}: {error}") from error
+        try:
+            value = _value_of(cell, self.decimal_mark)
+        except IVTheoryError as error:
+            raise type(error)(f"{self._where(row, column)}: {error}") from error
+        if value is not None:
+            return value
         if not cell:
             fault = "is empty, but every row needs a number there"
         elif is_number(cell):
@@ -138,6 +145,12 @@ class Table:
 
     def _where(self, row: int, column: int) -> str:
         return f"{self.source}, line {self.lines[row]}, {self.describe_column(column)}"
+
+
+@lru_cache(maxsize=2**12)
+def _value_of(cell: str, mark: str) -> Fraction | None:
+    text = number_text(cell, mark)
+    return None if text is None else to_fraction(text, "it")
 
 
 def read_table(content: bytes, source: str) -> Table:

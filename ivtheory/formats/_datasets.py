@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ivtheory._errors import IVTheoryError, show
 from ivtheory._files import PathLike
-from ivtheory.algebra import Floats, Number, brief, to_float, to_fraction
+from ivtheory.algebra import Floats, Number, brief, to_float, to_fmpq, to_fraction
 from ivtheory.formats._data_arrays import Array, is_idx, read_arrays, read_content
 from ivtheory.formats._data_labels import (
     Labels,
@@ -23,7 +24,7 @@ from ivtheory.formats._data_labels import (
 )
 from ivtheory.formats._data_sources import choose_labels, choose_pair, files_in, labels_beside
 from ivtheory.formats._data_table import Table, read_table
-from ivtheory.networks import RationalArray
+from ivtheory.networks import Indices, Objects, RationalArray
 
 _BRIGHTEST = 255
 _FEWEST_PIXELS = 256
@@ -48,7 +49,27 @@ class Dataset:
 
     def _exact_multiple(self) -> tuple[Array, Fraction] | None:
         """An array that float64 holds, and the number that divides it to give the exact inputs."""
-        return (self._stored.values, self._divisor) if self._stored.is_float else None
+        places = self._stored.places
+        if places is None:
+            return None
+        values = np.rint(self._stored.values * 10**places) if places else self._stored.values
+        return values, self._divisor * 10**places
+
+    def _exact_entries(self, rows: Indices, columns: Indices) -> Objects:
+        """Entries as FLINT rationals. Each row is read once, and equal values share memory."""
+        entries, is_read, known = self._cache
+        for row in np.unique(rows[~is_read[rows]]).tolist():
+            for column, value in enumerate(self._stored.read_row(row)):
+                key = value.as_integer_ratio()
+                if key not in known:
+                    known[key] = to_fmpq(value / self._divisor)
+                entries[row, column] = known[key]
+            is_read[row] = True
+        return entries[rows, columns]
+
+    @cached_property
+    def _cache(self) -> tuple[Objects, Array, dict[tuple[int, int], object]]:
+        return np.empty(self.inputs.shape, dtype=object), np.zeros(len(self), dtype=bool), {}
 
     def describe_row(self, row: int) -> str:
         """The row's index, counted from 0, with its line if it came from a text file."""
@@ -66,11 +87,15 @@ class Dataset:
 
 @dataclass(frozen=True)
 class _Stored:
-    """The inputs as the file has them. `is_float` is true only if float64 holds them exactly."""
+    """The inputs as the file has them, rounded if they were text.
+
+    With `places` 0, `values` is exact and float64 holds it. With more, it rounds to its exact value
+    at so many decimal places. With None, only `read_row` is exact.
+    """
 
     values: Array
     read_row: Callable[[int], list[Fraction]]
-    is_float: bool
+    places: int | None
     lines: tuple[int, ...] = ()
 
 
@@ -79,17 +104,20 @@ def load_dataset(
     *,
     labels: PathLike | None = None,
     split: str | None = None,
+    default_split: str = "test",
     label_column: str | int | None = None,
     divide_by: Number | None = None,
 ) -> Dataset:
     """The samples in an IDX, npz, npy or CSV file, or in a folder laid out like MNIST's.
 
     `labels` is a second file, for when the first has none. `split` is "train" or "test", for a
-    folder or an npz file that has both; the default is "test". `label_column` is a name, "first",
-    "last" or a number from 1. Inputs are divided by `divide_by`: by default 255 for pixels, else 1.
+    folder or an npz file; `default_split` applies only where both are there. `label_column` is a
+    name, "first", "last" or a number from 1. Inputs are divided by `divide_by`: by default 255 for
+    pixels, and else 1.
     """
-    if split not in (None, "train", "test"):
-        raise IVTheoryError(f'split={show(split)} must be "train" or "test"')
+    for chosen in (default_split if split is None else split, default_split):
+        if chosen not in ("train", "test"):
+            raise IVTheoryError(f'the split {show(chosen)} must be "train" or "test"')
     if not isinstance(path, str | os.PathLike) or not isinstance(labels, str | os.PathLike | None):
         raise IVTheoryError("load_dataset takes the paths of files, for the inputs and the labels")
     if labels is not None and label_column is not None:
@@ -97,7 +125,7 @@ def load_dataset(
     divisor = None if divide_by is None else to_fraction(divide_by, "divide_by")
     if divisor is not None and divisor <= 0:
         raise IVTheoryError(f"divide_by={brief(divisor)} must be positive")
-    reader = _Reader(split, label_column, None if labels is None else Path(labels))
+    reader = _Reader(split, default_split, label_column, None if labels is None else Path(labels))
     stored, found = reader.read(Path(path))
     if len(found) != len(stored.values):
         raise IVTheoryError(
@@ -116,6 +144,7 @@ def load_dataset(
 @dataclass
 class _Reader:
     split: str | None
+    default_split: str
     label_column: str | int | None
     label_file: Path | None
     is_idx: bool = False
@@ -125,7 +154,7 @@ class _Reader:
         unused_split = self.split
         if os.path.isdir(path):
             files = files_in(path)
-            inputs, labels, notices = choose_pair(files, self.split, str(path))
+            inputs, labels, notices = choose_pair(files, self.split, self.default_split, str(path))
             self.notices += notices
             if labels and self.label_column is None:
                 self.label_file = self.label_file or files[labels]
@@ -149,7 +178,7 @@ class _Reader:
     def _from_archive(self, arrays: dict[str, Array], source: str) -> tuple[_Stored, Labels]:
         if len(arrays) == 1 and self.split is None:
             return self._from_array(*arrays.values(), source)
-        inputs, labels, notices = choose_pair(arrays, self.split, source)
+        inputs, labels, notices = choose_pair(arrays, self.split, self.default_split, source)
         self.notices += notices
         source_of_inputs = f"the array {show(inputs)} of {source}"
         if labels is None or self.label_file or self.label_column is not None:
@@ -188,7 +217,7 @@ class _Reader:
         if column is not None and table.width > 1:
             self.notices.append(f"{table.source}: {table.describe_column(column)} {remark}.")
             table = table.without_column(column)
-        return _Stored(table.floats(), table.fractions, table.is_whole(), table.lines), labels
+        return _Stored(table.floats(), table.fractions, table.decimal_places(), table.lines), labels
 
     def _with_header(self, table: Table) -> Table:
         if table.first_row_counts_columns() and len(table.rows) > 1 and table.width > 2:
@@ -242,7 +271,11 @@ class _Reader:
         is_float = values.dtype.itemsize <= 8 and (
             values.dtype.kind == "f" or max(-int(values.min()), int(values.max())) <= 2**53
         )
-        return _Stored(values, lambda row: list(map(to_fraction, values[row].tolist())), is_float)
+        return _Stored(
+            values,
+            lambda row: list(map(to_fraction, values[row].tolist())),
+            0 if is_float else None,
+        )
 
 
 def _scaling(values: Array, divisor: Fraction | None, from_idx: bool) -> tuple[Fraction, str]:
@@ -266,7 +299,7 @@ def _divided(stored: _Stored, divisor: Fraction, source: str) -> Floats:
     """The nearest float64 of each exact quotient."""
     with np.errstate(over="ignore"):
         inputs = stored.values.astype(np.float64)
-        if divisor != 1 and to_float(divisor) == divisor and stored.is_float:
+        if divisor != 1 and to_float(divisor) == divisor and stored.places == 0:
             inputs /= float(divisor)
         elif divisor != 1:
             for row in range(len(inputs)):
