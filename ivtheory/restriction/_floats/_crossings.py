@@ -1,4 +1,4 @@
-"""Where units turn on and off, and whether floats can be trusted to say so."""
+"""Where a node's units turn on and off."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,10 @@ import numpy as np
 from ivtheory.algebra import Floats
 from ivtheory.networks import Indices
 from ivtheory.restriction._floats._residues import vanishes
-from ivtheory.restriction._floats._stretch import Flags, Guard, Rows
+from ivtheory.restriction._floats._signs import SignJudge
+from ivtheory.restriction._floats._stretch import Flags, Guard, Rows, Units
+
+_LEAST_KEY_BITS = 28
 
 
 class Crossings(NamedTuple):
@@ -16,82 +19,93 @@ class Crossings(NamedTuple):
     on_at_left: Flags
     on_at_right: Flags
     """(rows, units): whether the unit is on just inside that end of the row."""
-    live: Flags
-    """(segments, units): whether the unit is on anywhere, or may be."""
+    scales: Floats
+    """The scales after the ReLU, which are zero for a unit that stays off."""
     rows: Indices
-    units: Indices
-    slopes: Floats
+    cells: Indices
+    """Flat indices into (rows, units)."""
+    pieces: Floats
+    """(systems, 2, crossings): the slope and offset of the unit that crosses."""
     knots: Floats
     is_distinct: Flags | None
     """False for a zero at the same place as the one before. None if all are distinct."""
 
 
-def find_crossings(table: Floats, scales: Floats, rows: Rows, guard: Guard) -> Crossings:
-    """`scales` are the sizes of the units' scales."""
-    width = table.shape[-1]
-    lasts = rows.starts[1:] - 1
-    judge = _SignJudge(scales, rows.lines, guard)
-    above, below = judge.signs(table, rows.lefts, rows.segments)
-    above_right, below_right = np.empty((2, *above.shape), dtype=np.bool_)
-    above_right[:-1], below_right[:-1] = above[1:], below[1:]
-    last_rows = table if len(lasts) == len(above) else table.take(lasts, axis=2)
-    above_right[lasts], below_right[lasts] = judge.signs(
-        last_rows, rows.ends, np.arange(len(lasts))
-    )
-    on_at_left = above | (above_right > below)
-    on_at_right = above_right | (above > below_right)
+def find_crossings(units: Units, rows: Rows, guard: Guard) -> Crossings:
+    table, width = units.table, units.table.shape[-1]
+    scales = np.abs(units.scales) if guard.measured else units.scales
+    judge = SignJudge(scales, rows.lines, guard)
+    on_at_left, on_at_right, ties = _states(table, rows, judge)
 
     cells = np.flatnonzero(on_at_left != on_at_right)
     row = cells // width
+    flat_table = table.reshape(len(table), 2, -1)
+    slopes, offsets = flat_table[0].take(cells, axis=1)
+    cells = cells[_order(row, offsets / -slopes, guard)]
     segment_cells = cells + (rows.segments[row] - row) * width
-    live = judge.live
-    live |= _any_per_segment(above | above_right, rows)
 
-    # The residues of the root -offset / slope are its numerator and denominator.
-    slopes, offsets = table.reshape(len(table), 2, -1).take(cells, axis=2).swapaxes(0, 1)
-    knots = np.empty((len(table), 2, len(cells)))
-    knots[1:, 0], knots[1:, 1] = -offsets[1:], slopes[1:]
-    t = np.divide(offsets[0], -slopes[0], out=knots[0, 0])
+    pieces = flat_table.take(cells, axis=2)
+    knots = np.empty(pieces.shape)
+    knots[1:, 0], knots[1:, 1] = -pieces[1:, 1], pieces[1:, 0]
+    slopes, offsets = pieces[0]
+    t = np.divide(offsets, -slopes, out=knots[0, 0])
     slope_scales, offset_scales = scales.reshape(2, -1).take(segment_cells, axis=1)
-    distance, steepness = np.abs(t), np.abs(slopes[0])
-    knots[0, 1] = (slope_scales * distance + offset_scales) * guard.margin / steepness
-
-    if guard.careful:
-        order = np.lexsort((t, row))
-    else:
-        # One sort on a blurred key is quicker. Roots that it misorders fail the test of gaps.
-        order = np.argsort(4.0 * row + np.fmax(t / (1 + distance), -1))
-    knots = knots.take(order, axis=2)
+    knots[0, 1] = (slope_scales * np.abs(t) + offset_scales) * guard.margin / np.abs(slopes)
     is_distinct = _distinct_roots(knots, row, rows, guard)
-    units = (cells - row * width)[order]
+
+    live = judge.may_be_on | on_at_left.take(rows.starts[:-1], axis=0)
+    live.reshape(-1)[segment_cells] = True
+    live[rows.segments[ties[0]], ties[1]] |= on_at_left[ties]
     return Crossings(
-        on_at_left, on_at_right, live, row, units, steepness[order], knots, is_distinct
+        on_at_left, on_at_right, units.scales * live, row, cells, pieces, knots, is_distinct
     )
 
 
-def _any_per_segment(flags: Flags, rows: Rows) -> Flags:
-    if len(flags) == len(rows.lines):
-        return flags
-    width = flags.shape[1]
-    words = np.bitwise_or.reduceat(as_words(flags), rows.starts[:-1], axis=0)
-    return np.asarray(words.view(np.bool_)[:, :width])
+def _states(
+    table: Floats, rows: Rows, judge: SignJudge
+) -> tuple[Flags, Flags, tuple[Indices, Indices]]:
+    """Which units are on at the left and right of each row, and the ties at the left."""
+    left, ties = judge.signs(table, rows.lefts, rows.segments)
+    lasts = rows.starts[1:] - 1
+    last_rows = table if len(lasts) == len(left) else table.take(lasts, axis=2)
+    at_ends, (end_segments, end_units) = judge.signs(last_rows, rows.ends, np.arange(len(lasts)))
+    right = np.empty_like(left)
+    right[:-1] = left[1:]
+    right[lasts] = at_ends
+    if len(ties[0]) or len(end_units):
+        # A row that is zero at one end has the sign of its other end throughout.
+        is_inner = ties[0] != rows.starts[rows.segments[ties[0]]]
+        right_ties = (
+            np.append(ties[0][is_inner] - 1, lasts[end_segments]),
+            np.append(ties[1][is_inner], end_units),
+        )
+        left[ties], right[right_ties] = right[ties], left[right_ties]
+    return left, right, ties
 
 
-def as_words(flags: Flags) -> np.ndarray:
-    """Flags eight to a word, as NumPy is slow at running down columns."""
-    count, width = flags.shape
-    if width % 8:
-        padded = np.zeros((count, width + -width % 8), dtype=np.bool_)
-        padded[:, :width] = flags
-        flags = padded
-    return flags.view(np.uint64)
+def _order(row: Indices, t: Floats, guard: Guard) -> Indices:
+    """Sorts the roots within each row."""
+    if not len(row):
+        return row
+    index_bits = len(row).bit_length()
+    key_bits = 62 - index_bits - int(row[-1]).bit_length()
+    if guard.careful or key_bits < _LEAST_KEY_BITS:
+        return np.lexsort((t, row))
+    # Sorting packed integers is several times quicker. Roots that the blurred key puts out of
+    # order fail the test of gaps.
+    squashed = np.fmax(t / (1 + np.abs(t)), -1) + 1
+    keys = (squashed * (0.499 * 2.0**key_bits)).astype(np.intp)
+    keys += row << key_bits
+    keys <<= index_bits
+    keys += np.arange(len(row))
+    keys.sort()
+    return keys & ((1 << index_bits) - 1)
 
 
 def _distinct_roots(knots: Floats, row: Indices, rows: Rows, guard: Guard) -> Flags | None:
     t, slack = knots[0]
-    unplaced = ~np.isfinite(slack)
-    if unplaced.any():
-        guard.judge(rows.lines[rows.segments[row[unplaced]]], None)
+    if not np.isfinite(slack.sum()):
+        guard.judge(rows.lines[rows.segments[row[~np.isfinite(slack)]]], None)
     close = np.flatnonzero((t[1:] - t[:-1] <= slack[1:] + slack[:-1]) & (row[1:] == row[:-1]))
     if not len(close):
         return None
@@ -104,62 +118,3 @@ def _distinct_roots(knots: Floats, row: Indices, rows: Rows, guard: Guard) -> Fl
     is_distinct = np.ones(len(row), dtype=np.bool_)
     is_distinct[close + 1] = False
     return is_distinct
-
-
-class _SignJudge:
-    def __init__(self, scales: Floats, lines: Indices, guard: Guard) -> None:
-        self.scales, self.lines, self.guard = scales, lines, guard
-        self.greatest = scales.max(axis=2)
-        self.live = np.zeros(scales.shape[1:], dtype=np.bool_)
-
-    def signs(self, table: Floats, knots: Floats, segments: Indices) -> tuple[Flags, Flags]:
-        """Where each row is above and below zero at its knot. It is neither at a tie."""
-        slopes, offsets = table[0]
-        t, slack = knots[0]
-        tails = np.flatnonzero(np.isinf(t))
-        if len(tails):
-            sides = np.sign(t[tails])
-            knots = knots.copy()
-            knots[:, :, tails] = 0
-            knots[1:, 1, tails] = 1
-            t, slack = knots[0]
-        values = slopes * t[:, None]
-        values += offsets
-        steepest, highest = self.greatest.take(segments, axis=1)
-        reach = self.guard.margin * np.abs(t)
-        clearance = (steepest * (slack + reach) + self.guard.margin * highest)[:, None]
-        above, below = values > clearance, values < -clearance
-        if len(tails):
-            outward = slopes[tails] * sides[:, None]
-            is_flat = self._flat_tails(table[:, 0, tails], segments[tails])
-            above[tails] = np.where(is_flat, above[tails], outward > 0)
-            below[tails] = np.where(is_flat, below[tails], outward < 0)
-
-        near = np.flatnonzero(above == below)
-        if len(near):
-            row, unit = np.divmod(near, values.shape[1])
-            slope_scales, offset_scales = self.scales[:, segments[row], unit]
-            error = slope_scales * reach[row] + self.guard.margin * offset_scales
-            error += np.abs(slopes[row, unit]) * slack[row]
-            value = values[row, unit]
-            above[row, unit], below[row, unit] = value > error, value < -error
-            undecided = ~(np.abs(value) > error) & (error != 0)
-            row, unit = row[undecided], unit[undecided]
-            is_tie = None
-            if self.guard.careful:
-                is_tie = vanishes((table[1:, :, row, unit] * knots[1:, :, row]).sum(axis=1))
-            self.guard.judge(self.lines[segments[row]], is_tie)
-        return above, below
-
-    def _flat_tails(self, slopes: Floats, segments: Indices) -> Flags:
-        errors = self.guard.margin * self.scales[0, segments]
-        is_flat = ~(np.abs(slopes[0]) > errors)
-        if self.guard.careful:
-            is_unsure = is_flat & (slopes[1:] != 0).any(axis=0)
-        else:
-            # A slope that rounded to zero changes the result by no more than its own error, so
-            # it is enough that the unit's error is carried on.
-            is_unsure = is_flat & (slopes[0] != 0)
-            self.live[segments] |= is_flat & (errors != 0)
-        self.guard.judge(self.lines[segments[np.flatnonzero(is_unsure) // is_flat.shape[1]]], None)
-        return is_flat

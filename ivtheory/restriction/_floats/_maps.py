@@ -1,6 +1,5 @@
 """Linear maps in floats: one matrix for all lines, or a matrix for each."""
 
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -9,127 +8,141 @@ import numpy as np
 from ivtheory.algebra import Floats
 from ivtheory.networks import Matrix, RationalArray
 from ivtheory.restriction._floats._residues import number_systems
-from ivtheory.restriction._floats._stretch import TINY, Rows, Units
+from ivtheory.restriction._floats._stretch import TINY, Rows
 
-# From these sizes on, a product for each line, over only the units that it turns on, is quicker.
-_WIDE, _LONG = 96, 16
+# From this many entries a segment, a NumPy call for each costs less than one call for all.
+_ENTRIES_WORTH_A_CALL = 2048
 
 
 class LinearMap:
-    """Holds matrices of shape (in, out)."""
+    """A matrix of shape (in, out) in each number system, and the sizes of its entries."""
 
-    def __init__(self, entries: RationalArray, *, careful: bool) -> None:
-        self._entries = entries
-        self.systems = [self._arrange(x) for x in number_systems(entries, careful=careful)]
-        self.fan_in: int = self.systems[0].shape[-2]
+    def __init__(self, systems: list[Any], sizes: Any, fan_in: int) -> None:
+        self.systems, self.sizes, self.fan_in = systems, sizes, fan_in
+        self._squares: Any = None
 
-    def _arrange(self, entries: Floats) -> Any:
-        return entries.swapaxes(-1, -2)
+    @staticmethod
+    def of(weight: Matrix, *, careful: bool) -> "LinearMap":
+        arrays = [*number_systems(weight.entries, careful=careful), sizes_of(weight.entries)]
+        if not weight.is_sparse:
+            *systems, sizes = (np.ascontiguousarray(array.T) for array in arrays)
+            return DenseMap(systems, sizes, weight.shape[1])
+        pattern = weight.floats
+        *systems, sizes = (
+            type(pattern)((array, pattern.indices, pattern.indptr), shape=pattern.shape).T
+            for array in arrays
+        )
+        return LinearMap(systems, sizes, int(np.diff(pattern.indptr).max()))
 
-    def _sizes(self) -> Floats:
-        sizes = np.abs(self._entries.floats)
-        return np.maximum(sizes, TINY, out=sizes, where=self._entries.nonzero())
-
-    @cached_property
-    def absolute(self) -> Any:
-        return self._arrange(self._sizes())
-
-    @cached_property
+    @property
     def squares(self) -> Any:
-        return self._arrange(self._sizes() ** 2)
+        if self._squares is None:
+            self._squares = self.sizes**2
+        return self._squares
 
     def per_segment(self, matrix: Any, vectors: Floats, rows: Rows) -> Floats:
         """(k, segments, in) -> (k, segments, out), through one of this map's matrices."""
         product: Floats = vectors.reshape(-1, vectors.shape[-1]) @ matrix
         return product.reshape(*vectors.shape[:-1], -1)
 
-    def first_scales(self, sizes: Floats, rows: Rows) -> Floats:
-        """The scales of the image of the input, which is exact but for its rounding to float."""
-        return self.per_segment(self.absolute, sizes, rows)
-
-    def image(self, units: Units, rows: Rows, *, measured: bool) -> tuple[Floats, Floats | None]:
-        """The table's image and, if measured, the greatest size of each input on each segment."""
-        table = units.made()
-        peaks = (
-            np.maximum.reduceat(np.abs(table[0]), rows.starts[:-1], axis=1) if measured else None
-        )
-        return self._multiply(table, rows), peaks
-
-    def _multiply(self, table: Floats, rows: Rows) -> Floats:
+    def image(self, table: Floats, rows: Rows) -> Floats:
         pairs = zip(self.systems, table, strict=True)
         images = [self.per_segment(matrix, values, rows) for matrix, values in pairs]
         return np.ascontiguousarray(images[0])[None] if len(images) == 1 else np.array(images)
 
+    def worst_scales(self, scales: Floats, rows: Rows) -> Floats:
+        return self.per_segment(self.sizes, scales + (scales != 0) * TINY, rows)
 
-class SparseMap(LinearMap):
-    def __init__(self, weight: Matrix, *, careful: bool) -> None:
-        self._weight = weight
-        super().__init__(weight.entries, careful=careful)
-        self.fan_in = int(np.diff(weight.floats.indptr).max())
+    def input_scales(self, scales: Floats, rows: Rows) -> Floats:
+        """As `worst_scales`, or looser, where the map reads the network's input."""
+        return self.worst_scales(scales, rows)
 
-    def _arrange(self, entries: Floats) -> Any:
-        pattern = self._weight.floats
-        return type(pattern)((entries, pattern.indices, pattern.indptr), shape=pattern.shape).T
+    def measured_scales(self, scales: Floats, peaks: Floats, rows: Rows) -> Floats:
+        """An estimate for the image, given the greatest size of each input on each segment.
+
+        It adds the rounding of this map's sums to the larger of two guesses at the errors that it
+        inherits: independent ones, and ones that keep the signs of `scales`. The second catches
+        errors that a run of layers all push the same way.
+        """
+        scales = scales + np.sign(scales) * TINY
+        independent = np.sqrt(self.per_segment(self.squares, scales**2, rows))
+        aligned = self.per_segment(self.systems[0], scales, rows)
+        fresh = self.per_segment(self.sizes, peaks, rows)
+        return np.asarray(np.copysign(np.maximum(independent, np.abs(aligned)) + fresh, aligned))
 
 
 class DenseMap(LinearMap):
-    def _arrange(self, entries: Floats) -> Any:
-        return np.ascontiguousarray(entries.T)
-
-    @cached_property
-    def _lengths(self) -> Floats:
-        return np.asarray(np.sqrt(self.squares.sum(axis=0)))
-
-    def first_scales(self, sizes: Floats, rows: Rows) -> Floats:
+    def input_scales(self, scales: Floats, rows: Rows) -> Floats:
         # Cauchy-Schwarz saves a product as large as the map's own.
-        return np.asarray(np.sqrt(np.vecdot(sizes, sizes))[..., None] * self._lengths)
-
-    def image(self, units: Units, rows: Rows, *, measured: bool) -> tuple[Floats, Floats | None]:
-        table, scales, sources, gates = units
-        is_large = self.fan_in >= _WIDE and len(rows.segments) >= _LONG * len(rows.lines)
-        if sources is None or gates is None or not is_large:
-            return super().image(units, rows, measured=measured)
-        image = np.empty((len(table), 2, len(sources), self.systems[0].shape[1]))
-        peaks = np.zeros(scales.shape)
-        for segment, (start, end) in enumerate(pairwise(rows.starts.tolist())):
-            live = np.flatnonzero(scales[:, segment].any(axis=0))
-            first, last = sources[start], sources[end - 1]
-            block = table[:, :, first : last + 1].take(live, axis=3)
-            block = block.take(sources[start:end] - first, axis=2)
-            block *= gates[start:end].take(live, axis=1)
-            for values, matrix, out in zip(block, self.systems, image, strict=True):
-                np.matmul(values, matrix.take(live, axis=0), out=out[:, start:end])
-            if measured:
-                peaks[:, segment, live] = np.abs(block[0], out=block[0]).max(axis=1)
-        return image, peaks if measured else None
+        lengths = np.sqrt(np.einsum("ij,ij->j", self.sizes, self.sizes))
+        return np.asarray(np.sqrt(np.vecdot(scales, scales))[..., None] * lengths)
 
 
 class StackedMap(LinearMap):
-    """Holds matrices of shape (lines, in, out)."""
+    """Matrices of shape (lines, in, out), for consecutive lines from `first_line` on."""
+
+    def __init__(self, systems: list[Floats], sizes: Floats, first_line: int = 0) -> None:
+        super().__init__(systems, sizes, sizes.shape[1])
+        self.first_line = first_line
+
+    def _own(self, matrix: Floats, rows: Rows) -> Floats:
+        return matrix[rows.lines[0] - self.first_line :][: len(rows.lines)]
 
     def per_segment(self, matrix: Any, vectors: Floats, rows: Rows) -> Floats:
-        own = matrix[rows.lines[0] : rows.lines[-1] + 1]
-        return np.asarray(np.matmul(vectors.swapaxes(0, 1), own).swapaxes(0, 1))
+        product = np.empty((*vectors.shape[:2], matrix.shape[2]))
+        np.matmul(vectors.swapaxes(0, 1), self._own(matrix, rows), out=product.swapaxes(0, 1))
+        return product
 
-    def _multiply(self, table: Floats, rows: Rows) -> Floats:
-        count = len(rows.segments)
-        if count == len(rows.lines):
-            return super()._multiply(table, rows)
-        # Each segment is cut into tiles of one height, so that one call multiplies them all.
-        lengths = np.diff(rows.starts)
-        height = min(int(lengths.max()), 2 * count // len(lengths) + 1)
-        tiles = (lengths + height - 1) // height
-        ends = np.cumsum(tiles)
-        places = np.arange(count) + ((ends - tiles) * height - rows.starts[:-1])[rows.segments]
-        tile = places // height
-        places = np.add.outer([0, height], places + tile * height).ravel()
-        sources = np.zeros(ends[-1] * 2 * height, dtype=np.intp)
-        sources[places] = np.arange(2 * count)
-        lines = np.repeat(rows.lines, tiles)
-        image = np.empty((len(table), 2 * count, self.systems[0].shape[2]))
-        for values, matrix, out in zip(table, self.systems, image, strict=True):
-            padded = values.reshape(2 * count, -1).take(sources, axis=0)
-            own = matrix[lines[0] : lines[-1] + 1] if len(lines) == len(tiles) else matrix[lines]
-            product = np.matmul(padded.reshape(len(lines), 2 * height, -1), own)
-            product.reshape(len(sources), -1).take(places, axis=0, out=out, mode="clip")
-        return image.reshape(len(table), 2, count, -1)
+    def image(self, table: Floats, rows: Rows) -> Floats:
+        if len(rows.segments) == len(rows.lines):
+            return super().image(table, rows)
+        image = np.empty((*table.shape[:3], self.sizes.shape[2]))
+        matrices = [self._own(matrix, rows) for matrix in self.systems]
+        if not _has_long_segments(table[0], rows):
+            _multiply_in_tiles(table, matrices, rows, image)
+            return image
+        for values, own, out in zip(table, matrices, image, strict=True):
+            for matrix, (start, end) in zip(own, pairwise(rows.starts.tolist()), strict=True):
+                np.matmul(values[:, start:end], matrix, out=out[:, start:end])
+        return image
+
+
+def sizes_of(values: RationalArray) -> Floats:
+    """Absolute values, with all but true zeros raised clear of underflow."""
+    sizes = np.abs(values.floats)
+    if sizes.min(initial=1) < TINY:
+        sizes += TINY * values.nonzero()
+    return sizes
+
+
+def peaks_of(values: Floats, rows: Rows) -> Floats:
+    """(k, rows, units) -> (k, segments, units): the greatest size on each segment."""
+    sizes = np.abs(values)
+    if len(rows.segments) == len(rows.lines):
+        return sizes
+    if not _has_long_segments(values, rows):
+        return np.asarray(np.maximum.reduceat(sizes, rows.starts[:-1], axis=1))
+    spans = pairwise(rows.starts.tolist())
+    return np.stack([sizes[:, start:end].max(axis=1) for start, end in spans], axis=1)
+
+
+def _has_long_segments(values: Floats, rows: Rows) -> bool:
+    return values.size >= _ENTRIES_WORTH_A_CALL * len(rows.lines)
+
+
+def _multiply_in_tiles(table: Floats, matrices: list[Floats], rows: Rows, image: Floats) -> None:
+    """Cut each segment into tiles of one height, so that one call multiplies them all."""
+    count, lengths = len(rows.segments), np.diff(rows.starts)
+    height = min(int(lengths.max()), 3 * count // (2 * len(lengths)) + 1)
+    tiles = (lengths + height - 1) // height
+    ends = np.cumsum(tiles)
+    places = np.arange(count) + ((ends - tiles) * height - rows.starts[:-1])[rows.segments]
+    places = np.add.outer([0, height], places + places // height * height).ravel()
+    sources = np.zeros(ends[-1] * 2 * height, dtype=np.intp)
+    sources[places] = np.arange(2 * count)
+    for values, own, out in zip(table, matrices, image, strict=True):
+        padded = values.reshape(2 * count, -1).take(sources, axis=0)
+        repeated = own if ends[-1] == len(own) else own.repeat(tiles, axis=0)
+        product = np.matmul(padded.reshape(ends[-1], 2 * height, -1), repeated)
+        flat = out.reshape(2 * count, -1)
+        product.reshape(len(sources), -1).take(places, axis=0, out=flat, mode="clip")

@@ -1,127 +1,81 @@
-"""A network made ready for one pass of the float engine, and its affine step."""
+"""A network made ready for one pass of the float engine."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory.algebra import Floats
 from ivtheory.networks import Affine, Indices, Network, NetworkStack, RationalArray
-from ivtheory.restriction._floats._maps import DenseMap, LinearMap, SparseMap, StackedMap
-from ivtheory.restriction._floats._residues import number_systems, reduce_in_place
-from ivtheory.restriction._floats._stretch import ROUNDOFF, TINY, Guard, Rows, Units
+from ivtheory.restriction._floats._affine import AffineStep
+from ivtheory.restriction._floats._maps import DenseMap, LinearMap, StackedMap, sizes_of
+from ivtheory.restriction._floats._residues import number_systems
+from ivtheory.restriction._floats._screening import NarrowStep, ScreenedStep
+from ivtheory.restriction._floats._stretch import ROUNDOFF, Guard
 from ivtheory.restriction._lowering import lower
 
 # Past this estimate of how far worst-case scales overshoot, measuring them pays for itself.
 _MOST_LOOSENESS = 1e5
-
-
-class AffineStep(NamedTuple):
-    parents: tuple[int, ...]
-    maps: tuple[LinearMap, ...]
-    bias: Floats
-    """(systems, 1 or lines, units)."""
-    bias_sizes: Floats
-
-    def apply(self, parents: Sequence[Units], rows: Rows, guard: Guard) -> Units:
-        tables, scales = [], []
-        for index, linear, units in zip(self.parents, self.maps, parents, strict=True):
-            is_input = index == 0 and not guard.careful
-            table, peaks = linear.image(units, rows, measured=guard.measured and not is_input)
-            tables.append(table)
-            if is_input:
-                scales.append(linear.first_scales(units.scales, rows))
-            else:
-                scales.append(carried_scales(linear, units.scales, peaks, rows))
-        table = sum(tables[1:], tables[0])
-        scale = scales[0] if len(scales) == 1 else np.abs(scales).sum(axis=0)
-        if self.bias.shape[1] == 1:
-            table[:, 1] += self.bias
-            bias_sizes = self.bias_sizes
-        else:
-            table[:, 1] += self.bias.take(rows.lines[rows.segments], axis=1)
-            bias_sizes = self.bias_sizes[rows.lines]
-        reduce_in_place(table[1:])
-        scale[1] += np.copysign(bias_sizes, scale[1]) if guard.measured else bias_sizes
-        return Units(table, scale)
+_LEAST_SCREENED_WIDTH = 96
+_SCREENED_SHARE = 3
 
 
 class ReluStep(NamedTuple):
     parents: tuple[int, ...]
 
 
+Step = AffineStep | ReluStep
+
+
 class Plan(NamedTuple):
-    steps: list[AffineStep | ReluStep]
+    steps: list[Step]
     """Step i makes node i + 1."""
-    width: int
     careful: bool
-    measured: bool
 
     def guard(self, lines: int) -> Guard:
-        terms = sum(
-            linear.fan_in + 2
-            for step in self.steps
-            if isinstance(step, AffineStep)
-            for linear in step.maps
-        )
+        terms, looseness = 8, [1.0]
+        for step in self.steps:
+            fan_in = 0 if isinstance(step, ReluStep) else sum(m.fan_in + 2 for m in step.maps)
+            inherited = max(looseness[parent] for parent in step.parents)
+            looseness.append(inherited * max(1, math.sqrt(fan_in) / 2))
+            terms += fan_in
+        measured = self.careful or looseness[-1] > _MOST_LOOSENESS
         doubtful, settled = np.zeros((2, lines), dtype=np.bool_)
-        return Guard(self.careful, self.measured, ROUNDOFF * (8 + terms), doubtful, settled)
+        return Guard(self.careful, measured, ROUNDOFF * terms, doubtful, settled)
+
+    def width_after(self, relu: int) -> int:
+        """About how many units the steps between this ReLU and the next make for each row."""
+        width = 0
+        for step in self.steps[relu + 1 :]:
+            if isinstance(step, ReluStep):
+                break
+            width += step.bias.shape[2] // (_SCREENED_SHARE if type(step) is ScreenedStep else 1)
+        return width
 
 
 def network_plan(net: Network, *, careful: bool) -> Plan:
-    steps: list[AffineStep | ReluStep] = []
-    looseness = [1.0]
-    width = 1
+    steps: list[Step] = []
     for node in lower(net).nodes[1:]:
-        if not isinstance(node, Affine):
+        if isinstance(node, Affine):
+            maps = tuple(LinearMap.of(weight, careful=careful) for weight in node.weights)
+            steps.append(_affine_step(node.parents, maps, node.bias.reshape(1, -1), careful))
+        else:
             steps.append(ReluStep(node.parents))
-            looseness.append(looseness[node.parents[0]])
-            continue
-        maps = tuple(
-            SparseMap(w, careful=careful) if w.is_sparse else DenseMap(w.entries, careful=careful)
-            for w in node.weights
-        )
-        steps.append(_affine_step(node.parents, maps, node.bias.reshape(1, -1), careful))
-        spread = math.sqrt(sum(linear.fan_in for linear in maps)) / 2
-        looseness.append(max(looseness[parent] for parent in node.parents) * max(1, spread))
-        width = max(
-            width, len(node.bias), net.input_size if len(steps) > 1 and 0 in node.parents else 1
-        )
-    if not steps or isinstance(steps[0], ReluStep):
-        width = max(width, net.input_size)
-    return Plan(steps, width, careful, careful or looseness[-1] > _MOST_LOOSENESS)
+    if not careful:
+        _screen_wide_layers(steps)
+    return Plan(steps, careful)
 
 
 def stack_plan(stack: NetworkStack, lines: Indices | slice, *, careful: bool) -> Plan:
-    steps: list[AffineStep | ReluStep] = []
-    for weight, bias in zip(stack._weights, stack._biases, strict=True):
+    steps: list[Step] = []
+    for weights, bias in zip(stack._weights, stack._biases, strict=True):
         if steps:
             steps.append(ReluStep((len(steps),)))
-        linear = StackedMap(weight[lines], careful=careful)
+        own = weights[lines]
+        systems = [matrix.swapaxes(1, 2) for matrix in number_systems(own, careful=careful)]
+        linear = StackedMap(systems, sizes_of(own).swapaxes(1, 2))
         steps.append(_affine_step((len(steps),), (linear,), bias[lines], careful))
-    return Plan(steps, max(bias.shape[1] for bias in stack._biases), careful, careful)
-
-
-def carried_scales(linear: LinearMap, scales: Floats, peaks: Floats | None, rows: Rows) -> Floats:
-    """The scales of a map's image: the worst case or, given the inputs' peaks, an estimate.
-
-    The estimate adds the rounding of this map's sums to the larger of two guesses at the errors
-    that it inherits: independent ones, and ones that keep the signs of `scales`. The second
-    catches errors that a run of layers all push the same way.
-    """
-    scales = scales + np.sign(scales) * TINY
-    if peaks is None:
-        return linear.per_segment(linear.absolute, scales, rows)
-    independent = np.sqrt(linear.per_segment(linear.squares, scales**2, rows))
-    aligned = linear.per_segment(linear.systems[0], scales, rows)
-    fresh = linear.per_segment(linear.absolute, peaks, rows)
-    return np.asarray(np.copysign(np.maximum(independent, np.abs(aligned)) + fresh, aligned))
-
-
-def sizes_of(values: RationalArray) -> Floats:
-    """Absolute values, with all but true zeros raised clear of underflow."""
-    return np.asarray(np.abs(values.floats) + TINY * values.nonzero())
+    return Plan(steps, careful)
 
 
 def _affine_step(
@@ -129,3 +83,34 @@ def _affine_step(
 ) -> AffineStep:
     systems = np.array(number_systems(bias, careful=careful))
     return AffineStep(parents, maps, systems, sizes_of(bias))
+
+
+def _screen_wide_layers(steps: list[Step]) -> None:
+    readers = defaultdict(list)
+    for index, step in enumerate(steps):
+        for parent in step.parents:
+            readers[parent].append(index)
+
+    def is_dense_after_relu(index: int) -> bool:
+        step = steps[index]
+        return (
+            isinstance(step, AffineStep)
+            and isinstance(steps[index - 1], ReluStep)
+            and step.parents == (index,)
+            and isinstance(step.maps[0], DenseMap)
+        )
+
+    for index in range(1, len(steps) - 2):
+        step, reader = steps[index], steps[index + 2]
+        if (
+            isinstance(step, AffineStep)
+            and isinstance(reader, AffineStep)
+            and is_dense_after_relu(index)
+            and is_dense_after_relu(index + 2)
+            and (readers[index + 1], readers[index + 2]) == ([index + 1], [index + 2])
+            and step.bias.shape[2] >= _LEAST_SCREENED_WIDTH
+        ):
+            steps[index] = ScreenedStep(step.parents, step.maps, step.bias, step.bias_sizes)
+            steps[index + 2] = NarrowStep(
+                reader.parents, reader.maps, reader.bias, reader.bias_sizes
+            )

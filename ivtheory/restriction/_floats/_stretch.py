@@ -36,24 +36,14 @@ class Rows(NamedTuple):
 
 
 class Units(NamedTuple):
-    """One node on some rows. After a ReLU the rows are left unmade until they are needed."""
+    """One node on some rows."""
 
     table: Floats
     """(systems, 2, rows, units): slopes and offsets."""
     scales: Floats
     """(2, segments, units): their rounding errors are about ROUNDOFF times the size of these."""
-    sources: Indices | None = None
-    """The row of `table` that each row copies."""
-    gates: Flags | None = None
-    """(rows, units): where the unit is on."""
-
-    def made(self) -> Floats:
-        if self.sources is None:
-            return self.table
-        table = self.table.take(self.sources, axis=2)
-        if self.gates is not None:
-            table *= self.gates
-        return table
+    columns: Indices | None = None
+    """(segments, units): which units these are, if some that stay off have been left out."""
 
 
 @dataclass
@@ -75,3 +65,8 @@ class Guard:
         else:
             self.doubtful[lines[~is_tie]] = True
             self.settled[lines] = True
+
+    def clearance(self, knots: Floats, slope_scales: Floats, offset_scales: Floats) -> Floats:
+        """A limit on the error in the value, at each knot, of any unit within these scales."""
+        t, slack = knots
+        return slope_scales * (slack + self.margin * np.abs(t)) + self.margin * offset_scales

@@ -9,20 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Extended, Floats, Interval, to_float
-from ivtheory.networks import RationalArray
-from ivtheory.restriction._floats._crossings import Crossings, as_words, find_crossings
-from ivtheory.restriction._floats._plan import AffineStep, Plan, ReluStep, carried_scales, sizes_of
+from ivtheory.networks import Indices, RationalArray
+from ivtheory.restriction._floats._affine import AffineStep, image_scales
+from ivtheory.restriction._floats._crossings import Crossings, find_crossings
+from ivtheory.restriction._floats._cut import Cut, Stretch
+from ivtheory.restriction._floats._maps import sizes_of
+from ivtheory.restriction._floats._plan import Plan, ReluStep
 from ivtheory.restriction._floats._residues import number_systems
-from ivtheory.restriction._floats._stretch import TINY, Flags, Guard, Rows, Units
+from ivtheory.restriction._floats._stretch import TINY, Guard, Rows, Units
 
-_CELLS_PER_STRETCH = 2**17
+_CELLS_PER_STRETCH = 2**19
 _LEAST_ROWS = 8
-
-
-class Stretch(NamedTuple):
-    rows: Rows
-    nodes: dict[int, Units]
-    """The nodes that are still to be read."""
 
 
 class Outputs(NamedTuple):
@@ -34,7 +31,7 @@ class Outputs(NamedTuple):
     """(systems, rows, outputs): the slopes just inside each end of a row."""
     scales: Floats
     """(segments, outputs)."""
-    pieces: np.ndarray
+    pieces: Indices
     """How many each segment has."""
     hidden_variation: Floats | None = None
     """(segments, outputs): the variation of the slope inside the rows."""
@@ -47,7 +44,10 @@ def walk(
     """The outputs along each line in turn, less stretches whose lines are all in doubt."""
     steps = plan.steps
     last_reader = {parent: index for index, step in enumerate(steps) for parent in step.parents}
-    height = max(_LEAST_ROWS, _CELLS_PER_STRETCH // plan.width)
+
+    def read_after(index: int, nodes: dict[int, Units]) -> dict[int, Units]:
+        return {node: units for node, units in nodes.items() if last_reader.get(node, -1) > index}
+
     pending: list[tuple[int, Callable[[], Stretch | None]]] = [
         (0, partial(_first_stretch, points, directions, interval, guard))
     ]
@@ -56,32 +56,31 @@ def walk(
         if (stretch := make()) is None:
             continue
         rows, nodes = stretch
+        del stretch, make
         while index < len(steps) and isinstance(step := steps[index], AffineStep):
-            nodes[index + 1] = step.apply([nodes[parent] for parent in step.parents], rows, guard)
+            made = step.apply([nodes[parent] for parent in step.parents], rows, guard)
+            nodes = read_after(index, nodes) | {index + 1: made}
             index += 1
-            nodes = {
-                n: u for n, u in nodes.items() if n == index or last_reader.get(n, -1) >= index
-            }
         if index == len(steps):
-            table, scales = nodes[index].made(), np.abs(nodes[index].scales[0])
+            table, scales, _ = nodes[index]
             slopes, pieces = table[:, 0], np.diff(rows.starts)
-            yield Outputs(rows, slopes, slopes, scales, pieces, offsets=table[0, 1])
+            yield Outputs(rows, slopes, slopes, np.abs(scales[0]), pieces, offsets=table[0, 1])
             continue
-        parent = nodes[steps[index].parents[0]]
-        table = parent.made()
-        sizes = np.abs(parent.scales) if guard.measured else parent.scales
-        crossings = find_crossings(table, sizes, rows, guard)
-        gated = Units(table, np.where(crossings.live, parent.scales, 0))
+        source = steps[index].parents[0]
+        parent = nodes[source]
+        crossings = find_crossings(parent, rows, guard)
         if (last := _last_step(plan, index)) is not None:
-            yield _fused_outputs(last, gated, crossings, rows, guard)
+            yield _fused_outputs(last.reading(parent, rows), parent.table, crossings, rows, guard)
             continue
-        kept = {
-            n: Units(units.made(), units.scales)
-            for n, units in nodes.items()
-            if last_reader.get(n, -1) > index
-        }
-        cut = _Cut(Stretch(rows, {**kept, index + 1: gated}), index + 1, crossings, guard)
-        edges = np.linspace(0, cut.count, -(-cut.count // height) + 1).astype(int).tolist()
+        nodes = read_after(index, nodes)
+        spare = None if source in nodes else parent.table
+        gated = np.multiply(parent.table, crossings.on_at_left, out=spare)
+        nodes[index + 1] = Units(gated, crossings.scales, parent.columns)
+        cut = Cut(Stretch(rows, nodes), index + 1, crossings, guard)
+        width = plan.width_after(index) + sum(units.table.shape[-1] for units in nodes.values())
+        height = max(_LEAST_ROWS, _CELLS_PER_STRETCH // (width * len(gated)))
+        parts = -(-cut.count // height)
+        edges = [cut.count * part // parts for part in range(parts + 1)]
         pending += [(index + 1, partial(cut.stretch, *ends)) for ends in pairwise(edges)][::-1]
 
 
@@ -116,84 +115,22 @@ def _last_step(plan: Plan, relu: int) -> AffineStep | None:
 
 
 def _fused_outputs(
-    step: AffineStep, units: Units, crossings: Crossings, rows: Rows, guard: Guard
+    step: AffineStep, table: Floats, crossings: Crossings, rows: Rows, guard: Guard
 ) -> Outputs:
     """The last ReLU needs no rows of its own: a lone crossing bends by |slope| |weight|."""
     (linear,) = step.maps
-    slopes = units.table[0, 0]
+    slopes = table[0, 0]
     sides = np.empty((1, 2, *slopes.shape))
     np.multiply(slopes, crossings.on_at_left, out=sides[0, 0])
     np.multiply(slopes, crossings.on_at_right, out=sides[0, 1])
-    image, peaks = linear.image(Units(sides, units.scales), rows, measured=guard.measured)
-    peaks = None if peaks is None else peaks.max(axis=0, keepdims=True)
-    scales = np.abs(carried_scales(linear, units.scales[:1], peaks, rows)[0])
-    segments, shape = rows.segments[crossings.rows], crossings.live.shape
-    kinks = np.bincount(
-        segments * shape[1] + crossings.units, crossings.slopes, shape[0] * shape[1]
-    )
-    hidden = linear.per_segment(abs(linear.systems[0]), kinks.reshape(1, *shape), rows)[0]
-    pieces = np.diff(rows.starts) + np.bincount(segments, minlength=shape[0])
-    return Outputs(rows, image[:, 0], image[:, 1], scales, pieces, hidden)
-
-
-class _Cut:
-    """A stretch with a row added at each crossing of a ReLU, to be made a part at a time."""
-
-    def __init__(self, old: Stretch, relu: int, crossings: Crossings, guard: Guard) -> None:
-        self.old, self.relu, self.crossings, self.guard = old, relu, crossings, guard
-        distinct, knots, cut_rows = crossings.is_distinct, crossings.knots, crossings.rows
-        if distinct is None:
-            self.crossing_rows = places = cut_rows + np.arange(1, len(cut_rows) + 1)
-        else:
-            self.crossing_rows = cut_rows + np.cumsum(distinct)
-            knots, cut_rows = knots[:, :, distinct], cut_rows[distinct]
-            places = self.crossing_rows[distinct]
-        count = len(old.rows.segments)
-        parts = np.bincount(cut_rows, minlength=count) + 1
-        self.sources = np.repeat(np.arange(count), parts)
-        self.first_rows = np.cumsum(parts) - parts
-        self.count = len(self.sources)
-        origins = self.sources.copy()
-        origins[places] = np.arange(count, self.count)
-        self.lefts = np.concatenate([old.rows.lefts, knots], axis=2).take(origins, axis=2)
-        self.starts = np.append(self.first_rows[old.rows.starts[:-1]], self.count)
-
-    def stretch(self, start: int, end: int) -> Stretch | None:
-        old = self.old.rows
-        sources = self.sources[start:end]
-        segments = old.segments[sources]
-        span = slice(segments[0], segments[-1] + 1)
-        if self.guard.doubtful[old.lines[span]].all():
-            return None
-        ends = old.ends[:, :, span].copy()
-        if end < self.starts[span.stop]:
-            ends[:, :, -1] = self.lefts[:, :, end]
-        starts = self.starts[span.start : span.stop + 1] - start
-        starts[0], starts[-1] = 0, end - start
-        rows = Rows(
-            old.lines[span], starts, segments - span.start, self.lefts[..., start:end], ends
-        )
-        nodes = {
-            index: Units(units.table, units.scales[:, span], sources)
-            for index, units in self.old.nodes.items()
-        }
-        nodes[self.relu] = nodes[self.relu]._replace(gates=self._gates(start, end))
-        return Stretch(rows, nodes)
-
-    def _gates(self, start: int, end: int) -> Flags:
-        """Which units are on in each row: a running XOR of where they switch."""
-        crossings = self.crossings
-        first, last = self.sources[start], self.sources[end - 1]
-        width = crossings.on_at_left.shape[1]
-        entering = as_words(crossings.on_at_left[first : last + 1])
-        switches = np.zeros((end - start, entering.shape[1]), dtype=np.uint64)
-        switches[0] = entering[0]
-        switches[self.first_rows[first + 1 : last + 1] - start] = entering[1:] ^ as_words(
-            crossings.on_at_right[first:last]
-        )
-        low, high = np.searchsorted(self.crossing_rows, [self.first_rows[first], end])
-        flags = switches.view(np.bool_)
-        places = np.maximum(self.crossing_rows[low:high] - start, 0) * flags.shape[1]
-        flags.reshape(-1)[places + crossings.units[low:high]] ^= True
-        np.bitwise_xor.accumulate(switches, axis=0, out=switches)
-        return flags[:, :width]
+    entering, leaving = linear.image(sides, rows).swapaxes(0, 1)
+    scales = crossings.scales[:1]
+    if guard.measured:
+        slopes = slopes * (crossings.on_at_left | crossings.on_at_right)
+    output_scales = np.abs(image_scales(linear, slopes[None], scales, rows, guard)[0])
+    segments = rows.segments[crossings.rows]
+    segment_cells = crossings.cells + (segments - crossings.rows) * slopes.shape[1]
+    kinks = np.bincount(segment_cells, np.abs(crossings.pieces[0, 0]), scales.size)
+    hidden = linear.per_segment(abs(linear.systems[0]), kinks.reshape(scales.shape), rows)[0]
+    pieces = np.diff(rows.starts) + np.bincount(segments, minlength=len(rows.lines))
+    return Outputs(rows, entering, leaving, output_scales, pieces, hidden)
