@@ -117,13 +117,12 @@ def sizes_of(values: RationalArray) -> Floats:
 
 def peaks_of(values: Floats, rows: Rows) -> Floats:
     """(k, rows, units) -> (k, segments, units): the greatest size on each segment."""
-    sizes = np.abs(values)
     if len(rows.segments) == len(rows.lines):
-        return sizes
+        return np.abs(values)
     if not _has_long_segments(values, rows):
-        return np.asarray(np.maximum.reduceat(sizes, rows.starts[:-1], axis=1))
+        return np.asarray(np.maximum.reduceat(np.abs(values), rows.starts[:-1], axis=1))
     spans = pairwise(rows.starts.tolist())
-    return np.stack([sizes[:, start:end].max(axis=1) for start, end in spans], axis=1)
+    return np.stack([np.abs(values[:, start:end]).max(axis=1) for start, end in spans], axis=1)
 
 
 def _has_long_segments(values: Floats, rows: Rows) -> bool:

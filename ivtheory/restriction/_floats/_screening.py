@@ -67,29 +67,35 @@ class ScreenedStep(NarrowStep):
         return (linear.systems[0] / sums).astype(np.float32), sums
 
     def _may_turn_on(self, units: Units, columns: Indices, rows: Rows, guard: Guard) -> Flags:
-        weights, sums = self._normalised
+        normalised, sums = self._normalised
+        weights = normalised.take(columns, axis=0)
+        firsts, lasts = rows.starts[:-1], rows.starts[1:] - 1
+        slopes, offsets = units.table[0]
         steepest, highest = np.abs(units.scales).max(axis=2)
-        may_turn_on = np.empty((len(rows.lines), len(sums)), dtype=np.bool_)
-        for segment, (start, end) in enumerate(pairwise(rows.starts.tolist())):
-            slopes, offsets = units.table[0, :, start:end]
-            knots = np.append(rows.lefts[0, :, start:end], rows.ends[0, :, segment, None], axis=1)
-            tails = [side for side in (0, -1) if np.isinf(knots[0, side])]
-            knots[0, tails] = knots[0, [1 if side == 0 else -2 for side in tails]]
-            if tails and end - start == 1:
-                may_turn_on[segment] = True
-                continue
-            values = np.empty((end - start + 1, slopes.shape[1]))
-            np.multiply(slopes, knots[0, :-1, None], out=values[:-1])
-            values[:-1] += offsets
-            values[-1] = slopes[-1] * knots[0, -1] + offsets[-1]
-            own = weights.take(columns[segment], axis=0)
-            error = guard.clearance(knots, steepest[segment], highest[segment]).max()
-            is_off = _ceilings(values, own, error) * sums + self.bias[0, 0] < 0
-            for side in tails:
-                outward = slopes[side, None] * (1 if side else -1)
-                is_off &= _ceilings(outward, own, guard.margin * steepest[segment]) < 0
-            may_turn_on[segment] = ~is_off
-        return may_turn_on
+        lefts, ends = rows.lefts[0].copy(), rows.ends[0].copy()
+
+        # A unit is off along a tail if it is off at one point of it, and does not rise outwards.
+        is_off = np.ones((len(lasts), len(sums)), dtype=np.bool_)
+        for side, edge, knots in ((-1, firsts, lefts[0, firsts]), (1, lasts, ends[0])):
+            if (is_tail := np.isinf(knots)).any():
+                rise = _ceilings(side * slopes[edge], np.arange(len(edge) + 1), weights)
+                is_off &= ~is_tail[:, None] | (rise < -2 * guard.margin * steepest[:, None])
+        following = np.append(lefts[0, 1:], 0)
+        following[lasts] = ends[0]
+        inner = np.clip(0, lefts[0], following)
+        np.copyto(lefts[0], inner, where=np.isinf(lefts[0]))
+        np.copyto(ends[0], inner[lasts], where=np.isinf(ends[0]))
+
+        values = slopes * lefts[0, :, None]
+        values += offsets
+        final = slopes[lasts] * ends[0, :, None] + offsets[lasts]
+        ceilings = np.maximum(
+            _ceilings(values, rows.starts, weights),
+            _ceilings(final, np.arange(len(lasts) + 1), weights),
+        )
+        farthest = np.maximum(np.maximum.reduceat(np.abs(lefts), firsts, axis=1), np.abs(ends))
+        ceilings += 2 * guard.clearance(farthest, steepest, highest)[:, None]
+        return np.asarray(~(is_off & (ceilings * sums + self.bias[0, 0] < 0)))
 
     def _widened(self, units: Units, rows: Rows) -> Units:
         if units.columns is None:
@@ -104,13 +110,17 @@ class ScreenedStep(NarrowStep):
         return Units(table, scales)
 
 
-def _ceilings(values: Floats, weights: NDArray[np.float32], error: float) -> Floats:
-    """For each column, more than any entry of values @ weights, given the error in the values."""
-    peak = max(values.max(), -values.min()) + TINY
+def _ceilings(values: Floats, starts: Indices, weights: NDArray[np.float32]) -> Floats:
+    """For each segment and column, more than any entry of its values times its weights."""
+    peak = np.maximum(values.max(), -values.min()) + TINY
     scaled = np.multiply(values, 1 / peak, out=np.empty(values.shape, dtype=np.float32))
-    rounding = 2 * (len(weights) + 4) * _SINGLE_ROUNDOFF
-    highest = (scaled @ weights).max(axis=0).astype(np.float64)
-    return np.asarray((highest + rounding) * peak + 2 * error)
+    if len(values) == len(weights):
+        highest = np.matmul(scaled[:, None], weights)[:, 0]
+    else:
+        spans = zip(weights, pairwise(starts.tolist()), strict=True)
+        highest = np.array([(scaled[start:end] @ own).max(axis=0) for own, (start, end) in spans])
+    rounding = 2 * (weights.shape[1] + 4) * _SINGLE_ROUNDOFF
+    return np.asarray((highest.astype(np.float64) + rounding) * peak)
 
 
 def _covering(wanted: Flags) -> Indices:

@@ -61,7 +61,8 @@ class SignJudge:
         """Where values are clearly positive, and the few places where they are clearly nothing."""
         clearance = self.guard.clearance(knots, self.steepest, self.highest)
         # Comparing with one number is several times quicker than with a column of them.
-        usual = 64 * np.median(clearance[:: len(clearance) // 16 + 1])
+        sample = np.sort(clearance[:: len(clearance) // 16 + 1])
+        usual = 256 * sample[len(sample) // 2]
         positive, negative = values > usual, values < -usual
         unusual = np.flatnonzero(~(clearance <= usual))
         if len(unusual):

@@ -18,7 +18,7 @@ from ivtheory.restriction._floats._plan import Plan, ReluStep
 from ivtheory.restriction._floats._residues import number_systems
 from ivtheory.restriction._floats._stretch import TINY, Guard, Rows, Units
 
-_CELLS_PER_STRETCH = 2**19
+_CELLS_PER_STRETCH = 2**20
 _LEAST_ROWS = 8
 
 
