@@ -1,6 +1,7 @@
 """The lessons that come with ivtheory, and opening one by name, script or saved file."""
 
 import runpy
+import traceback
 from pathlib import Path
 from types import MappingProxyType
 
@@ -56,8 +57,22 @@ def script_of(name: str) -> Path:
 def _built_by(script: Path) -> Lesson:
     if not script.is_file():
         raise IVTheoryError(f"cannot run {script}: there is no such file")
-    build = runpy.run_path(str(script)).get("build")
-    lesson = build() if callable(build) else None
+    try:
+        build = runpy.run_path(str(script)).get("build")
+        lesson = build() if callable(build) else None
+    except Exception as error:
+        raise IVTheoryError(_blame(script, error)) from error
     if not isinstance(lesson, Lesson):
         raise IVTheoryError(f"{script} must define build(), which returns a Lesson")
     return lesson
+
+
+def _blame(script: Path, error: Exception) -> str:
+    """The error, with the last line of the script that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(script)]
+    message = str(error)
+    if isinstance(error, SyntaxError) and error.filename == str(script):
+        lines, message = [error.lineno], error.msg
+    place = f"{script}, line {lines[-1]}" if lines else str(script)
+    return f"{place}: {type(error).__name__}: {message}"

@@ -10,6 +10,7 @@ from matplotlib import widgets
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import MouseButton
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from ivtheory._errors import IVTheoryError, LimitError, show
 from ivtheory.algebra import Number, brief, exact_text, to_fraction
@@ -25,6 +26,11 @@ _MOST_STEPS = 10_000
 _REACH_IN_INCHES = 0.14
 
 
+def _as_typed(value: object, name: str) -> Fraction:
+    """On a grid, the float 0.1 stands for 1/10: steps of its binary value would miss 0.3."""
+    return to_fraction(str(value) if isinstance(value, float) else value, name)
+
+
 @dataclass(frozen=True)
 class Grid:
     values: tuple[Fraction, ...]
@@ -33,7 +39,7 @@ class Grid:
     def of(cls, span: Any, name: str) -> "Grid":
         if not isinstance(span, tuple | list) or len(span) != 3:
             raise IVTheoryError(f"{name}={show(span)} must be (least, greatest, step)")
-        low, high, step = (to_fraction(end, name) for end in span)
+        low, high, step = (_as_typed(end, name) for end in span)
         if not 0 < step <= high - low:
             raise IVTheoryError(f"{name}={show(span)} needs 0 < step <= greatest - least")
         count = (high - low) // step
@@ -47,7 +53,7 @@ class Grid:
         return self.values[min(max(index, 0), len(self.values) - 1)]
 
     def member(self, value: object, name: str) -> Fraction:
-        exact = to_fraction(value, name)
+        exact = _as_typed(value, name)
         if exact not in self.values:
             low, high, step = self.values[0], self.values[-1], self.values[1] - self.values[0]
             raise IVTheoryError(
@@ -84,8 +90,11 @@ class Slider(Generic[_Value]):
         )
         self._widget.poly.set_visible(False)
         self._widget.vline.set_visible(False)
-        self._widget.label.set(size=NORMAL, color=COLORS.ink, x=-0.05)
-        self._widget.valtext.set(size=NORMAL, color=COLORS.ink, x=1.05, animated=True)
+        before, after = (
+            offset_copy(ax.transAxes, figure_of(ax), gap, units="points") for gap in (-5, 5)
+        )
+        self._widget.label.set(size=NORMAL, color=COLORS.ink, x=0, transform=before)
+        self._widget.valtext.set(size=NORMAL, color=COLORS.ink, x=1, transform=after, animated=True)
         # The handle at either end overhangs the track, and must still take a click.
         overhang = 0.06 * (len(options) - 1)
         ax.set_xlim(-overhang, len(options) - 1 + overhang)

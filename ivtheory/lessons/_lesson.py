@@ -211,7 +211,11 @@ class Lesson:
         columns = 1 if sliders <= 1 else 2 if sliders in (2, 4) else 3 if sliders <= 9 else 4
         rows = -(-sliders // columns)
         width = (_RIGHT - 0.012) / columns
-        before, after = (0.11, 0.075) if columns <= 2 else (0.05, 0.045)
+        before = 0.012 + 0.006 * max(
+            (len(str(ax.get_label())) for ax in self._slider_axes), default=0
+        )
+        after = 0.045 if columns == 4 else 0.06
+        before = min(before, width - after - 0.04)
         for index, ax in enumerate(self._slider_axes):
             row, column = divmod(index, columns)
             left, bottom = 0.012 + column * width + before, 0.02 + (rows - 1 - row) * _SLIDER_ROW
@@ -278,7 +282,7 @@ class Lesson:
             self.save(f"{stem}.json")
             self._sidebar.tell("")
             save_figure(self._figure, f"{stem}.png")
-        except IVTheoryError as error:
+        except (IVTheoryError, OSError) as error:
             self._tell(f"Not saved: {error}")
         else:
             self._tell(f"Saved {stem}.json and {stem}.png in {Path.cwd()}")

@@ -30,7 +30,7 @@ class Panel:
         self.ax = ax
         self._follows = follows
         self._height = 0.0
-        self._slopes: list[tuple[Curve, str, list[int]]] = []
+        self._slopes: list[tuple[Curve, str]] = []
         if follows:
             # Matplotlib's ticks are slow to redraw, so the grid stays and only its labels change.
             ax.set_yticks([])
@@ -42,7 +42,7 @@ class Panel:
 
     def curve(self, function: PiecewiseLinear, **style: Any) -> None:
         """Draw a function. `style` is as for a matplotlib line: color, linestyle, linewidth..."""
-        curve = curve_of(require_function(function, "function"), self.ax.get_xlim())
+        curve = curve_of(require_function(function, "function"), view=self.ax.get_xlim())
         self._height = max(self._height, np.abs(curve.y).max())
         draw_curve(self.ax, curve, dots=False, **style)
 
@@ -56,27 +56,10 @@ class Panel:
         """Draw the slope: jumps in orange, tail terms in green, and a count of unseen knots."""
         low, high = self.ax.get_xlim()
         margin = (high - low) / 60
-        curve = curve_of(require_function(function, "function"), (low + margin, high - margin))
+        view = low + margin, high - margin
+        curve = curve_of(require_function(function, "function"), view=view)
         self._height = max(self._height, np.abs(curve.levels).max())
-        beyond = {
-            0: sum(knot <= low + margin for knot in function.knots),
-            -1: sum(knot >= high - margin for knot in function.knots),
-        }
-        for end, x, side, words in (
-            (0, 0.02, "left", "← {} more"),
-            (-1, 0.98, "right", "{} more →"),
-        ):
-            if beyond[end]:
-                note: dict[str, Any] = {
-                    "ha": side,
-                    "va": "bottom",
-                    "size": SMALL,
-                    "color": COLORS.grey,
-                }
-                self.ax.text(
-                    x, 0.01, words.format(beyond[end]), transform=self.ax.transAxes, **note
-                )
-        self._slopes.append((curve, color, [end for end in beyond if not beyond[end]]))
+        self._slopes.append((curve, color))
 
     def network(self, net: Network, *, names: Sequence[str] = ()) -> None:
         """Draw a net of one input, with each unit's I and ceiling, under `names` from the left."""
@@ -123,8 +106,8 @@ class Panel:
                 text = f"{level * reach:g}".replace("-", "−")
                 self.ax.text(0, level * reach, text, transform=beside, color=COLORS.ink, **style)
         slopes, self._slopes, self._height = self._slopes, [], 0.0
-        for curve, color, tails in slopes:
-            draw_slope(self.ax, curve, color=color, tails=tails)
+        for curve, color in slopes:
+            draw_slope(self.ax, curve, color=color)
 
     def _fixed_parts(self) -> object:
         """What the kept background shows of this panel, and a drawing function might change."""

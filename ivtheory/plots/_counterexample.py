@@ -1,6 +1,7 @@
 """A counterexample: both sides of the broken inequality, above the case that breaks it."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial
@@ -8,21 +9,20 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from ivtheory._errors import IVTheoryError, LimitError, show
 from ivtheory.algebra import PiecewiseLinear, to_float
 from ivtheory.claims import Comparison, Counterexample, Result
 from ivtheory.claims._results import case_text
-from ivtheory.networks import Matrix, Network, describe
+from ivtheory.networks import Matrix, Network, describe, relu_layers
 from ivtheory.plots._curve import Curve, curve_of, shared_window
 from ivtheory.plots._function import draw_pair, stacked_axes, sum_of_terms
+from ivtheory.plots._matrix import draw_entries, draw_image, has_plane_image
 from ivtheory.plots._network import Traced, add_key, draw_network, draw_wiring, traced
 from ivtheory.plots._style import (
     COLORS,
     NORMAL,
-    SMALL,
     axes_or_new,
     figure_of,
     fit_title,
@@ -35,10 +35,9 @@ from ivtheory.plots._style import (
 )
 from ivtheory.plots._text import number, shortened
 
-_SYMBOLS = {"<=": "≤", ">=": "≥", "==": "=", "<": "<", ">": ">"}
-_NOTATION = {"<=": "≤", ">=": "≥", "k_inf": "k∞", "k_2": "k₂", "k_1": "k₁", "')": "′)"}
+_OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}
+_NOTATION = {"<=": "≤", ">=": "≥", "')": "′)", "_inf": "∞", "_2": "₂", "_1": "₁"}
 _MOST_FUNCTIONS = 3
-_MOST_ENTRIES_WRITTEN = 8
 _MOST_LINES = 14
 
 _Exhibit = tuple[float, Callable[[Axes], None]]
@@ -59,7 +58,7 @@ def plot_counterexample(found: Counterexample | Result, *, ax: Axes | None = Non
         raise IVTheoryError(f"found is {show(found)}, but must be what check or replay returns")
     exhibits = _exhibits(found)
     widths = [width for width, _ in exhibits]
-    finding = f"False: {_typeset(found.claim.statement)}"
+    finding = f"False: “{_typeset(found.claim.statement)}”"
     if ax is None:
         figure = new_figure(size=(float(np.clip(4 * sum(widths), 7.5, 15)), 6.4))
         rows = figure.add_gridspec(2, height_ratios=(1, 4.2))
@@ -86,17 +85,19 @@ def _divided(ax: Axes, widths: list[float]) -> tuple[Axes, list[Axes]]:
 
 
 def _typeset(text: str) -> str:
-    for written, symbol in _NOTATION.items():
-        text = text.replace(written, symbol)
-    return text
+    """The claims' plain notation, as in "I(h') <= 2 k_2", with proper symbols."""
+    pattern = r"[<>]=|'\)|(?:(?<=\bk)|(?<=\|))_(?:inf|1|2)\b"
+    return re.sub(pattern, lambda match: _NOTATION[match[0]], text)
 
 
 def _draw_sides(ax: Axes, comparison: Comparison, claim: str) -> None:
     sides = comparison.left, comparison.right
     texts = _told_apart(comparison)
-    title = f"In this counterexample to {claim}, {texts[0]} is not {_SYMBOLS[comparison.relation]} "
+    left, right = (shortened(" ".join(_typeset(side).split()), 60) for side in comparison.labels)
     style_axes(ax)
-    fit_title(ax, title.replace("is not = ", "is not ") + texts[1])
+    fit_title(
+        ax, f"A counterexample to {claim}: here {left} {_OPPOSITES[comparison.relation]} {right}"
+    )
     # Bars are shares of the larger side, as an exact side may be past the range of a float.
     scale = max((abs(side) for side in sides if isinstance(side, Fraction)), default=0) or 1
     lengths = [
@@ -105,10 +106,7 @@ def _draw_sides(ax: Axes, comparison: Comparison, claim: str) -> None:
     ]
     bars = ax.barh([1, 0], lengths, height=0.72, color=[COLORS.red, COLORS.blue])
     ax.bar_label(bars, texts, padding=5, size=NORMAL + 1, weight="bold", color=COLORS.ink)
-    names = [
-        wrapped(_typeset(label).replace("\n", " "), 30, lines=2) for label in comparison.labels
-    ]
-    ax.set_yticks([1, 0], names, size=NORMAL)
+    ax.set_yticks([1, 0], [wrapped(side, 32, lines=2) for side in (left, right)], size=NORMAL)
     room = 0.08 + 0.02 * max(map(len, texts))
     ax.set_xlim(min(*lengths, 0) - room * (min(lengths) < 0), max(*lengths, 0) + room)
     ax.axvline(0, color=COLORS.grey, linewidth=0.8)
@@ -143,7 +141,9 @@ def _exhibits(found: Counterexample) -> list[_Exhibit]:
     for name, value in list(rest.items()):
         matrix = _as_matrix(value)
         if matrix is not None and len(exhibits) < 2:
-            exhibits.append((1, partial(_draw_matrix, name=name, matrix=matrix)))
+            exhibits.append((0.8, partial(draw_entries, name=name, matrix=matrix)))
+            if has_plane_image(matrix):
+                exhibits.append((1.2, partial(draw_image, matrix=matrix)))
             del rest[name]
     functions = list(found.functions.items())
     if len(functions) > _MOST_FUNCTIONS:
@@ -174,8 +174,8 @@ def _line_through(net: Network, case: Mapping[str, Any]) -> Traced | None:
 
 def _curves(functions: dict[str, PiecewiseLinear]) -> dict[str, Curve]:
     try:
-        window = shared_window(*functions.values())
-        return {name: curve_of(f, window) for name, f in functions.items()}
+        window = shared_window(functions.values())
+        return {name: curve_of(f, view=window) for name, f in functions.items()}
     except LimitError:
         return {}
 
@@ -188,7 +188,7 @@ def _as_matrix(value: object) -> Matrix | None:
 
 
 def _draw_net(ax: Axes, net: Network, line: Traced | None) -> None:
-    fit_title(ax, f"The net: {describe(net)}")
+    fit_title(ax, f"The net: {describe(net)}" if relu_layers(net) else "The net")
     if line is None:
         draw_wiring(ax, net)
     else:
@@ -201,21 +201,6 @@ def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
     draw_pair(top, bottom, curves[name], name=short, beside=[*curves.values()])
     fit_title(ax, sum_of_terms(curves[name], short))
     legend_below(bottom, columns=2)
-
-
-def _draw_matrix(ax: Axes, name: str, matrix: Matrix) -> None:
-    entries = matrix.fractions()
-    shades = (entries / (np.abs(entries).max() or 1)).astype(float)
-    colors = LinearSegmentedColormap.from_list("sign", [COLORS.orange, "white", COLORS.sky])
-    style_axes(ax, x="column", y="row")
-    fit_title(ax, f"{shortened(name, 24)}, a {matrix.shape[0]} × {matrix.shape[1]} matrix")
-    ax.imshow(shades, cmap=colors, vmin=-1, vmax=1, interpolation="nearest")
-    ax.grid(visible=False)
-    ax.locator_params(integer=True, min_n_ticks=1)
-    if max(matrix.shape) <= _MOST_ENTRIES_WRITTEN:
-        size = NORMAL + 4 if max(matrix.shape) <= 3 else SMALL - 1
-        for (row, column), entry in np.ndenumerate(entries):
-            ax.text(column, row, number(entry), ha="center", va="center", size=size)
 
 
 def _list_values(ax: Axes, values: dict[str, Any]) -> None:

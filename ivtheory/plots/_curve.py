@@ -1,7 +1,7 @@
 """A function over a window, and the marks that draw it and its slope."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -32,62 +32,75 @@ Estimate: TypeAlias = tuple[ArrayLike, ArrayLike, ArrayLike]
 _MOST_LABELLED = 14
 _MOST_DOTTED = 40
 _LARGEST_DRAWN = 1e300
+# In multiples of the span of the middle half of the knots.
+_FARTHEST_IN_VIEW = 8
 
 
 @dataclass(frozen=True)
 class Curve:
-    """The corners (t, y) include the window's ends. Slopes are Fractions, or floats if inexact."""
+    """The part of a function in view, and the terms of I for the whole of it.
+
+    The corners (t, y) include the view's two ends. `slopes`, `tails` and `variation` are Fractions,
+    or floats for an estimate. `unseen` counts the knots to the left and to the right of the view.
+    """
 
     t: Floats
     y: Floats
     levels: Floats
     slopes: Sequence[Extended]
+    tails: tuple[Extended, Extended]
     variation: Extended
+    unseen: tuple[int, int]
 
     @property
     def exact(self) -> bool:
         return isinstance(self.variation, Fraction)
 
     @property
-    def tails(self) -> tuple[Extended, Extended]:
-        return _size(self.slopes[0]), _size(self.slopes[-1])
-
-    @property
     def intrinsic(self) -> Extended:
         return self.variation + self.tails[0] + self.tails[1]
 
 
-def curve_of(function: PiecewiseLinear | Estimate, interval: IntervalLike = None) -> Curve:
-    """The function on the interval. An infinite end is drawn a little past the last knot."""
+def curve_of(
+    function: PiecewiseLinear | Estimate,
+    interval: IntervalLike = None,
+    *,
+    view: IntervalLike = None,
+) -> Curve:
+    """The function on the interval, all of it in view unless a few far knots would squash it."""
+    knots: Sequence[Extended]
+    slopes: Sequence[Extended]
     if isinstance(function, PiecewiseLinear):
-        ends, inside = _window(function.knots, interval)
-        corners = [ends[0], *function.knots[inside], ends[1]]
-        heights = [function(ends[0]), *function.values[inside], function(ends[1])]
-        slopes = function.slopes[inside.start : inside.stop + 1]
-        t, y, levels = (np.array([*map(to_float, row)]) for row in (corners, heights, slopes))
-        curve = Curve(
-            t, y, levels, slopes, total_variation(function.derivative(), interval=interval)
-        )
+        knots, slopes = function.knots, function.slopes
     else:
-        knots, levels, offsets = _checked_estimate(function)
-        ends, inside = _window(knots.tolist(), interval)
-        t = np.array([to_float(ends[0]), *knots[inside], to_float(ends[1])])
-        levels, offsets = (row[inside.start : inside.stop + 1] for row in (levels, offsets))
+        places, rates, offsets = _checked_estimate(function)
+        knots, slopes = places.tolist(), rates.tolist()
+    low, high = to_interval(interval)
+    start, end = _window(knots, *(to_interval(view) if view else (low, high)))
+    first, last = bisect_right(knots, low), bisect_left(knots, high)
+    left, right = bisect_right(knots, start), bisect_left(knots, end)
+    t, levels = _floats([start, *knots[left:right], end]), _floats(slopes[left : right + 1])
+    if isinstance(function, PiecewiseLinear):
+        y = _floats([function(start), *function.values[left:right], function(end)])
+        variation = total_variation(function.derivative(), interval=interval)
+    else:
         with np.errstate(over="ignore", invalid="ignore"):
-            y = np.append(levels * t[:-1] + offsets, levels[-1] * t[-1] + offsets[-1])
-            curve = Curve(t, y, levels, levels.tolist(), float(np.abs(np.diff(levels)).sum()))
+            y = np.append(levels, levels[-1]) * t + offsets[[*range(left, right + 1), right]]
+            variation = float(np.abs(np.diff(rates[first : last + 1])).sum())
     if not all((np.abs(row) < _LARGEST_DRAWN).all() for row in (t, y, levels)):
-        raise LimitError(
-            f"cannot draw a function with a knot, value or slope past {_LARGEST_DRAWN}"
-        )
+        raise LimitError(f"cannot draw a knot, value or slope past {_LARGEST_DRAWN}")
     if t[0] == t[-1]:
         raise LimitError("cannot draw on an interval so narrow that its ends are one float64")
-    return curve
+    tails = _size(slopes[first]), _size(slopes[last])
+    unseen = left - first, last - right
+    return Curve(t, y, levels, slopes[left : right + 1], tails, variation, unseen)
 
 
-def shared_window(*functions: PiecewiseLinear) -> tuple[Fraction, Fraction]:
-    """An interval that holds the knots of all the functions, and some of each tail."""
-    return _window(sorted(knot for f in functions for knot in f.knots), None)[0]
+def shared_window(
+    functions: Iterable[PiecewiseLinear], interval: IntervalLike = None
+) -> tuple[Fraction, Fraction]:
+    """One view for all the functions."""
+    return _window(sorted({knot for f in functions for knot in f.knots}), *to_interval(interval))
 
 
 def draw_curve(ax: Axes, curve: Curve, *, dots: bool = True, **options: Any) -> None:
@@ -99,11 +112,9 @@ def draw_curve(ax: Axes, curve: Curve, *, dots: bool = True, **options: Any) -> 
     ax.add_line(Line2D(curve.t, curve.y, **(style | normalize_kwargs(options, Line2D))))
 
 
-def draw_slope(
-    ax: Axes, curve: Curve, *, color: str = COLORS.blue, tails: Sequence[int] = (0, -1)
-) -> None:
-    """The slope's steps, its jumps, and its `tails` (0 is left). The axes' limits must be final."""
-    ends = list(tails)
+def draw_slope(ax: Axes, curve: Curve, *, color: str = COLORS.blue) -> None:
+    """The slope's steps, its jumps and its two tail terms. The axes' limits must be final."""
+    ends = [end for end in (0, -1) if not curve.unseen[end]]
     t, levels = curve.t, curve.levels
     width = _line_width(len(t) - 2)
     left, right = map(number, curve.tails)
@@ -125,6 +136,7 @@ def draw_slope(
         linewidth=5,
         label=f"tail terms: {left} and {right}",
     )
+    _count_unseen(ax, curve)
     if len(t) - 2 <= _MOST_LABELLED:
         low, high = ax.get_ylim()
         shortest = (SMALL + 2) * (high - low) / size_in_points(ax)[1]
@@ -136,6 +148,19 @@ def frame(ax: Axes, t: Floats, heights: Floats) -> None:
     ax.set_xlim(*_padded(t.min(), t.max(), 0.02))
     ax.set_ylim(*_padded(heights.min(), heights.max(), 0.1))
     ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
+
+
+def _count_unseen(ax: Axes, curve: Curve) -> None:
+    style: dict[str, Any] = {"va": "bottom", "size": SMALL, "color": COLORS.grey, "zorder": 6}
+    before, after = curve.unseen
+    if before:
+        ax.text(0.02, 0.01, f"← {_knots(before)}", transform=ax.transAxes, **style)
+    if after:
+        ax.text(0.98, 0.01, f"{_knots(after)} →", transform=ax.transAxes, ha="right", **style)
+
+
+def _knots(count: int) -> str:
+    return f"{count:,} knot{'s' * (count > 1)}"
 
 
 def _size(value: Extended) -> Extended:
@@ -175,21 +200,28 @@ def _line_width(knots: int) -> float:
     return float(np.clip(2.2 * (_MOST_DOTTED / max(knots, 1)) ** 0.4, 0.6, 2.2))
 
 
-def _window(
-    knots: Sequence[Extended], interval: IntervalLike
-) -> tuple[tuple[Fraction, Fraction], slice]:
-    low, high = to_interval(interval)
-    inside = slice(bisect_right(knots, low), bisect_left(knots, high))
+def _floats(values: Iterable[Extended]) -> Floats:
+    return np.array([*map(to_float, values)])
+
+
+def _window(knots: Sequence[Extended], low: Extended, high: Extended) -> tuple[Fraction, Fraction]:
+    """The interval, with an infinite end moved to a little past the knots."""
+    if isinstance(low, Fraction) and isinstance(high, Fraction):
+        return low, high
+    inside = knots[bisect_right(knots, low) : bisect_left(knots, high)]
+    if len(inside) > _MOST_LABELLED:
+        lower, upper = Fraction(inside[len(inside) // 4]), Fraction(inside[-1 - len(inside) // 4])
+        reach = _FARTHEST_IN_VIEW * (upper - lower)
+        inside = inside[bisect_left(inside, lower - reach) : bisect_right(inside, upper + reach)]
     finite = [end for end in (low, high) if isinstance(end, Fraction)]
-    marks = [Fraction(x) for x in (*finite, *knots[inside][:1], *knots[inside][-1:])] or [
-        Fraction()
-    ]
+    marks = [Fraction(x) for x in (*finite, *inside[:1], *inside[-1:])] or [Fraction()]
     first, last = min(marks), max(marks)
-    margin = max((last - first) / 3 or Fraction(2), abs(last) / 10**9)
+    share = Fraction(1, 3 if len(inside) <= _MOST_LABELLED else 10)
+    margin = max(share * (last - first) or Fraction(2), abs(last) / 10**9)
     return (
         low if isinstance(low, Fraction) else first - margin,
         high if isinstance(high, Fraction) else last + margin,
-    ), inside
+    )
 
 
 def _checked_estimate(function: Any) -> tuple[Floats, Floats, Floats]:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from ivtheory._errors import IVTheoryError, show
 from ivtheory.algebra import IntervalLike, PiecewiseLinear
 from ivtheory.plots._curve import Curve, Estimate, curve_of, draw_curve, draw_slope, frame
 from ivtheory.plots._style import (
+    COLORS,
     figure_of,
     fit_title,
     headline,
@@ -81,3 +83,12 @@ def stacked_axes(ax: object) -> tuple[Axes, Axes]:
     if len(pair) != 2 or not all(isinstance(item, Axes) for item in pair):
         raise IVTheoryError(f"ax is {show(ax)}, but must be a matplotlib Axes, or a pair of them")
     return pair[0], pair[1]
+
+
+def key_below(figure: Figure) -> None:
+    """One legend for all the slopes in a figure."""
+    handles = [
+        Line2D([], [], color=COLORS.orange, linewidth=3, label="jumps, which add up to V"),
+        Line2D([], [], color=COLORS.green, linewidth=5, label="tail terms; with them, I"),
+    ]
+    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False, fontsize=9)

@@ -159,13 +159,13 @@ def _draw_dots(ax: Axes, wiring: Wiring, line: Traced | None) -> None:
     is_cut = any(column.size > len(column.units) for column in wiring.columns)
     caption = 2 * _CAPTION if line or is_cut else 0
     free = height - caption * (2 if line else 1)
-    size = max(min(0.8 * free / wiring.tallest, 0.6 * width / len(wiring.columns), 16), 1)
+    size = max(min(0.8 * free / wiring.tallest, 0.4 * width / len(wiring.columns), 16), 1)
     margin = 28 if caption else size
     places = wiring.places(margin / width, caption / height, (caption + free) / height)
     draw_edges(ax, wiring.edges, places, 0)
     x, y = np.array(list(places.values())).T
     dot: dict[str, Any] = {"marker": "o", "ls": "none", "mfc": "white", "mec": COLORS.ink}
-    ax.add_line(Line2D(x, y, markersize=size if line else min(size, 8), mew=0.8, zorder=2, **dot))
+    ax.add_line(Line2D(x, y, markersize=size if line else min(size, 7), mew=0.8, zorder=2, **dot))
     if caption:
         _write_captions(ax, wiring, places)
     if line:
@@ -181,14 +181,14 @@ def _draw_cards(
 ) -> None:
     point = 1 / size_in_points(ax)[1]
     functions = {unit: line.functions[unit[0]][unit[1]] for unit in places}
-    window = line.interval or shared_window(*functions.values())
+    window = shared_window(functions.values(), line.interval)
     cards, tracks, gauges, sketches = [], [], [], []
     for unit, (x, y) in places.items():
         left, bottom = x - half[0], y - half[1]
         cards.append(_box(left, bottom, 2 * half[0], 2 * half[1]))
         tracks.append(_box(left, bottom, 2 * half[0], 4 * point))
         gauges.append(_box(left, bottom, 2 * half[0] * line.share(unit), 4 * point))
-        curve = curve_of(functions[unit], window)
+        curve = curve_of(functions[unit], view=window)
         across = _rescaled(curve.t, x - 0.8 * half[0], x + 0.8 * half[0])
         up = _rescaled(curve.y, bottom + 20 * point, y + half[1] - 4 * point)
         sketches.append(np.column_stack([across, up]))

@@ -12,13 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ivtheory.algebra import to_float
-from ivtheory.networks import Activation, Affine, Input, Network
+from ivtheory.networks import Activation, Affine, Input, Maximum, Network
 from ivtheory.plots._style import COLORS
 
 Unit: TypeAlias = tuple[int, int]
 """A node, and an index within it."""
 
 MOST_PER_COLUMN = 24
+_SORT_NODES = 4
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,11 @@ class Edge:
 
 @dataclass(frozen=True)
 class Wiring:
-    """An affine node and the activation that alone reads it are one unit, as in a textbook."""
+    """The units as a textbook has them.
+
+    An affine node and the activation that alone reads it are one column, and so are the four nodes
+    that sort the pairs of a MaxMin layer.
+    """
 
     columns: list[Column]
     edges: list[Edge]
@@ -63,6 +68,7 @@ class Wiring:
 def wiring_of(net: Network, importance: Callable[[Unit], float] = lambda _: 0) -> Wiring:
     """A column with too many units keeps those of most importance."""
     sources = _fused(net)
+    sorts = {n for n, source in sources.items() if n != source and isinstance(net.nodes[n], Affine)}
     depths: dict[int, int] = {}
     for node, source in sources.items():
         depths[node] = 1 + max((depths[p] for p in net.nodes[source].parents), default=-1)
@@ -71,12 +77,16 @@ def wiring_of(net: Network, importance: Callable[[Unit], float] = lambda _: 0) -
         nodes = [node for node in depths if depths[node] == depth]
         units = [(node, index) for node in nodes for index in range(net.sizes[node])]
         kept = sorted(sorted(units, key=importance, reverse=True)[:MOST_PER_COLUMN])
-        kind = ", ".join(dict.fromkeys(_kind(net, node) for node in nodes))
+        kind = ", ".join(dict.fromkeys("MaxMin" if n in sorts else _kind(net, n) for n in nodes))
         columns.append(Column(kind, kept, len(units)))
     shown: dict[int, list[int]] = {node: [] for node in sources}
     for node, index in (unit for column in columns for unit in column.units):
         shown[node].append(index)
-    edges = [edge for node in sources for edge in _edges_into(net, node, sources[node], shown)]
+    edges = [
+        edge
+        for node, source in sources.items()
+        for edge in (_sorting_edges if node in sorts else _edges_into)(net, node, source, shown)
+    ]
     biases = {
         (node, index): bias
         for node, source in sources.items()
@@ -100,7 +110,9 @@ def draw_edges(
             [edge_ends(edges[index], places, inset) for index in chosen],
             colors=styles[sign][0],
             linestyles=styles[sign][1],
-            linewidths=[thickest * (0.3 + 0.7 * sizes[i] / largest) for i in chosen],
+            linewidths=[
+                thickest * (0.3 + 0.7 * (sizes[i] / largest)) if sign else 0.7 for i in chosen
+            ],
             alpha=1 if len(edges) < 200 else 0.35,
             zorder=1,
         )
@@ -121,9 +133,40 @@ def _fused(net: Network) -> dict[int, int]:
     for index, node in enumerate(net.nodes):
         sources[index] = index
         is_sole_reader = isinstance(node, Activation) and readers[node.parent] == 1
-        if is_sole_reader and isinstance(net.nodes[node.parents[0]], Affine):
-            sources[index] = sources.pop(node.parents[0])
+        # A parent that is its own source is no MaxMin layer.
+        parent = node.parents[0] if is_sole_reader else 0
+        if isinstance(net.nodes[parent], Affine) and sources[parent] == parent:
+            sources[index] = sources.pop(parent)
+        inner = range(index + 1 - _SORT_NODES, index)
+        if _ends_sort(net, index) and all(readers[other] == 1 for other in inner):
+            sources[index] = min(sources.pop(other) for other in inner)
     return sources
+
+
+def _ends_sort(net: Network, index: int) -> bool:
+    """Whether this node and the three before it sort pairs, as `maxmin_network` builds them."""
+    if index < _SORT_NODES or net.nodes[index - 1] != Maximum((index - 3, index - 2)):
+        return False
+    units = np.arange(net.sizes[index])
+    selections = (
+        (index - 3, index - 4, units),
+        (index - 2, index - 4, units ^ 1),
+        (index, index - 1, units),
+    )
+    return all(
+        isinstance(node := net.nodes[place], Affine)
+        and node.parents == (parent,)
+        and not node.bias.nonzero().any()
+        and (entries := node.weights[0].triplets())[2].is_float
+        and np.array_equal([*entries[:2], entries[2].floats], [units, columns, 1 - 2 * (units % 2)])
+        for place, parent, columns in selections
+    )
+
+
+def _sorting_edges(net: Network, node: int, source: int, shown: dict[int, list[int]]) -> list[Edge]:
+    (parent,) = net.nodes[source].parents
+    pairs = ((other, index) for index in shown[node] for other in (index, index ^ 1))
+    return [Edge((parent, j), (node, i), None) for j, i in pairs if j in shown[parent]]
 
 
 def _kind(net: Network, index: int) -> str:

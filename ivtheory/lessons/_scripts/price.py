@@ -1,0 +1,67 @@
+"""Lesson 5: the least bound at which each family of networks computes a given function."""
+
+import ivtheory as iv
+from ivtheory.lessons import Lesson, Report
+from ivtheory.plots import COLORS
+
+FAMILIES = {
+    "atomic": "deep ReLU",
+    "atomic-shallow": "shallow ReLU",
+    "paired": "shallow, paired",
+    "maxmin": "MaxMin",
+}
+DOMAINS = {"all t": None, "[−3, 3]": (-3, 3)}
+
+
+def build() -> Lesson:
+    lesson = Lesson(
+        "price",
+        title="5. The price of a function: the least bound that computes it",
+        explanation="""Click to add knots, drag them, and right-click to remove them. Each family of
+            nets can compute your function, but only with a bound of at least its price. ReLU nets
+            pay for every wiggle, under k∞ or (with one hidden layer) the paired bound. MaxMin nets,
+            which sort pairs of units, pay only for the steepest slope.""",
+        challenge="Draw a function whose four prices all differ. Hint: mind the two tails.",
+        grid=(2, 4),
+    )
+    sketch = lesson.panel(
+        (1, 3), title="Your function", x="t", y="f(t)", xlim=(-5, 5), ylim=(-3, 3)
+    )
+    chart = lesson.panel(4, title="Prices")
+    nets = [
+        lesson.panel(5 + i, title=f"Cheapest net:\n{name}")
+        for i, name in enumerate(FAMILIES.values())
+    ]
+    start = [(-2, 0), (-1, 1), (1, -1), (2, 0)]
+    knots = lesson.points(
+        "knots", sketch, start, x=(-4.5, 4.5, "1/4"), y=(-2.5, 2.5, "1/4"), count=(1, 8)
+    )
+    left = lesson.slider("left tail", 0, within=(-2, 2, "1/4"))
+    right = lesson.slider("right tail", 0, within=(-2, 2, "1/4"))
+    domain = lesson.choice("match on", list(DOMAINS))
+
+    @lesson.on_change
+    def draw() -> Report:
+        f = iv.PiecewiseLinear(knots.value, left_slope=left.value, right_slope=right.value)
+        interval = DOMAINS[domain.value]
+        sketch.curve(f, color=COLORS.ink)
+        if interval:
+            sketch.ax.axvspan(*interval, color=COLORS.sky, alpha=0.15, linewidth=0)
+        prices = {}
+        for (family, name), panel in zip(FAMILIES.items(), nets, strict=True):
+            prices[name] = iv.least_bound(f, family, interval=interval)
+            panel.wiring(iv.synthesize(f, family, interval=interval))
+        chart.bars(prices)
+        variability = iv.intrinsic_variability(f.derivative(), interval=interval)
+        if prices["deep ReLU"] == variability / 2:
+            remark = "Deep ReLU pays I/2, which is all that Theorem 4.9 demands."
+        else:
+            remark = "Deep ReLU pays over I/2: each tail needs a path of its own."
+        solved = len(set(prices.values())) == len(FAMILIES)
+        return Report({"I(f′)": variability, **prices}, remark=remark, solved=solved)
+
+    return lesson
+
+
+if __name__ == "__main__":
+    build().show()

@@ -1,0 +1,201 @@
+"""Each lesson, worked with the mouse. Comments give the slopes behind the numbers."""
+
+import ast
+import random
+from fractions import Fraction
+
+import pytest
+
+import ivtheory
+from ivtheory.lessons import LESSONS
+from ivtheory.lessons._catalogue import script_of
+from ivtheory.lessons._controls import Points
+from property_tests.plots.legibility import faults, words
+
+
+def test_variation_follows_a_knot_past_its_neighbour(student):
+    me = student("variation")
+    assert me.numbers == ["1/2", "13/2", "1", "8", "3/2"]  # -1/2, 3/2, -1, 1
+    me.drag((0, 2), (1, 2), (2, 2), (3, 2))
+    assert me.lesson["knots"].value == [(-2, -1), (2, 0), (3, 2)]
+    assert me.numbers == ["1/2", "7/2", "1", "5", "2"]  # -1/2, 1/4, 2, 1
+
+
+def test_a_knot_dropped_on_its_neighbour_keeps_its_place_and_takes_the_height(student):
+    me = student("variation")
+    me.drag((0, 2), (1, 1), (2, 3))
+    assert me.lesson["knots"].value == [(-2, -1), (1, 3), (2, 0)]
+    assert me.numbers == ["1/2", "61/6", "1", "35/3", "3"]  # -1/2, 4/3, -3, 1
+
+
+def test_a_knot_dragged_off_the_panel_stops_at_the_edge(student):
+    me = student("variation")
+    me.drag((2, 0), (40, -40))
+    assert me.lesson["knots"].value[-1] == (4.5, -3)
+
+
+def test_knots_can_be_removed_down_to_one_and_added_up_to_the_limit(student):
+    me = student("variation")
+    me.right_click((0, 2))
+    me.click((2, 0), modifiers=["shift"])
+    assert me.numbers == ["1/2", "3/2", "1", "3", "1"]  # -1/2, 1
+    me.right_click((-2, -1))
+    assert "at least 1" in me.notice
+    for t in range(-8, 9):
+        me.click((t / 2, 3))
+    assert len(me.lesson["knots"].value) == 12
+    assert "room for 12" in me.notice
+
+
+def test_variation_challenge(student):
+    me = student("variation")
+    me.slide("left slope", 0)
+    me.slide("right slope", 0)
+    me.drag((-2, -1), (-2, 0))
+    me.drag((0, 2), (0, 0))
+    assert me.numbers == ["0"] * 5
+    for t in (-1, 1, 3):
+        assert not me.solved
+        me.click((t, 1))
+    assert me.numbers == ["0", "10", "0", "10", "1"]
+    assert me.solved
+
+
+def test_sums(student):
+    me = student("sums")
+    assert me.numbers == ["4", "7", "3", "3"]  # -1/2, 0, -1, 1/2
+    me.slide("w₂", 1)
+    me.slide("w₃", -1)
+    assert me.numbers == ["4", "10", "6", "1"]  # -1, 1
+    assert me.solved
+    me.slide("w₁", 0)
+    me.slide("w₃", 0)
+    assert me.numbers == ["4", "4", "0", "1"]
+    assert me.remark.startswith("Tight")
+    assert not me.solved
+    me.slide("w₂", 0)
+    assert me.numbers == ["0"] * 4
+
+
+def test_relu_loses_a_peak_as_soon_as_it_touches_zero(student):
+    me = student("relu")
+    for lift, expected in [
+        ("-3/4", ["24", "24", "0", "0"]),
+        (-1, ["24", "20", "4", "2"]),
+        (-2, ["24", "12", "12", "6"]),
+        (-4, ["24", "0", "24", "12"]),
+    ]:
+        me.slide("lift", lift)
+        assert me.numbers == expected
+        assert not me.solved
+    me.slide("lift", -1)
+    me.slide("tilt", "-1/2")
+    assert me.numbers == ["25", "17", "8", "4"]
+    assert me.solved
+
+
+def test_relu_says_when_a_knot_is_out_of_view(student):
+    me = student("relu")
+    me.slide("lift", -2)
+    me.slide("tilt", "1/4")
+    assert "1 knot →" in words(me.lesson.figure)
+
+
+def test_budget(student):
+    me = student("budget")
+    assert me.numbers == ["3/2", "3", "3", "4"]
+    me.slide("bias d", 0)
+    me.slide("d→h", "1/2")
+    me.slide("b→d", 2)
+    assert me.numbers == ["3", "6", "4", "4"]
+    assert "wasted" in me.remark
+    assert not me.solved
+    me.slide("b→d", 1)
+    me.slide("d→h", 1)
+    assert me.numbers == ["2", "4", "4", "4"]
+    assert me.solved
+    assert "4 ≤ 4" in words(me.lesson.figure)
+
+
+def test_budget_with_every_weight_zero(student):
+    me = student("budget")
+    for label in me.lesson._controls:
+        me.slide(label, 0)
+    assert me.numbers == ["0", "0", "0", "4"]
+    assert words(me.lesson.figure).count("0 ≤ 0") == 5
+
+
+def test_price(student):
+    me = student("price")
+    assert me.numbers == ["6", "3", "6", "3", "1"]  # 0, 1, -1, 1, 0
+    assert not me.solved
+    me.slide("left tail", -1)
+    me.slide("right tail", 1)
+    assert me.numbers == ["8", "4", "6", "3", "1"]  # -1, 1, -1, 1
+    assert me.solved
+    for point in [(-2, 0), (-1, 1), (1, -1)]:
+        me.right_click(point)
+    me.slide("left tail", 1)
+    assert me.numbers == ["2", "2", "2", "2", "1"]  # a line, on R
+    assert "over I/2" in me.remark
+    me.slide("match on", "[−3, 3]")
+    assert me.numbers == ["2", "1", "1", "1", "1"]
+
+
+def test_spectral(student):
+    me = student("spectral")
+    for width, ratio, fails in [(5, "≈0.8929", False), (6, "≈1.024", True), (8, "≈1.223", True)]:
+        me.slide("width", width)
+        assert me.numbers[-1] == ratio
+        assert ("fails" in me.remark, me.solved) == (fails, width == 6)
+
+
+def test_certificates(student):
+    me = student("certificates")
+    assert me.numbers == ["3", "3", "1/3", "1", "1/3"]
+    me.drag((0, -1), (1, -1), (2, -1), (3, -1))
+    assert me.numbers == ["3", "7/2", "2/7", "1/2", "4/7"]  # gaps 2, 4, 1
+    me.drag((-4, 1), (-4, -1))
+    me.drag((2, 1), (2, -1))
+    assert me.numbers == ["0"]
+    assert "one class" in me.remark
+    me.right_click((3, -1))
+    for t in (-3, -1):
+        me.click((t, 1))
+    me.click((-5, 1))
+    assert not me.solved
+    me.drag((2, -1), (0, -1))
+    assert me.numbers == ["5", "10", "1/10", "1/2", "1/5"]
+    assert me.solved
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_stays_legible_after_random_moves_and_resets(student, name):
+    me, chance = student(name), random.Random(1)
+    start = me.numbers
+    assert not me.solved
+    assert faults(me.lesson.figure) == []
+    for control in me.lesson._controls.values():
+        ax = control._ax if isinstance(control, Points) else control._widget.ax
+        for _ in range(6 if isinstance(control, Points) else 1):
+            me.stroke([ax.transAxes.transform((chance.random(), chance.random())) for _ in "ab"])
+    assert me.numbers not in (start, [])
+    assert faults(me.lesson.figure) == []
+    if name == "relu":
+        assert Fraction(me.numbers[2]) == 2 * Fraction(me.numbers[3])
+    me.press("Reset")
+    assert me.numbers == start
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_script_uses_public_names_only(name):
+    public = {
+        "iv": ivtheory,
+        "ivtheory.lessons": ivtheory.lessons,
+        "ivtheory.plots": ivtheory.plots,
+    }
+    for node in ast.walk(ast.parse(script_of(name).read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and "ivtheory" in node.module:
+            assert {alias.name for alias in node.names} <= set(public[node.module].__all__)
+        if isinstance(node, ast.Attribute):
+            assert not node.attr.startswith("_")

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+import ivtheory as iv
+from ivtheory.networks import Activation, Affine, Input, Matrix, RationalArray
+from ivtheory.plots import plot_network
+from ivtheory.plots._wiring import wiring_of
+from property_tests.plots.legibility import faults, words
+
+
+def test_each_unit_shows_its_variability_beside_its_ceiling():
+    # relu(t) - relu(-t) is t, whose I is 2, although two paths allow 4.
+    figure = plot_network(iv.Network.from_weights([[[1], [-1]], [[1, -1]]], [[0, 0], [5]]))
+    shown = words(figure)
+    assert [text for text in shown if text[0].isdigit() and "≤" in text] == ["2 ≤ 2"] * 3 + [
+        "2 ≤ 4"
+    ]
+    assert {"The output has I = 2; its ceiling is 4", "bias 5", "−1"} <= set(shown)
+    assert faults(figure) == []
+
+
+def test_a_wide_net_says_how_many_units_it_shows():
+    chance = np.random.default_rng(0)
+    net = iv.Network.from_weights([chance.normal(size=shape) for shape in [(60, 30), (3, 60)]])
+    figure = plot_network(net, np.zeros(30), chance.normal(size=30), interval=(-1, 1))
+    assert {"input 24 of 30", "ReLU 24 of 60"} <= set(words(figure))
+    assert faults(figure) == []
+
+
+def test_a_deep_net_stays_legible():
+    assert faults(plot_network(iv.Network.from_weights([[[1]]] * 40))) == []
+
+
+def test_a_maxmin_layer_is_one_column_but_a_lookalike_is_not():
+    net = iv.maxmin_network([[[1], [-1]], [[1, 0]]])
+    assert [column.kind for column in wiring_of(net).columns] == [
+        "input",
+        "linear",
+        "MaxMin",
+        "output",
+    ]
+    nodes = list(net.nodes)
+    nodes[2] = Affine(nodes[2].parents, nodes[2].weights, RationalArray.of([1, 0]))
+    assert "MaxMin" not in [column.kind for column in wiring_of(iv.Network(nodes)).columns]
+
+
+def test_a_skip_connection_is_an_edge():
+    one, zero = Matrix.of([[1]]), RationalArray.of([0])
+    net = iv.Network(
+        (Input(1), Affine((0,), (one,), zero), Activation(1), Affine((1, 2), (one, one), zero))
+    )
+    edges = {(edge.source[0], edge.target[0]) for edge in wiring_of(net).edges}
+    assert edges == {(0, 1), (1, 2), (1, 3), (2, 3)}
+    assert faults(plot_network(net)) == []
+
+
+def test_refusals():
+    with pytest.raises(iv.IVTheoryError, match="needs a direction"):
+        plot_network(iv.Network.from_weights([[[1, 1]]]))
+    with pytest.raises(iv.LimitError, match="the limit is 64"):
+        plot_network(iv.Network.from_weights([[[1]]] * 70))
