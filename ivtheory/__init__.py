@@ -1,6 +1,7 @@
 """Exact checks of what Lipschitz-bounded ReLU networks can and cannot compute."""
 
-from importlib import import_module as _import_module
+import importlib as _importlib
+import typing as _typing
 
 from ivtheory import examples
 from ivtheory._errors import IVTheoryError, LimitError
@@ -13,38 +14,77 @@ from ivtheory.algebra import (
     total_variation,
 )
 from ivtheory.networks import Network, NetworkStack, maxmin_network
+from ivtheory.restriction import BatchResult, batch_variability, restrict, trace
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "BatchResult",
+    "Bound",
+    "Certificates",
+    "Claim",
+    "Comparison",
     "IVTheoryError",
     "LimitError",
     "Network",
     "NetworkStack",
     "PiecewiseLinear",
+    "SeparationClassifier",
     "StepFunction",
+    "batch_variability",
+    "best_fit",
+    "best_radius",
+    "certify",
+    "check",
+    "class_separation",
     "examples",
     "intrinsic_variability",
+    "least_bound",
+    "least_fit_bound",
+    "lipschitz_bound",
+    "load_dataset",
+    "load_line",
+    "load_network",
+    "load_point",
     "maximum",
     "maxmin_network",
     "minimum",
+    "replay",
+    "restrict",
+    "save_network",
+    "steepest_slope",
+    "synthesize",
     "total_variation",
+    "trace",
+    "variability_ceilings",
 ]
 
-# These load on first use, so that `import ivtheory` needs none of the slow libraries.
-_HOMES = {
-    "restriction": ("BatchResult", "batch_variability", "restrict", "trace"),
-    "formats": ("load_network", "save_network", "load_dataset"),
-    "bounds": ("certify", "class_separation", "lipschitz_bound"),
-    "synthesis": ("least_bound", "synthesize"),
-    "claims": ("Claim", "check"),
-}
+if _typing.TYPE_CHECKING:
+    from ivtheory.bounds import (
+        Bound,
+        Certificates,
+        SeparationClassifier,
+        certify,
+        class_separation,
+        lipschitz_bound,
+        steepest_slope,
+        variability_ceilings,
+    )
+    from ivtheory.claims import Claim, Comparison, check, replay
+    from ivtheory.formats import load_dataset, load_line, load_network, load_point, save_network
+    from ivtheory.synthesis import best_fit, best_radius, least_bound, least_fit_bound, synthesize
+else:
+    # The rest loads on first use, so that `import ivtheory` needs none of the slow libraries.
+    def __getattr__(name: str) -> object:
+        if name in ("lessons", "plots", "strategies"):
+            return _importlib.import_module(f"ivtheory.{name}")
+        if name in __all__:
+            for home in ("formats", "bounds", "synthesis", "claims"):
+                package = _importlib.import_module(f"ivtheory.{home}")
+                if name in package.__all__:
+                    globals()[name] = getattr(package, name)
+                    return globals()[name]
+        raise AttributeError(f"module 'ivtheory' has no attribute {name!r}")
 
-
-def __getattr__(name: str) -> object:
-    if name in ("lessons", "plots", "strategies"):
-        return _import_module(f"ivtheory.{name}")
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(_import_module(f"ivtheory.{home}"), name)
-    raise AttributeError(f"module 'ivtheory' has no attribute {name!r}")
+    def __dir__() -> list[str]:
+        return [*__all__, "lessons", "plots", "strategies"]

@@ -51,6 +51,19 @@ def make_folder(path: PathLike) -> Path:
     return folder
 
 
+def require_writable(path: PathLike, *inputs: PathLike | None) -> None:
+    """Refuse, before the work, a file that cannot be written or that is one of the job's inputs."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    if not os.path.isdir(folder):
+        raise IVTheoryError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    if os.path.isdir(target) or not os.access(folder, os.W_OK):
+        reason = "it is a folder" if os.path.isdir(target) else "permission denied"
+        raise IVTheoryError(f"cannot write {path}: {reason}")
+    if any(source and os.path.realpath(source) == target for source in inputs):
+        raise IVTheoryError(f"cannot write {path}: it is this command's input")
+
+
 def read_bytes(path: PathLike, *, limit: int) -> bytes:
     """The whole of a regular file, refused unread if it has more than `limit` bytes."""
     source = Path(path)

@@ -94,7 +94,7 @@ class RationalArray:
         return self._map(lambda array: array.reshape(shape))
 
     def __getitem__(self, index: Any) -> "RationalArray":
-        return self._map(lambda array: np.asarray(array[index], dtype=array.dtype))
+        return self._map(lambda array: array[index])
 
     def __abs__(self) -> "RationalArray":
         return self._map(np.abs)
@@ -103,8 +103,10 @@ class RationalArray:
         return self._map(np.negative)
 
     def _map(self, function: Any) -> "RationalArray":
-        fractions = None if self._fractions is None else function(self._fractions)
-        return RationalArray(function(self.floats), fractions)
+        floats = np.asarray(function(self.floats))
+        if self._fractions is None:
+            return RationalArray(floats)
+        return RationalArray(floats, np.asarray(function(self._fractions), dtype=object))
 
     def __len__(self) -> int:
         return len(self.floats)

@@ -1,7 +1,7 @@
 """A network along a line: exactly, and in float64 for many lines at once."""
 
 from ivtheory.restriction._batch import BatchResult, batch_variability
-from ivtheory.restriction._exact import restrict, trace
+from ivtheory.restriction._exact import TooMuchWork, restrict, restrict_within, trace
 from ivtheory.restriction._float_line import FloatLine, restrict_floats
 from ivtheory.restriction._limits import MAX_PIECES
 
@@ -9,8 +9,10 @@ __all__ = [
     "MAX_PIECES",
     "BatchResult",
     "FloatLine",
+    "TooMuchWork",
     "batch_variability",
     "restrict",
     "restrict_floats",
+    "restrict_within",
     "trace",
 ]

@@ -1,5 +1,6 @@
 """A network along a line, in exact arithmetic."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -15,10 +16,14 @@ from ivtheory.networks import (
     last_readers,
     require_network,
 )
-from ivtheory.restriction._exact_layers import affine_layer, relu_layer
+from ivtheory.restriction._exact_layers import affine_layer, affine_work, relu_layer
 from ivtheory.restriction._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._lowering import lower
+
+
+class TooMuchWork(Exception):
+    """Exact arithmetic would take longer than the caller cares to wait."""
 
 
 def restrict(
@@ -35,8 +40,20 @@ def restrict(
     I(h'), but for V(h') pass the same interval to `total_variation`. A layer with more than
     `max_pieces` pieces raises `LimitError`.
     """
+    return restrict_within(math.inf, net, point, direction, interval, max_pieces)
+
+
+def restrict_within(
+    max_work: float,
+    net: Network,
+    point: object,
+    direction: object,
+    interval: IntervalLike,
+    max_pieces: int,
+) -> tuple[PiecewiseLinear, ...]:
+    """As `restrict`, but raises `TooMuchWork` before the step that would pass `max_work`."""
     table = KnotTable()
-    for layer in layers_along(net, point, direction, interval, max_pieces, table):
+    for layer in _layers(net, point, direction, interval, max_pieces, table, max_work):
         output = layer
     return output.functions(table)
 
@@ -51,7 +68,7 @@ def trace(
 ) -> tuple[tuple[PiecewiseLinear, ...], ...]:
     """As `restrict`, for every unit of every node: `trace(...)[node][unit]`."""
     table = KnotTable()
-    layers = layers_along(net, point, direction, interval, max_pieces, table)
+    layers = _layers(net, point, direction, interval, max_pieces, table, math.inf)
     return tuple(layer.functions(table) for layer in layers)
 
 
@@ -66,13 +83,14 @@ def checked_line(net: Network, point: object, direction: object) -> RationalArra
     return RationalArray.of(np.stack([start.fractions(), step.fractions()]))
 
 
-def layers_along(
+def _layers(
     net: Network,
     point: object,
     direction: object,
     interval: IntervalLike,
     max_pieces: int,
     table: KnotTable,
+    max_work: float,
 ) -> Iterator[Layer]:
     """Each node of the network, in order."""
     line = checked_line(net, point, direction)
@@ -83,6 +101,8 @@ def layers_along(
     for index, node in enumerate(nodes):
         parents = [layers[parent] for parent in node.parents]
         if isinstance(node, Affine):
+            if max_work < math.inf and (max_work := max_work - affine_work(node, parents)) < 0:
+                raise TooMuchWork
             layers[index] = affine_layer(node, parents, table, max_pieces)
         elif parents:
             layers[index] = relu_layer(parents[0], table, max_pieces)

@@ -46,6 +46,18 @@ def affine_layer(
     return Layer(size, without_empty_kinks(merged(parts, table)), denominator)
 
 
+def affine_work(node: Affine, parents: Sequence[Layer]) -> float:
+    """About how many operations on integers it takes to make the layer, and to use it."""
+    work = 0.0
+    for weight, layer in zip(node.weights, parents, strict=True):
+        changes = layer.changes
+        products = len(changes.units) * weight.entries.floats.size / weight.shape[1]
+        cells = min(products, np.count_nonzero(np.bincount(changes.knots)) * weight.shape[0])
+        words = 1 + layer.denominator.bit_length() / 256
+        work += words * (products * (3 if weight.is_sparse else 0.25) + 12 * cells)
+    return work
+
+
 def _images(weight: Matrix, factor: int, changes: Changes, table: KnotTable) -> Iterator[Changes]:
     """The changes that `weight` makes of these, a stretch of knots at a time."""
     if not len(changes.units):
