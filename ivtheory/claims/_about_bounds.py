@@ -97,7 +97,7 @@ CLAIMS = (
         strategy={"net": rewritings(st.builds(figure_2))},
         check=_abs_needs_two,
         depends_on=("theorem-4.9",),
-        examples=USUAL_CASES // 3,
+        examples=USUAL_CASES // 2,
     ),
     Claim(
         "atomic-sound",
@@ -124,7 +124,7 @@ CLAIMS = (
         strategy={"net": rewritings(st.builds(figure_4))},
         check=_paired_loose,
         depends_on=("paired-sound", "paired-limit"),
-        examples=USUAL_CASES // 3,
+        examples=USUAL_CASES // 2,
     ),
     Claim(
         "norm-remark",

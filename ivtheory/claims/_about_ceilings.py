@@ -27,6 +27,8 @@ from ivtheory.networks import Network, RationalArray, relu_layers
 
 Vector = Sequence[Fraction]
 
+_SMALL = st.sampled_from([0, 1, -1, 2, -2])
+
 # The spectral limit holds with one hidden layer or one unit, and k_2 is loose where weights differ
 # in size. So the search goes to the smallest nets that are left.
 _SIGN_NETS = networks(
@@ -36,9 +38,14 @@ _SIGN_NETS = networks(
     min_hidden_layers=2,
     max_hidden_layers=2,
     weights=st.sampled_from([1, -1]),
-    biases=st.integers(-2, 2),
+    biases=_SMALL,
 )
-_SHALLOW_NETS = networks(max_inputs=1, min_width=2, max_width=3, max_hidden_layers=1)
+_SHALLOW_NETS = networks(
+    max_inputs=1, min_width=2, max_width=3, max_hidden_layers=1, weights=_SMALL, biases=_SMALL
+)
+_MAXMIN_NETS = maxmin_networks(
+    max_inputs=1, max_width=2, max_hidden_layers=1, weights=_SMALL, biases=_SMALL
+)
 
 
 def _theorem(net: Network, point: Vector, direction: Vector) -> Comparison:
@@ -146,7 +153,7 @@ CLAIMS = (
         "Theorem 4.9 holds for MaxMin (GroupSort-2) nets: I(h') <= 2 k_inf",
         source=TEMPTING,
         expected="false",
-        strategy=along_lines(maxmin_networks(max_inputs=1, max_width=2, max_hidden_layers=1)),
+        strategy=along_lines(_MAXMIN_NETS),
         check=_maxmin,
         examples=CASES_TO_REFUTE,
     ),

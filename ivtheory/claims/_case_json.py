@@ -60,8 +60,8 @@ def read_value(value: object, depth: int = 0) -> Any:
             return int(number)
         case [("float", str(text))]:
             return _read_float(text)
-        case [("function", {"points": list(points), **tails})] if _are_tails(tails):
-            return PiecewiseLinear(points, **tails)
+        case [("function", dict(body))] if body.keys() == {"points", "left_slope", "right_slope"}:
+            return PiecewiseLinear(**body)
         case [("network", body)]:
             return network_from_json(body)
         case [("tuple", list(items))]:
@@ -69,10 +69,6 @@ def read_value(value: object, depth: int = 0) -> Any:
         case [("dict", dict(members))]:
             return {key: read_value(item, depth + 1) for key, item in members.items()}
     raise IVTheoryError(f"{show(value)} is no value that a case can hold")
-
-
-def _are_tails(members: Mapping[Any, Any]) -> bool:
-    return members.keys() <= {"left_slope", "right_slope"}
 
 
 def _read_float(text: str) -> float:

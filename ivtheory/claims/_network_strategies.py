@@ -226,7 +226,7 @@ def _unit_vector(vector: Row, p: float) -> Row:
     return [scale * x - (index == 0) for index, x in enumerate(vector)]
 
 
-def norm(vector: Row, p: float) -> Fraction:
+def norm(vector: Sequence[Fraction], p: float) -> Fraction:
     """The 1-norm or the max-norm."""
     sizes = [abs(x) for x in vector]
     return sum(sizes, Fraction()) if p == 1 else max(sizes)

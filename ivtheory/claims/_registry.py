@@ -5,11 +5,23 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ivtheory._errors import IVTheoryError, show
-from ivtheory.claims import _about_bounds, _about_ceilings, _about_functions
+from ivtheory.claims import (
+    _about_bounds,
+    _about_ceilings,
+    _about_certificates,
+    _about_functions,
+    _about_synthesis,
+)
 from ivtheory.claims._claim import Claim
 from ivtheory.claims._sources import NOT_IN_PAPER, TEMPTING
 
-_ALL = (*_about_functions.CLAIMS, *_about_ceilings.CLAIMS, *_about_bounds.CLAIMS)
+_ALL = (
+    *_about_functions.CLAIMS,
+    *_about_ceilings.CLAIMS,
+    *_about_bounds.CLAIMS,
+    *_about_certificates.CLAIMS,
+    *_about_synthesis.CLAIMS,
+)
 
 
 def _section(claim: Claim) -> tuple[bool, bool]:

@@ -1,5 +1,6 @@
 """`ivtheory verify`: check the claims on random cases."""
 
+import sys
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -88,7 +89,7 @@ def _search(claim: "Claim", examples: int | None, seed: int) -> "Result":
     from ivtheory.claims import check
 
     with progress_bar(claim.id) as progress:
-        shown = (examples or 0) >= _LONG_SEARCH or click.get_text_stream("stderr").isatty()
+        shown = (examples or 0) >= _LONG_SEARCH or sys.stderr.isatty()
         return check(claim, examples=examples, seed=seed, progress=progress if shown else None)
 
 

@@ -1,0 +1,141 @@
+import dataclasses
+import os
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import networkx
+import pytest
+
+import ivtheory as iv
+from ivtheory import claims
+from ivtheory.algebra import ABS
+from ivtheory.claims import (
+    CLAIMS,
+    EVIDENCE,
+    _about_certificates,
+    _about_functions,
+    _about_synthesis,
+    _lines,
+)
+from ivtheory.networks import Activation
+
+PAGE = Path(__file__).parents[2] / "docs" / "claims.md"
+TRUE = [name for name, claim in CLAIMS.items() if claim.expected == "true"]
+FALSE = [name for name in CLAIMS if name not in TRUE]
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_a_true_claim_survives(name):
+    result = iv.check(name, examples=40, seed=1)
+    assert (result.verdict, result.examples) == ("no-counterexample", 40)
+    assert result.tightest_ratio is None or 0 < result.tightest_ratio <= 1
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_a_false_claim_falls_to_a_small_case_that_replays(name, tmp_path):
+    found = iv.check(name, seed=1).counterexample
+    assert not found.comparison.holds
+    if "net" in found.case:
+        assert max(found.case["net"].sizes) == 2
+    found.save(tmp_path / "case.json")
+    assert claims.replay(tmp_path / "case.json").counterexample == found
+
+
+def test_every_claim_has_evidence_and_dependencies_are_acyclic_and_true():
+    assert CLAIMS.keys() == EVIDENCE.keys()
+    graph = networkx.DiGraph([(c.id, other) for c in CLAIMS.values() for other in c.depends_on])
+    assert networkx.is_directed_acyclic_graph(graph)
+    assert set(graph) <= set(TRUE)
+
+
+def falls(name):
+    return iv.check(name).verdict == "counterexample"
+
+
+def test_a_broken_relu_fails_lemma_4_7(monkeypatch):
+    monkeypatch.setattr(iv.PiecewiseLinear, "relu", iv.PiecewiseLinear.__abs__)
+    assert falls("lemma-4.7")
+
+
+def test_a_broken_relu_fails_theorem_4_9(monkeypatch):
+    def with_abs(net, *line):
+        swap = {Activation: lambda node: Activation(node.parent, (ABS,))}
+        nodes = [swap.get(type(node), lambda same: same)(node) for node in net.nodes]
+        return iv.restrict(iv.Network(nodes), *line)
+
+    monkeypatch.setattr(_lines, "restrict", with_abs)
+    assert falls("theorem-4.9")
+
+
+@pytest.mark.parametrize("kept", [0, -1])
+def test_a_dropped_tail_term_fails_lemma_4_7(monkeypatch, kept):
+    def with_one_tail(f):
+        return iv.total_variation(f.derivative()) + abs(f.slopes[kept])
+
+    monkeypatch.setattr(_about_functions, "slope_variability", with_one_tail)
+    assert falls("lemma-4.7")
+
+
+def test_1_99_k_fails_theorem_4_9():
+    def check(**case):
+        sides = CLAIMS["theorem-4.9"].check(**case)
+        return claims.Comparison(sides.left, "<=", Fraction("1.99") * sides.right / 2)
+
+    result = iv.check(dataclasses.replace(CLAIMS["theorem-4.9"], check=check))
+    assert result.tightest_ratio == 2 / Fraction("1.99")
+    assert result.counterexample.case["net"].sizes == (1, 1, 1, 1)
+
+
+@pytest.mark.parametrize("name", ["oscillation-limit", "alternating-radius", "paired-limit"])
+def test_a_bound_that_is_slightly_low_is_caught(monkeypatch, name):
+    def low(net, method):
+        true = iv.lipschitz_bound(net, method)
+        return dataclasses.replace(true, value=true.value * Fraction(99, 100))
+
+    monkeypatch.setattr(_lines, "lipschitz_bound", low)
+    assert falls(name)
+
+
+def test_a_formula_for_the_whole_line_fails_on_an_interval(monkeypatch):
+    monkeypatch.setattr(
+        _about_synthesis, "least_bound", lambda f, family, interval: iv.least_bound(f, family)
+    )
+    assert falls("least-bound")
+
+
+def test_a_radius_that_is_slightly_large_is_caught(monkeypatch):
+    def generous(*arguments, **options):
+        true = iv.certify(*arguments, **options)
+        return dataclasses.replace(true, radii=true.radii * 1.001)
+
+    monkeypatch.setattr(_about_certificates, "certify", generous)
+    assert falls("certificate-sound")
+
+
+@pytest.mark.parametrize("factor", [Fraction(101, 100), -1])
+def test_a_steeper_or_flipped_classifier_fails_proposition_2_2(monkeypatch, factor):
+    class Scaled(_about_certificates.SeparationClassifier):
+        def evaluate(self, point):
+            return tuple(factor * score for score in super().evaluate(point))
+
+    monkeypatch.setattr(_about_certificates, "SeparationClassifier", Scaled)
+    assert falls("proposition-2.2")
+
+
+def table():
+    rows = ["| Id | Statement | Source | Expected | Cases | Proof |", "| --- " * 6 + "|"]
+    for claim in CLAIMS.values():
+        statement = re.sub(r"([|_<])", r"\\\1", claim.statement)
+        page = EVIDENCE[claim.id].written
+        cells = [f"`{claim.id}`", statement, claim.source, claim.expected, f"{claim.examples:,}"]
+        rows.append(f"| {' | '.join(cells)} | [{Path(page).stem}](../{page}) |")
+    return "\n".join(rows) + "\n"
+
+
+def test_the_table_in_the_docs_is_fresh():
+    text = PAGE.read_text(encoding="utf-8")
+    fresh = re.sub(r"(?m)^\| Id \|.*\n(\|.*\n)*", lambda _: table(), text)
+    if os.environ.get("IVTHEORY_UPDATE_DOCS"):
+        PAGE.write_text(text := fresh, encoding="utf-8")
+    assert table() in text, "run this test with IVTHEORY_UPDATE_DOCS=1 to rewrite the table"

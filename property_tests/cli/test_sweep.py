@@ -1,0 +1,86 @@
+import json
+import socket
+from fractions import Fraction
+
+import pytest
+
+import ivtheory as iv
+from ivtheory.claims import _lines
+from ivtheory.claims.sweeps import _chunk, _workers
+
+SMALL = "sweep", "--nets", "2e2", "--laws", "orthogonal", "--depths", 2, "--widths", 2
+
+
+def test_a_sweep_saves_nets_plots_and_a_violation_that_replays(run, tmp_path):
+    first = run(*SMALL, "--out", tmp_path, "--json")
+    assert first.exit_code == 0
+    theorem, path, spectral = json.loads(first.stdout)["claims"]
+    assert (theorem["violations"], path["violations"], sum(theorem["histogram"])) == (0, 0, 200)
+    assert spectral["verdict"] == "counterexample"
+    assert run("verify", "--replay", tmp_path / "violation-spectral-limit.json").exit_code == 0
+    assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+    net = iv.load_network(tmp_path / "tightest-theorem-4.9-1.json")
+    variability = iv.intrinsic_variability(iv.restrict(net, [0], [1])[0].derivative())
+    ratio = variability / (2 * iv.lipschitz_bound(net, "atomic").value)
+    assert float(ratio) == theorem["tightest"][0]["ratio"]
+
+    again = run(*SMALL, "--out", tmp_path, "--json")
+    assert again.stdout == first.stdout
+    assert "resumed with 200 of 200" in again.stderr
+
+    checkpoint = tmp_path / "sweep.json"
+    saved = checkpoint.read_text()
+    other = run(*SMALL, "--out", tmp_path, "--seed", 1)
+    assert (other.exit_code, checkpoint.read_text()) == (2, saved)
+    assert "another sweep, with --seed 0" in other.stderr
+    for old, new in [('"done": 1', '"done": 0'), ('"plan"', '"x"'), ('"nodes"', '"x"')]:
+        checkpoint.write_text(saved.replace(old, new))
+        assert "is damaged" in run(*SMALL, "--out", tmp_path).stderr
+
+
+def test_fewer_nets_than_families_are_all_swept(run):
+    result = run("sweep", "--nets", 3)
+    assert result.exit_code == 0
+    assert "3 random nets" in result.stdout
+
+
+def test_a_violated_theorem_gives_status_1(run, monkeypatch):
+    ceilings, variability = _chunk.ceilings, _lines.slope_variability
+    monkeypatch.setattr(_chunk, "ceilings", lambda w: {k: c * 0.99 for k, c in ceilings(w).items()})
+    monkeypatch.setattr(_lines, "slope_variability", lambda h: variability(h) / Fraction("0.99"))
+    result = run("sweep", "--nets", 30, "--laws", "integer", "--depths", 1, "--json")
+    assert result.exit_code == 1
+    assert json.loads(result.stdout)["claims"][0]["violations"] > 0
+
+
+def test_a_scheduler_that_is_not_there_gets_one_message(run, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(_workers, "_SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        result = run(*SMALL, "--scheduler", f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    assert result.exit_code == 2
+    assert "cannot reach a Dask scheduler" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--nets", 0], "whole number"),
+        (["--nets", "1,5"], "not a number"),
+        (["--nets", "1e999999999"], "past the limit"),
+        (["--laws", "gausian"], "did you mean gaussian?"),
+        (["--widths", "2,x"], "list of whole numbers"),
+        (["--widths", 10**6], "over the limit of 128"),
+        (["--depths", 0], "at least 1"),
+        (["--depths", ""], "is empty"),
+        (["--scheduler", ""], "--scheduler"),
+        (["--scheduler", "", "--workers", 2], "cannot go with"),
+        (["--out", __file__], "it is a file"),
+    ],
+)
+def test_bad_input_gets_one_message(run, arguments, message):
+    result = run("sweep", *arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
