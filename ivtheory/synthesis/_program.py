@@ -5,9 +5,9 @@ at least u . s divided by the dual norm of u, and u . s is linear in the fitted 
 proves a lower bound. The solver only proposes u, and nothing that it says is trusted.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -15,13 +15,14 @@ import numpy as np
 from flint import fmpq
 
 from ivtheory._errors import IVTheoryError
-from ivtheory.algebra import to_float, to_fmpq
+from ivtheory.algebra import to_float
 from ivtheory.synthesis._tube import Tube
 
 _ZERO = fmpq(0)
 _TOLERANCE = 1e-9
 _LARGEST_COEFFICIENT = 1e12
 _SIMPLE_DENOMINATOR = 10**6
+_NEGLIGIBLE_REST = 1e-4
 
 _PRICES = {
     "atomic-shallow": ((1, 0), (0.5, 0.5)),
@@ -170,6 +171,11 @@ def _literal(value: float) -> fmpq:
 
 def _simple(value: float) -> fmpq:
     """A simple fraction, if the value looks like the rounding of one."""
-    guess = Fraction(value).limit_denominator(_SIMPLE_DENOMINATOR)
-    is_close = abs(guess - Fraction(value)) * guess.denominator**2 < 1e-3
-    return to_fmpq(guess) if is_close else _literal(value)
+    top, bottom, last_top, last_bottom, rest = math.floor(value), 1, 1, 0, value % 1
+    # The continued fraction stops where its next term would be large.
+    while rest > _NEGLIGIBLE_REST and bottom < _SIMPLE_DENOMINATOR:
+        term, rest = int(1 / rest), 1 / rest % 1
+        top, last_top = term * top + last_top, top
+        bottom, last_bottom = term * bottom + last_bottom, bottom
+    is_simple = bottom < _SIMPLE_DENOMINATOR and abs(top / bottom - value) < _TOLERANCE
+    return fmpq(top, bottom) if is_simple else _literal(value)

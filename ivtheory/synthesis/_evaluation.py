@@ -1,0 +1,141 @@
+"""What an expression means: exactly if it is piecewise linear, and else in ball arithmetic."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from flint import arb
+
+from ivtheory._errors import IVTheoryError, LimitError
+from ivtheory.algebra import IDENTITY, PiecewiseLinear, affine, maximum, minimum, to_fmpq
+from ivtheory.synthesis._expression import Expression, require_few_digits
+
+MAX_WORK = 1_000_000
+"""Pieces in all the parts of an expression together. Long numbers count as several pieces."""
+
+_BITS_IN_A_PIECE = 256
+_LINEAR = ("number", "t", "+", "*", "abs", "max", "min")
+
+Enclosure = tuple[arb, arb]
+"""Balls that hold all of a function's values, and all its slopes, over a ball of t."""
+
+_DERIVATIVES: dict[str, Callable[[arb], arb]] = {
+    "sin": arb.cos,
+    "cos": lambda u: -u.sin(),
+    "tan": lambda u: 1 + u.tan() ** 2,
+    "atan": lambda u: 1 / (1 + u**2),
+    "sinh": arb.cosh,
+    "cosh": arb.sinh,
+    "tanh": lambda u: 1 - u.tanh() ** 2,
+    "exp": arb.exp,
+    "log": lambda u: 1 / u,
+}
+
+
+def exact_function(expression: Expression) -> PiecewiseLinear | None:
+    """The function, if the expression is piecewise linear with rational numbers as written."""
+    if not _is_linear(expression):
+        return None
+    work = 0
+
+    def charged(f: PiecewiseLinear) -> PiecewiseLinear:
+        nonlocal work
+        for number in (*f.knots, *f.slopes):
+            top, bottom = require_few_digits(number).as_integer_ratio()
+            work += 1 + (top.bit_length() + bottom.bit_length()) // _BITS_IN_A_PIECE
+        if work > MAX_WORK:
+            raise LimitError(
+                f"the parts of the expression have over {MAX_WORK:,} knots and slopes between "
+                "them, the limit"
+            )
+        return f
+
+    def build(node: Expression) -> PiecewiseLinear:
+        if node.number is not None:
+            return affine(0, node.number)
+        parts = [charged(build(argument)) for argument in node.arguments]
+        match node.operation:
+            case "t":
+                return IDENTITY
+            case "+":
+                return sum(parts[1:], parts[0])
+            case "*":
+                return parts[1] * parts[0](0)
+            case "abs":
+                return abs(parts[0])
+        return (maximum if node.operation == "max" else minimum)(*parts)
+
+    return charged(build(expression))
+
+
+def _is_linear(node: Expression) -> bool:
+    if node.operation == "*" and sum(factor.number is None for factor in node.arguments) > 1:
+        return False
+    return node.operation in _LINEAR and all(map(_is_linear, node.arguments))
+
+
+def has_variable(node: Expression) -> bool:
+    return node.operation == "t" or any(map(has_variable, node.arguments))
+
+
+def enclose(node: Expression, t: arb) -> Enclosure:
+    """The chain rule on balls. A ball is not finite where the function or its slope may not be."""
+    if node.number is not None:
+        return arb(to_fmpq(node.number)), arb(0)
+    parts = [enclose(argument, t) for argument in node.arguments]
+    if node.operation in _DERIVATIVES:
+        ((u, du),) = parts
+        return getattr(u, node.operation)(), _DERIVATIVES[node.operation](u) * du
+    match node.operation, parts:
+        case "t", _:
+            return t, arb(1)
+        case "pi", _:
+            return arb.pi(), arb(0)
+        case "e", _:
+            return arb.const_e(), arb(0)
+        case "+", _:
+            return reduce(lambda f, g: (f[0] + g[0], f[1] + g[1]), parts)
+        case "*", _:
+            return reduce(lambda f, g: (f[0] * g[0], f[1] * g[0] + f[0] * g[1]), parts)
+        case "1/", [(u, du)]:
+            return 1 / u, -du / u / u
+        case "abs", [part]:
+            return _larger(part, _negative(part))
+        case "max", _:
+            return reduce(_larger, parts)
+        case "min", _:
+            return _negative(reduce(_larger, map(_negative, parts)))
+        case "^", [base, exponent]:
+            power = node.arguments[1].number
+            if power is not None and power.denominator == 1:
+                return _whole_power(base, int(power))
+            return _real_power(base, exponent)
+    raise IVTheoryError(f"the operation {node.operation} is unknown")
+
+
+def _negative(f: Enclosure) -> Enclosure:
+    return -f[0], -f[1]
+
+
+def _larger(f: Enclosure, g: Enclosure) -> Enclosure:
+    if not (f[0].is_finite() and g[0].is_finite()):
+        return arb.nan(), arb.nan()
+    if f[0] > g[0] or g[0] > f[0]:
+        return f if f[0] > g[0] else g
+    return f[0].max(g[0]), f[1].union(g[1])
+
+
+def _whole_power(base: Enclosure, power: int) -> Enclosure:
+    u, du = base
+    if not power:
+        return 1 + 0 * u, 0 * u
+    return u**power, power * u ** (power - 1) * du
+
+
+def _real_power(base: Enclosure, exponent: Enclosure) -> Enclosure:
+    """A base that may be 0 is cut off there, since rounding blurs the edge of the domain."""
+    (u, du), (v, dv) = base, exponent
+    if u > 0:
+        return u**v, u**v * (dv * u.log() + v * du / u)
+    if not (u.is_finite() and v > 0) or u < 0:
+        return arb.nan(), arb.nan()
+    return (arb(0) if u.upper() == 0 else (u.upper() ** v).union(arb(0))), arb.nan()
