@@ -1,0 +1,154 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import ivtheory as iv
+from ivtheory.training import Labelled, Settings, _optimizer, _records, train
+
+SMALL = Settings(hidden=(8,), epochs=4, batch_size=16, learning_rate=0.03, penalty=0.01)
+STEPS = 6
+
+
+@pytest.fixture
+def samples():
+    random = np.random.default_rng(0)
+    labels = np.arange(90) % 3
+    return Labelled.of(np.eye(3, 6)[labels] + random.normal(0, 0.1, (90, 6)), labels)
+
+
+def interrupt(samples, settings, checkpoint, *, at):
+    def progress(done, total):
+        if done == at:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(samples, settings, checkpoint=checkpoint, progress=progress)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"p": 2},
+        {"method": "path", "hidden": (8, 5)},
+        {"method": "paired-sdp", "penalty": 0, "margin": 0.1, "hidden": (6, 5, 4)},
+    ],
+)
+def test_a_resumed_run_equals_an_uninterrupted_one(samples, tmp_path, change):
+    settings, steps = replace(SMALL, **change), []
+    interrupt(samples, settings, tmp_path / "c", at=2 * STEPS + 3)
+    resumed = train(
+        samples, settings, checkpoint=tmp_path / "c", progress=lambda done, _: steps.append(done)
+    )
+    whole = train(samples, settings)
+    assert (resumed.network, resumed.history) == (whole.network, whole.history)
+    assert steps == list(range(2 * STEPS + 1, 4 * STEPS + 1))
+
+
+def test_the_seed_matters(samples):
+    assert train(samples, SMALL).network != train(samples, replace(SMALL, seed=1)).network
+
+
+@pytest.mark.parametrize(
+    ("method", "p"),
+    [("atomic", math.inf), ("atomic", 2), ("path", math.inf), ("paired-sdp", math.inf)],
+)
+@pytest.mark.parametrize("loss", [{"penalty": 0.05}, {"margin": 0.25}])
+def test_each_loss_certifies_more_than_plain_training(samples, method, p, loss):
+    def median_radius(settings):
+        net = train(samples, settings).network
+        found = iv.certify(net, samples.inputs, samples.labels, settings.certifying_method, p=p)
+        return np.median(found.radii)
+
+    plain = replace(SMALL, method=method, p=p, penalty=0, epochs=20)
+    assert median_radius(replace(plain, **loss)) > 1.1 * median_radius(plain)
+
+
+def test_adam_follows_the_textbook_update():
+    random = np.random.default_rng(0)
+    expected, mean, square = random.normal(size=4), np.zeros(4), np.zeros(4)
+    state = _optimizer.State([expected.copy()], [np.zeros(4)], [np.zeros(4)], ())
+    for step in range(1, 6):
+        gradient = random.normal(size=4)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        expected -= 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+        _optimizer._adam_step(state, [gradient], 0.01, step)
+    np.testing.assert_allclose(state.parameters[0], expected, rtol=1e-12)
+
+
+def test_a_checkpoint_is_refused_under_other_settings_or_data(samples, tmp_path):
+    checkpoint = tmp_path / "c"
+    interrupt(samples, SMALL, checkpoint, at=STEPS + 1)
+    saved = checkpoint.read_bytes()
+    with pytest.raises(iv.IVTheoryError, match="penalty '0.01', not '0.02'"):
+        train(samples, replace(SMALL, penalty=0.02), checkpoint=checkpoint)
+    nudged = samples.inputs.copy()
+    nudged[-1, -1] += 1e-12
+    for other in (
+        Labelled.of(nudged, samples.labels),
+        Labelled.of(samples.inputs, 2 - samples.labels),
+    ):
+        with pytest.raises(iv.IVTheoryError, match="other data"):
+            train(other, SMALL, checkpoint=checkpoint)
+    assert checkpoint.read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda content: content[:-9], "cannot read"),
+        (lambda content: b"", "cannot read"),
+        (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "damaged"),
+        (lambda content: safetensors.numpy.save({"w": np.ones(2)}), "not an ivtheory checkpoint"),
+    ],
+)
+def test_a_spoilt_checkpoint_is_refused_and_kept(samples, tmp_path, spoil, message):
+    checkpoint = tmp_path / "c"
+    train(samples, SMALL, checkpoint=checkpoint)
+    checkpoint.write_bytes(content := spoil(checkpoint.read_bytes()))
+    with pytest.raises(iv.IVTheoryError, match=message):
+        train(samples, SMALL, checkpoint=checkpoint)
+    assert checkpoint.read_bytes() == content
+
+
+def test_a_checkpoint_of_another_version_is_refused(samples, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(_records, "VERSION", 99)
+        train(samples, SMALL, checkpoint=tmp_path / "c")
+    with pytest.raises(iv.IVTheoryError, match="format version '99'"):
+        train(samples, SMALL, checkpoint=tmp_path / "c")
+
+
+@pytest.mark.parametrize(("rate", "cause"), [(1e30, "overflowed"), (1e4, "the loss rose")])
+def test_a_huge_learning_rate_diverges(samples, tmp_path, rate, cause):
+    with pytest.raises(iv.IVTheoryError, match=f"diverged in epoch 1: .*{cause}"):
+        train(samples, replace(SMALL, learning_rate=rate), checkpoint=tmp_path / "c")
+    assert not list(tmp_path.iterdir())
+
+
+def test_late_divergence_keeps_the_last_good_checkpoint(samples, tmp_path, monkeypatch):
+    adam_step = _optimizer._adam_step
+
+    def blow_up(state, gradients, rate, step):
+        adam_step(state, gradients, math.inf if step == 3 * STEPS else rate, step)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_optimizer, "_adam_step", blow_up)
+        with pytest.raises(iv.IVTheoryError, match="diverged in epoch 3.*still holds epoch 2"):
+            train(samples, SMALL, checkpoint=tmp_path / "c")
+    interrupt(samples, SMALL, tmp_path / "clean", at=2 * STEPS + 1)
+    saved = safetensors.numpy.load_file(tmp_path / "clean")
+    last_good = iv.Network.from_weights([saved["0"], saved["2"]], [saved["1"], saved["3"]])
+    assert iv.load_network(tmp_path / "c.json") == last_good
+    resumed = train(samples, SMALL, checkpoint=tmp_path / "c")
+    assert (resumed.resumed_epochs, resumed.network) == (2, train(samples, SMALL).network)
+
+
+def test_a_split_loses_and_repeats_no_sample(samples):
+    kept, held_out = samples.split(20, seed=0)
+    assert (len(kept), len(held_out)) == (70, 20)
+    rows = [(*row, y) for s in (kept, held_out) for row, y in zip(s.inputs, s.labels, strict=True)]
+    assert sorted(rows) == sorted(map(tuple, np.column_stack([samples.inputs, samples.labels])))
