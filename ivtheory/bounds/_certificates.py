@@ -74,7 +74,7 @@ def certify(
     rows = as_rows(values, require_network(net).input_size, "inputs")
     classes = _checked_classes(labels, len(rows), net.output_size)
     prepare(net, method, p)
-    margins, decided = _float_margins(net, rows, classes)
+    margins, decided = _float_margins(net, rows, classes, _stage(progress, 0, 40))
     undecided = np.flatnonzero(~decided)
     exact: dict[int, dict[int, Fraction]] = {}
     for start in range(0, len(undecided), _block_rows(net)):
@@ -83,8 +83,7 @@ def certify(
         if isinstance(inputs, Dataset):
             points = RationalArray.of(np.array([inputs.exact_row(i).fractions() for i in block]))
         exact.update(zip(block, _exact_margins(net, points, classes[block]), strict=True))
-        if progress is not None and len(block) < len(undecided):
-            progress(len(exact), len(undecided))
+        _stage(progress, 40, 50)(len(exact), len(undecided))
     correct = decided & (margins > 0).all(axis=1)
     correct[undecided] = [min(exact[row].values()) > 0 for row in undecided.tolist()]
 
@@ -92,7 +91,7 @@ def certify(
     present = np.unique(classes[correct]).tolist()
     pairs = sorted({(min(i, j), max(i, j)) for i in present for j in range(count) if i != j})
     outputs: list[Output] = [0 if net.output_size == 1 else pair for pair in pairs]
-    bounds = lipschitz_bounds(net, method, outputs, p=p, progress=progress)
+    bounds = lipschitz_bounds(net, method, outputs, p=p, progress=_stage(progress, 50, 100))
     constants = {pair: bound.value for pair, bound in zip(pairs, bounds, strict=True)}
     constants |= {(j, i): value for (i, j), value in constants.items()}
 
@@ -106,6 +105,16 @@ def certify(
     radii.flags.writeable = correct.flags.writeable = False
     notices = dict.fromkeys(notice for bound in bounds for notice in bound.notices)
     return Certificates(radii, correct, tuple(notices))
+
+
+def _stage(progress: Progress | None, start: int, end: int) -> Progress:
+    """Report one stage of the job as this stretch of a count to 100."""
+
+    def report(done: int, total: int) -> None:
+        if progress is not None:
+            progress(start + (end - start) * done // total, 100)
+
+    return report
 
 
 def _checked_classes(labels: ArrayLike, samples: int, outputs: int) -> Indices:
@@ -142,7 +151,7 @@ def _block_rows(net: Network) -> int:
 
 
 def _float_margins(
-    net: Network, rows: RationalArray, classes: Indices
+    net: Network, rows: RationalArray, classes: Indices, progress: Progress
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """Margins less their errors, with inf at a sample's own class; and where floats suffice.
 
@@ -151,7 +160,8 @@ def _float_margins(
     margins = np.zeros((len(rows), max(net.output_size, 2)))
     decided = np.zeros(len(rows), dtype=bool)
     weights = (w for node in net.nodes if isinstance(node, Affine) for w in node.weights)
-    if len(rows) * sum(weight.entries.floats.size for weight in weights) <= _EXACT_PRODUCTS:
+    products = sum(weight.entries.floats.size for weight in weights) + sum(net.sizes)
+    if len(rows) * products <= _EXACT_PRODUCTS:
         return margins, decided
     for start in range(0, len(rows), _block_rows(net)):
         block = slice(start, start + _block_rows(net))
@@ -167,6 +177,7 @@ def _float_margins(
             decided[block] = clear.all(axis=1) | (gaps < -2 * doubts).any(axis=1)
             margins[block] = gaps - doubts
         margins[block][own] = np.inf
+        progress(start + len(values), len(rows))
     return margins, decided
 
 

@@ -17,7 +17,7 @@ from scipy.sparse import csgraph
 from scipy.sparse import linalg as sparse_linalg
 
 from ivtheory.algebra import Floats
-from ivtheory.bounds._bound import Bound, square_root
+from ivtheory.bounds._bound import Bound, exactly, square_root
 from ivtheory.bounds._rounding import UNDERFLOW, slack, sum_above
 
 MAX_GRAM_PRODUCTS = 4 * 10**9
@@ -38,15 +38,10 @@ def float_norm(matrix: Any) -> Bound:
     tall = matrix.T if matrix.shape[0] < matrix.shape[1] else matrix
     if _is_sparse(tall):
         tall = sparse.csr_array(tall)
-    entries = tall.data if _is_sparse(tall) else tall.ravel(order="K")
-    squares = sum_above(float(entries @ entries), entries.size)
-    frobenius = square_root(Bound(squares, squares)).value
-    # The Gram matrix is off by at most slack |A|^T |A|, whose norm is at most slack `squares`.
-    gram_error = slack(_longest_column(tall)) * squares + UNDERFLOW
-
+    squares = _squares(tall.data if _is_sparse(tall) else tall)
+    frobenius = _root(squares)
     gram = _gram(tall)
-    vector = _top_vector(tall, gram)
-    lower = _stretch_below(tall, vector, frobenius)
+    lower = _stretch_below(tall, _top_vector(tall, gram), frobenius)
     top = None if gram is None else _factored_top(gram, float(lower) ** 2)
     notices: tuple[str, ...] = ()
     if top is None:
@@ -55,12 +50,34 @@ def float_norm(matrix: Any) -> Bound:
             f"a {matrix.shape[0]:,} x {matrix.shape[1]:,} layer is too large to factor, so its "
             "2-norm is bounded through absolute values, which is safe but looser",
         )
-    square = min(top + gram_error, squares)
-    upper = square_root(Bound(square, square)).value
-    drift = slack(4) * frobenius + UNDERFLOW
-    return Bound(
-        _shortened(upper + drift, 1), _shortened(max(lower - drift, Fraction()), -1), notices
-    )
+    lower = max(lower - _drift(frobenius), Fraction())
+    return Bound(_norm_above(tall, top, squares), _shortened(lower, -1), notices)
+
+
+def norm_near(matrix: Floats, guess: float) -> Fraction | None:
+    """A bound like `float_norm`'s, just above the guess; or None if the guess is too low."""
+    tall = matrix.T if matrix.shape[0] < matrix.shape[1] else matrix
+    try:
+        top = _shifted_top(_gram(tall), guess**2, [0, tall.shape[1]])
+    except linalg.LinAlgError:
+        return None
+    return _norm_above(tall, top, _squares(tall))
+
+
+def _norm_above(tall: Any, top: Fraction, squares: Fraction) -> Fraction:
+    """From a bound on the float Gram matrix, and one on the sum of the squared entries."""
+    # The Gram matrix is off by at most slack |A|^T |A|, whose norm is at most slack `squares`.
+    square = top + slack(_longest_column(tall)) * squares + UNDERFLOW
+    return _shortened(_root(min(square, squares)) + _drift(_root(squares)), 1)
+
+
+def _drift(frobenius: Fraction) -> Fraction:
+    """How far four roundings of each entry can move the norm."""
+    return slack(4) * frobenius + UNDERFLOW
+
+
+def _root(square: Fraction) -> Fraction:
+    return square_root(exactly(square)).value
 
 
 def _shortened(value: Fraction, direction: int) -> Fraction:
@@ -108,7 +125,7 @@ def _stretch_below(tall: Any, vector: Floats, frobenius: Fraction) -> Fraction:
     square = Fraction(float(image @ image)) * (1 - slack(len(image))) - UNDERFLOW**2
     ratio = max(square, Fraction()) / sum_above(float(vector @ vector), len(vector))
     error = slack(len(vector)) * frobenius + UNDERFLOW
-    return max(square_root(Bound(ratio, ratio)).lower - error, Fraction())
+    return max(square_root(exactly(ratio)).lower - error, Fraction())
 
 
 def _factored_top(gram: Any, estimate: float) -> Fraction | None:
@@ -130,10 +147,15 @@ def _factored_top(gram: Any, estimate: float) -> Fraction | None:
         # The estimate has had its own error taken off, which grows with the size.
         shift = estimate * (1 + margin * (1 + gram.shape[0] / 100))
         try:
-            return Fraction(shift) + max(_residual_norms(gram, shift, cuts)) * 3
+            return _shifted_top(gram, shift, cuts)
         except linalg.LinAlgError:
             continue
     return None
+
+
+def _shifted_top(gram: Any, shift: float, cuts: list[int]) -> Fraction:
+    """The residual is block tridiagonal, so its norm is at most three times its largest block's."""
+    return Fraction(shift) + 3 * max(_residual_norms(gram, shift, cuts))
 
 
 def _tridiagonal_cuts(gram: Any) -> list[int]:
@@ -152,7 +174,6 @@ def _tridiagonal_cuts(gram: Any) -> list[int]:
 def _residual_norms(gram: Any, shift: float, cuts: list[int]) -> Iterator[Fraction]:
     """Factor shift I - G, and bound the 2-norm of each block of the exact residual.
 
-    The residual is block tridiagonal, so its norm is at most three times the largest of these.
     Only two blocks of the factor are held at a time.
     """
     previous, previous_start, previous_squares = None, 0, Fraction()
@@ -160,8 +181,7 @@ def _residual_norms(gram: Any, shift: float, cuts: list[int]) -> Iterator[Fracti
         block = np.tril(-_dense(gram[start:stop, start:stop]))
         block[np.diag_indices_from(block)] += shift
         steps = stop - previous_start + 3
-        squares = _squares(block)
-        size = square_root(Bound(squares, squares)).value
+        size = _frobenius(block)
         if previous is not None:
             side = -_dense(gram[start:stop, previous_start:start])
             link = linalg.solve_triangular(previous, side.T, lower=True, check_finite=False).T
@@ -185,8 +205,7 @@ def _squares(block: Floats) -> Fraction:
 
 
 def _frobenius(block: Floats) -> Fraction:
-    squares = _squares(block)
-    return square_root(Bound(squares, squares)).value + UNDERFLOW
+    return _root(_squares(block)) + UNDERFLOW
 
 
 def _perron_top(tall: Any, gram: Any) -> Fraction:

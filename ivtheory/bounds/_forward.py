@@ -11,7 +11,15 @@ import numpy as np
 from ivtheory.algebra import Floats, PiecewiseLinear, float_above, to_float
 from ivtheory.bounds._integers import Scaled, apply, combine
 from ivtheory.bounds._rounding import slack
-from ivtheory.networks import Activation, Affine, Network, Node, RationalArray, last_readers
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Indices,
+    Network,
+    Node,
+    RationalArray,
+    last_readers,
+)
 
 _Units = TypeVar("_Units")
 
@@ -52,6 +60,8 @@ def _walk(
 
 def _enclosed_node(node: Node, operands: list[Ball]) -> Ball:
     if isinstance(node, Affine):
+        if (columns := _copied_columns(node)) is not None:
+            return Ball(*(array[:, columns] for array in operands[0]))
         values, errors = _enclosed_affine(node, operands)
     elif isinstance(node, Activation) and node.is_relu:
         values, errors = operands[0]
@@ -64,6 +74,16 @@ def _enclosed_node(node: Node, operands: list[Ball]) -> Ball:
     else:
         values, errors = (reduce(np.maximum, arrays) for arrays in zip(*operands, strict=True))
     return Ball(values, np.where(np.isfinite(values), errors, np.nan))
+
+
+def _copied_columns(node: Affine) -> Indices | None:
+    """The units that the node copies, if that is all it does, as it is before a max pool."""
+    weight, *others = node.weights
+    if others or weight.positions is None or node.bias.nonzero().any():
+        return None
+    rows, columns = weight.positions
+    are_ones = weight.entries.is_float and (weight.entries.floats == 1).all()
+    return columns if are_ones and np.array_equal(rows, np.arange(weight.shape[0])) else None
 
 
 def _enclosed_affine(node: Affine, operands: list[Ball]) -> Ball:

@@ -20,6 +20,7 @@ from ivtheory.networks import Indices, Matrix, Objects
 MAX_ENTRIES = 2**25
 MAX_INNER_ENTRIES = 2**32
 
+_REMEMBERED_ENTRIES = 2**19
 _SOLVED_GAP = Fraction(1001, 1000)
 
 
@@ -94,7 +95,7 @@ class Semidefinite:
 
     def _checked_inputs(self, units: Indices) -> Indices:
         if self._first.is_sparse:
-            inputs = np.unique(self._floats[units].indices)
+            inputs = np.flatnonzero(np.bincount(self._floats[units].indices))
         else:
             inputs = np.arange(self._first.shape[1])
         if len(units) * len(inputs) > MAX_ENTRIES:
@@ -127,8 +128,10 @@ class Semidefinite:
             return Bound(UNDERFLOW * game.size, Fraction())
         # A convolution repeats a few programs at every position.
         key = b""
-        if enough is not None and self._first.is_sparse:
-            key = hashlib.sha256(repr(game.shape).encode() + game.tobytes()).digest()
+        if enough is not None and self._first.is_sparse and game.size <= _REMEMBERED_ENTRIES:
+            key = (
+                repr(game.shape).encode() + hashlib.sha256(np.ascontiguousarray(game).data).digest()
+            )
             known = self._solved.get(key)
             if known and (known.value <= enough or known.value <= known.lower * _SOLVED_GAP):
                 return known

@@ -21,9 +21,10 @@ from ivtheory.networks import (
     require_network,
 )
 
-_STEPS = 60
-_STARTS, _MOST_STARTS = 12, 256
-_SMALL_NET_UNITS = 4096
+_STEPS, _STEPS_PER_CULL = 80, 8
+_MEMORY, _STRIDE = 0.75, 0.05
+_LEAST_PAIRS, _MOST_PAIRS = 4, 64
+_UNITS_PER_STEP = 2**15
 _CHORD_BITS = 48
 _CONFIRMED = 2
 
@@ -57,26 +58,39 @@ def _search(
     """The best few points seen, with their steepest directions.
 
     The gradient's size is flat almost everywhere, so it cannot be climbed. The rise along a chord
-    can be: its gradient is the difference of those at the two ends. The chord shrinks as it climbs.
+    can be: its gradient is the difference of those at the two ends. Chords of many scales shrink
+    as they climb, and now and then the steeper half replaces the other, at new scales.
     """
-    count = min(max(_STARTS, _STARTS * _SMALL_NET_UNITS // sum(net.sizes) // 2), _MOST_STARTS)
-    scales = np.geomspace(0.03, 100, count)[:, np.newaxis]
-    centres = scales * random.standard_normal((count, net.input_size))
+    count = 2 * min(max(_LEAST_PAIRS, _UNITS_PER_STEP // sum(net.sizes)), _MOST_PAIRS)
+    scales = np.geomspace(0.03, 300, count)[:, np.newaxis]
+    centres = scales * random.standard_normal((count, net.input_size)) / 10
     directions = _steepest_directions(random.standard_normal(centres.shape), p)
+    drift, pull = np.zeros((2, *centres.shape))
     best, best_sizes = np.tile([centres, directions], (1, 2, 1)), np.full(2 * count, -1.0)
-    for shrink in np.geomspace(1, 0.01, _STEPS):
+    for step, shrink in enumerate(np.geomspace(1, 0.003, _STEPS), start=1):
         reach = shrink * scales * _rescaled(directions)
         ends = np.vstack([centres + reach, centres - reach])
         gradients = np.nan_to_num(_gradients(net.nodes, ends, row))
-        steepest = _steepest_directions(gradients, p)
-        sizes = (gradients * steepest).sum(axis=1) / np.linalg.norm(steepest, p, axis=1)
+        steepest, sizes = _steepest_directions(gradients, p), _dual_norms(gradients, p)
         better = sizes > best_sizes
         best[:, better], best_sizes[better] = (ends[better], steepest[better]), sizes[better]
         ahead, behind = np.split(gradients, 2)
-        centres = centres + shrink * scales * _rescaled(ahead - behind) / 2
-        directions = _steepest_directions(ahead + behind, p)
+        drift = _MEMORY * drift + _STRIDE * _rescaled(ahead - behind)
+        centres, pull = centres + shrink * scales * drift, _MEMORY * pull + ahead + behind
+        if step % _STEPS_PER_CULL == 0:
+            kept = np.tile(np.argsort(-_dual_norms(pull, p))[: count // 2], 2)
+            centres, drift, pull, scales = centres[kept], drift[kept], pull[kept], scales[kept]
+            scales[count // 2 :] *= random.lognormal(size=(count // 2, 1))
+        directions = _steepest_directions(pull, p)
     top = np.argsort(-best_sizes)[:_CONFIRMED]
     return best[0, top], best[1, top]
+
+
+def _dual_norms(gradients: Floats, p: float) -> Floats:
+    """Each row's dual norm, times a constant. No entry is squared, as that could underflow."""
+    if p == 2:
+        return np.asarray((gradients * _rescaled(gradients)).sum(axis=1))
+    return np.asarray((np.max if p == 1 else np.sum)(np.abs(gradients), axis=1))
 
 
 def _rescaled(vectors: Floats) -> Floats:

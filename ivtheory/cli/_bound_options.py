@@ -1,15 +1,21 @@
 """What `bounds` and `certify` share: the norm, the methods, and numbers rounded the safe way."""
 
 import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 
 import click
 
+from ivtheory.cli._output import progress_bar
+
 METHOD = click.Choice(["atomic", "path", "paired", "paired-sdp"])
 
 _NORMS = {"1": 1, "2": 2, "inf": math.inf}
 _DIGITS = 6
+_QUIET_SECONDS = 3
 
 norm_option = click.option(
     "--p",
@@ -20,6 +26,14 @@ norm_option = click.option(
     callback=lambda _context, _parameter, name: _NORMS[name],
     help="The norm on the inputs.",
 )
+
+
+@contextmanager
+def late_progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Most bounds take moments, so progress is reported only once a job has proved slow."""
+    quiet_until = time.monotonic() + _QUIET_SECONDS
+    with progress_bar(description) as report:
+        yield lambda done, total: report(done, total) if time.monotonic() > quiet_until else None
 
 
 def rounded_up(value: Fraction | float, digits: int = _DIGITS) -> str:

@@ -9,9 +9,15 @@ import click
 
 from ivtheory._errors import IVTheoryError
 from ivtheory.algebra import exact_text, float_above, float_below
-from ivtheory.cli._bound_options import METHOD, norm_option, rounded_down, rounded_up
+from ivtheory.cli._bound_options import (
+    METHOD,
+    late_progress_bar,
+    norm_option,
+    rounded_down,
+    rounded_up,
+)
 from ivtheory.cli._options import json_option, model_options, parse_output, seed_option
-from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
+from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import describe
 
 if TYPE_CHECKING:
@@ -62,7 +68,7 @@ def command(
     refused: dict[str, str] = {}
     for method in dict.fromkeys(methods or METHODS):
         try:
-            with progress_bar(method) as progress:
+            with late_progress_bar(method) as progress:
                 found[method] = lipschitz_bounds(net, method, outputs, p=p, progress=progress)
         except IVTheoryError as error:
             if methods:
@@ -70,7 +76,7 @@ def command(
             refused[method] = str(error)
     notify(dict.fromkeys(text for row in found.values() for bound in row for text in bound.notices))
     slopes = []
-    with progress_bar("steepest slope") as progress:
+    with late_progress_bar("steepest slope") as progress:
         for output in outputs:
             slopes.append(steepest_slope(net, p=p, output=output, seed=seed).slope)
             progress(len(slopes), len(outputs))

@@ -1,7 +1,6 @@
 """`ivtheory certify`: certified accuracy against radius."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -11,18 +10,19 @@ import click
 import numpy as np
 
 from ivtheory._errors import IVTheoryError, show
+from ivtheory._files import require_writable
 from ivtheory.algebra import Floats, to_fraction
-from ivtheory.cli._bound_options import METHOD, norm_option, rounded_down
+from ivtheory.cli._bound_options import METHOD, late_progress_bar, norm_option, rounded_down
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option, model_options
-from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
+from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import Network, describe
 
 if TYPE_CHECKING:
     from ivtheory.bounds import Certificates
     from ivtheory.formats import Dataset
 
-_TABLE_ROWS = 8
+_TABLE_ROWS = 12
 _NEAR_CHANCE = 0.2
 
 
@@ -70,7 +70,7 @@ def command(
         from ivtheory.plots._style import figure_format
 
         figure_format(plot)
-        _require_writable(plot)
+        require_writable(plot, model, data.path, data.labels)
     net = load_network(model, activation=activation)
     notify(net.notices)
     for method in methods:
@@ -84,7 +84,7 @@ def command(
         )
     results: dict[str, Certificates] = {}
     for method in dict.fromkeys(methods):
-        with progress_bar(method) as progress:
+        with late_progress_bar(method) as progress:
             results[method] = certify(net, dataset, dataset.labels, method, p=p, progress=progress)
         notify(results[method].notices)
     accuracy = results[methods[0]].accuracy()
@@ -116,11 +116,6 @@ def _parse_radius(text: str) -> Fraction:
     return radius
 
 
-def _require_writable(path: Path) -> None:
-    if os.path.isdir(path) or not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):
-        raise IVTheoryError(f"cannot write {path}: it must be a file in a writable folder")
-
-
 def _doubts(net: Network, dataset: "Dataset", accuracy: float) -> list[str]:
     """Signs that labels, though each is in range, do not belong to this network."""
     classes, present = max(net.output_size, 2), len(np.unique(dataset.labels))
@@ -137,17 +132,22 @@ def _doubts(net: Network, dataset: "Dataset", accuracy: float) -> list[str]:
 
 
 def _round_radii(radii: Sequence[Floats]) -> dict[str, Fraction]:
-    """Zero, and radii of 1, 2 or 5 times a power of ten that span where the curves fall."""
+    """Round radii that span where the curves fall: even steps, or 1, 2, 5, 10 if they are apart."""
     finite = [found for row in radii if len(found := row[(row > 0) & (row < math.inf)])]
     if not finite:
         return {"0": Fraction()}
-    low = max(Fraction(min(np.quantile(row, 0.05) for row in finite)), Fraction(math.ulp(0)))
-    high = Fraction(max(row.max() for row in finite))
-    decades = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 1)
+    medians = [Fraction(np.quantile(row, 0.5, method="lower")) for row in finite]
+    high = Fraction(max(np.quantile(row, 0.99, method="higher") for row in finite))
+    decades = range(math.floor(math.log10(min(medians))) - 2, math.ceil(math.log10(high)) + 1)
     ladder = [digit * Fraction(10) ** power for power in decades for digit in (1, 2, 5)]
-    steps = [step for step in ladder if low / 3 < step <= high]
-    stride = 1 if len(steps) <= 1.5 * _TABLE_ROWS else 3 * math.ceil(len(steps) / _TABLE_ROWS / 3)
-    return {rounded_down(step): step for step in [Fraction(), *steps[::stride]]}
+    spacing = next(step for step in ladder if _TABLE_ROWS * step >= high)
+    if spacing < min(medians):
+        steps = [spacing * index for index in range(1, math.ceil(high / spacing) + 1)]
+    else:
+        steps = [step for step in ladder if min(medians) / 5 < step <= high]
+        if len(steps) > _TABLE_ROWS:
+            steps = steps[:: 3 * math.ceil(len(steps) / _TABLE_ROWS / 3)]
+    return {rounded_down(step): step for step in [Fraction(), *steps]}
 
 
 def _median(result: "Certificates") -> float:

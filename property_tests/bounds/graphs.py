@@ -51,6 +51,9 @@ def random_graph(seed, *, chain=False, scales=SCALES):
             parents = (last, *others)
             weights = tuple(matrix(random, (size, sizes[i]), scale) for i in parents)
             nodes.append(Affine(parents, weights, RationalArray.of(entries(random, size, scale))))
+        elif kind < 0.56:
+            copy = Matrix.from_selection(random.integers(size, size=size), size)
+            nodes.append(Affine((last,), (copy,), RationalArray.of(np.zeros(size))))
         elif kind < 0.85 or chain:
             nodes.append(activation(random, last, size))
         else:

@@ -49,6 +49,18 @@ def test_an_inner_pair_takes_its_largest_row():
     assert float(bound.value) == pytest.approx(expected, rel=1e-5)
 
 
+def test_rows_that_are_screened_out_keep_true_bounds():
+    random = np.random.default_rng(0)
+    for _ in range(10):
+        game = random.uniform(-1, 1, (30, 40))
+        optimum = _low_rank.relaxation(game)
+        for factor in (0.5, 0.99, 1.01, 1.5):
+            enough = optimum.lower * Fraction(factor)
+            rough = _low_rank.relaxation(game, enough=enough)
+            assert optimum.lower <= rough.value <= max(enough, optimum.value)
+        assert rough.lower == 0
+
+
 def test_sparse_and_dense_layers_agree():
     sparse = [convolution(0, 4, 1, 2), convolution(1, 4, 2, 2), convolution(2, 4, 2, 1)]
     first, second = (

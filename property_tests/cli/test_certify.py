@@ -24,7 +24,8 @@ def test_the_table_and_the_plot(certify, tmp_path):
     result = certify("--method", "path", "--method", "paired", "--plot", tmp_path / "plot.png")
     words = " ".join(result.stdout.split())
     assert "3 of 4 samples are correct" in words
-    assert "0 75.00% 75.00% 0.5 75.00% 75.00% 1 50.00% 50.00% 2 25.00% 25.00%" in words
+    assert "0 75.00% 75.00% 0.5 75.00% 75.00% 1 50.00% 50.00% 1.5 50.00%" in words
+    assert "3 0.00% 0.00% Median radius: 1 (path)" in words
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
