@@ -76,7 +76,7 @@ def _write_matrix(matrix: Matrix) -> object:
 
 def _write_array(array: RationalArray) -> object:
     if not array.is_float or array.floats.size <= _MOST_LISTED_FLOATS:
-        return np.frompyfunc(_write_number, 1, 1)(array.fractions()).tolist()
+        return np.asarray(np.frompyfunc(_write_number, 1, 1)(array.fractions())).tolist()
     with np.errstate(over="ignore"):
         kind = "float32" if (array.floats.astype(np.float32) == array.floats).all() else "float64"
     packed = base64.b64encode(array.floats.astype(_PACKED_TYPES[kind]).tobytes()).decode()

@@ -15,7 +15,7 @@ MAX_COMPUTED = 2**26
 """Entries in the constants that a model computes, beyond what it stores."""
 MAX_FRACTIONS = 2**22
 """Distinct results of one operation, where float64 cannot hold them."""
-MAX_NUMBER_BITS = 2**20
+MAX_NUMBER_BITS = 2**18
 MAX_ARRAY_BITS = 2**31
 MAX_NODES = 100_000
 MAX_NESTING = 32

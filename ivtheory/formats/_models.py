@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import textwrap
 import warnings
 from pathlib import Path
 
@@ -112,7 +113,7 @@ def _kind(content: bytes, suffix: str) -> str:
         return ".safetensors"
     if content.startswith(b"PK"):
         return _PICKLE if b"data.pkl" in content[:512] + content[-(2**20) :] else ".npz"
-    if re.match(rb"\x80[\2-\5]", content) and suffix != ".safetensors":
+    if re.match(rb"\x80[\2-\5]", content):
         return _PICKLE
     if content.startswith(b"\x89HDF"):
         return _KERAS
@@ -136,7 +137,7 @@ def _npz(content: bytes) -> dict[str, Array]:
     except IVTheoryError as error:
         if "is a pickle" in str(error):
             raise IVTheoryError(_PICKLE) from error
-        raise
+        raise type(error)(textwrap.shorten(str(error), 300, placeholder="...")) from error
     if arrays is None or "" in arrays:
         raise IVTheoryError("it is not an npz archive; write one with numpy.savez")
     return arrays
@@ -146,7 +147,7 @@ def _safetensors(content: bytes) -> dict[str, Array]:
     from safetensors import SafetensorError, deserialize
 
     try:
-        tensors = deserialize(content)
+        tensors = deserialize(content)  # type: ignore[no-untyped-call, unused-ignore]
     except SafetensorError as error:
         raise IVTheoryError(
             f"it is not a valid safetensors file; is it truncated? {show(str(error))}"

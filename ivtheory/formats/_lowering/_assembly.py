@@ -160,8 +160,9 @@ class _Assembly:
         if all(matrices.is_cheap_product(matrix, weight) for weight in form.weights.values()):
             # A product with too many fractions in it is left as two nodes, which is as exact.
             with suppress(LimitError):
+                bias = matrices.image(matrix, form.bias)
                 weights = {node: matrices.product(matrix, w) for node, w in form.weights.items()}
-                return _Form(weights, matrices.image(matrix, form.bias))
+                return _Form(weights, bias)
         return _Form({self._node(form): matrix}, zeros(matrix.shape[0]))
 
     def _node(self, form: _Form) -> int:

@@ -5,6 +5,7 @@ import operator
 import sys
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,10 @@ from ivtheory.formats._limits import (
 )
 from ivtheory.networks import Indices, Objects, RationalArray
 
+_ROOT_BITS = 128
+_CHUNK = 2**16
+_MOST_BIT_STEPS = 2**36
+
 
 def zeros(*shape: int) -> RationalArray:
     return RationalArray(np.zeros(shape))
@@ -26,10 +31,16 @@ def zeros(*shape: int) -> RationalArray:
 
 def distinct(array: RationalArray) -> tuple[Objects, Indices]:
     """A short table of Fractions, and the place in it of each entry."""
+    table, codes = _table(array)
+    return (RationalArray(table).fractions() if array.is_float else table), codes
+
+
+def _table(array: RationalArray) -> tuple[Any, Indices]:
+    """As `distinct`, but a table of floats is left as floats."""
     if array.is_float:
         values, codes = np.unique(array.floats.ravel(), return_inverse=True)
         require_at_most(len(values), MAX_FRACTIONS, "distinct fractions")
-        return RationalArray(values).fractions(), codes.reshape(array.shape)
+        return values, codes.reshape(array.shape)
     # Copies of an entry are one object, and comparing addresses is far quicker than hashing.
     entries = array.fractions().ravel()
     addresses = np.fromiter(map(id, entries), np.uintp, len(entries))
@@ -67,7 +78,7 @@ def add(first: RationalArray, second: RationalArray) -> RationalArray:
             # Taking the larger term from a rounded sum is exact, so this exposes any rounding.
             if ((total - a == b) & (total - b == a)).all():
                 return RationalArray(total)
-    return _pairwise(operator.add, first, second)
+    return _pairwise(lambda a, b, c, d: (a * d + c * b, b * d), first, second)
 
 
 def multiply(first: RationalArray, second: RationalArray) -> RationalArray:
@@ -80,7 +91,7 @@ def multiply(first: RationalArray, second: RationalArray) -> RationalArray:
             result = np.asarray(a * b)
             if (_is_single(a) and _is_single(b)) or _is_exact_product(a, b, result):
                 return RationalArray(result)
-    return _pairwise(operator.mul, first, second)
+    return _pairwise(lambda a, b, c, d: (a * c, b * d), first, second)
 
 
 def reciprocal(array: RationalArray) -> RationalArray:
@@ -94,61 +105,90 @@ def scaled_root(scale: RationalArray, radicand: RationalArray) -> tuple[Rational
     """scale * sqrt(radicand), exact where rational and else the nearest float64; and if it was."""
     rounded = False
 
-    def root(factor: Fraction, square: Fraction) -> Fraction:
+    def root(a: int, b: int, c: int, d: int) -> tuple[int, int]:
         nonlocal rounded
-        if square < 0:
+        if c < 0:
             raise IVTheoryError("it takes the square root of a negative number")
-        top, bottom = (factor * factor * square).as_integer_ratio()
-        # The root is sqrt(top * bottom) / bottom. A half stands in for the digits that are cut.
-        shift = 128
-        whole = math.isqrt(top * bottom << 2 * shift)
-        size = Fraction(whole, bottom << shift)
-        if whole * whole != top * bottom << 2 * shift:
+        square, bottom = a * a * c * d << 2 * _ROOT_BITS, b * d << _ROOT_BITS
+        top = math.isqrt(square)
+        if top * top != square:
             rounded = True
-            nearest = to_float(Fraction(2 * whole + 1, 2 * bottom << shift))
-            if math.isinf(nearest):
-                raise IVTheoryError("a square root in it overflows float64")
-            size = Fraction(nearest)
-        return -size if factor < 0 else size
+            # A half stands in for the digits that were cut, and so breaks no tie wrongly.
+            top, bottom = ((2 * top + 1) / (2 * bottom)).as_integer_ratio()
+        return (-top if a < 0 else top), bottom
 
-    return _pairwise(root, scale, radicand), rounded
+    return _pairwise(np.frompyfunc(root, 4, 2), scale, radicand), rounded
 
 
 def run_sums(values: RationalArray, starts: Indices) -> RationalArray:
     """The sum of each run of the values. A run lasts until the next one starts."""
     if len(starts) == len(values):
         return values
+    require_small_integers(values, uses=len(values))
     scaled, denominator = values.integers
     return quotients(np.add.reduceat(scaled, starts).tolist(), denominator)
+
+
+def require_small_integers(array: RationalArray, *, uses: int) -> None:
+    """Refuse to bring the entries to one denominator, if using them this often would be slow."""
+    if array.is_float:
+        return
+    denominators = {entry.denominator for entry in _table(array)[0]}
+    odd_parts = {bottom // (bottom & -bottom) for bottom in denominators}
+    bits = max(denominators, default=1).bit_length() + sum(map(int.bit_length, odd_parts))
+    require_at_most(bits, MAX_NUMBER_BITS, "bits in one exact number")
+    require_at_most(bits * array.floats.size, MAX_ARRAY_BITS, "bits in one array of exact numbers")
+    require_at_most(bits * uses, _MOST_BIT_STEPS, "steps of exact arithmetic")
 
 
 def quotients(numerators: list[int], denominator: int) -> RationalArray:
     places: dict[int, int] = {}
     codes = np.array([places.setdefault(top, len(places)) for top in numerators], dtype=np.intp)
     _require_room(len(places), max(map(int.bit_length, [denominator, *places])))
-    table = np.array([Fraction(top, denominator) for top in places], dtype=object)
-    return RationalArray.of(table)[codes]
+    return _from_fractions([Fraction(top, denominator) for top in places])[codes]
 
 
 def _pairwise(
-    function: Callable[[Fraction, Fraction], Fraction], first: RationalArray, second: RationalArray
+    function: Callable[[Objects, Objects, Objects, Objects], Any],
+    first: RationalArray,
+    second: RationalArray,
 ) -> RationalArray:
-    (left, left_codes), (right, right_codes) = distinct(first), distinct(second)
+    """`function` takes integers a, b, c, d for a/b and c/d, to a numerator and a denominator."""
+    (left, left_codes), (right, right_codes) = _ratios(first), _ratios(second)
     keys = np.asarray(left_codes * len(right) + right_codes)
     pairs, codes = np.unique(keys.ravel(), return_inverse=True)
     _require_room(len(pairs), _most_bits(left) + _most_bits(right))
-    results = np.frompyfunc(function, 2, 1)(left[pairs // len(right)], right[pairs % len(right)])
-    return RationalArray.of(results)[codes].reshape(*keys.shape)
+    results: list[Fraction] = []
+    for start in range(0, len(pairs), _CHUNK):
+        i, j = np.divmod(pairs[start : start + _CHUNK], len(right))
+        results += map(Fraction, *function(left[i, 0], left[i, 1], right[j, 0], right[j, 1]))
+    return _from_fractions(results)[codes].reshape(*keys.shape)
+
+
+def _ratios(array: RationalArray) -> tuple[Objects, Indices]:
+    """Rows of a numerator and a denominator, and the row of each entry."""
+    table, codes = _table(array)
+    terms = chain.from_iterable(entry.as_integer_ratio() for entry in table.tolist())
+    return np.fromiter(terms, object, 2 * len(table)).reshape(-1, 2), codes
+
+
+def _from_fractions(entries: list[Fraction]) -> RationalArray:
+    nearest = list(map(to_float, entries))
+    if all(map(operator.eq, entries, nearest)):
+        return RationalArray(np.array(nearest))
+    return RationalArray(np.array(nearest), np.fromiter(entries, object, len(entries)))
 
 
 def _require_room(count: int, bits: int) -> None:
     require_at_most(count, MAX_FRACTIONS, "distinct fractions")
     require_at_most(bits, MAX_NUMBER_BITS, "bits in one exact number")
     require_at_most(count * bits, MAX_ARRAY_BITS, "bits in one array of exact numbers")
+    # Reducing a fraction takes time quadratic in its length.
+    require_at_most(count * bits * (bits // 64), _MOST_BIT_STEPS, "steps of exact arithmetic")
 
 
 def _most_bits(table: Objects) -> int:
-    return max(((abs(x.numerator) | x.denominator).bit_length() for x in table), default=0)
+    return max(map(int.bit_length, table.ravel()), default=0)
 
 
 def _fractions(array: RationalArray) -> Objects:

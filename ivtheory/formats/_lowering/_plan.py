@@ -13,8 +13,14 @@ from typing import TypeAlias
 import numpy as np
 
 from ivtheory.algebra import PiecewiseLinear
-from ivtheory.formats._limits import MAX_CONNECTIONS, MAX_NODES, MAX_UNITS, require_at_most
-from ivtheory.formats._lowering._exact import rearranged
+from ivtheory.formats._limits import (
+    MAX_CONNECTIONS,
+    MAX_NODES,
+    MAX_UNITS,
+    MAX_WEIGHTS,
+    require_at_most,
+)
+from ivtheory.formats._lowering._exact import add, multiply, rearranged
 from ivtheory.networks import Indices, Matrix, RationalArray
 
 Units: TypeAlias = Indices
@@ -80,6 +86,7 @@ class Plan:
         self.steps: list[Step] = []
         self.starts = [0]
         self._connections = 0
+        self._weights = 0
 
     def source(self, size: int) -> Units:
         """The input's units. It must be the first step."""
@@ -112,6 +119,8 @@ class Plan:
         """A map of the last axis, by a matrix that is built only if it is needed."""
         shape = (*units.shape[:-1], height)
         self.require_room(shape)
+        self._weights += weights
+        require_at_most(self._weights, MAX_WEIGHTS, "weights or more, once lowered")
         if not units.size:
             return np.broadcast_to(self.fixed(RationalArray.of(0)), shape)
         return self._add(Linear(build, weights), units.reshape(-1, units.shape[-1]), shape, height)
@@ -153,17 +162,28 @@ class Plan:
     def smallest(self, units: Units) -> Units:
         return self.negate(self.largest(self.negate(units)))
 
-    def ratio(self, units: Units, base: Units) -> RationalArray | None:
-        """The factors that take `base` to `units`, if those are `base` or one scaling of it."""
+    def line(
+        self, units: Units, base: Units, *, depth: int = 4
+    ) -> tuple[RationalArray, RationalArray] | None:
+        """The slopes and offsets that take `base` to `units`, if a few entrywise steps do that."""
+        zero, one = RationalArray.of(0), RationalArray.of(1)
         if np.array_equal(units, base):
-            return RationalArray.of(1)
+            return one, zero
         index = bisect_right(self.starts, units.min()) - 1
         step, blocks = self.steps[index], units - self.starts[index]
-        if isinstance(step.rule, Scale) and blocks.max() < step.size:
-            return (
-                step.rule.values[blocks] if np.array_equal(step.operands[blocks, 0], base) else None
-            )
-        return None
+        if not depth or blocks.max() >= step.size:
+            return None
+        if isinstance(step.rule, Fixed):
+            return zero, step.rule.values[blocks]
+        if not isinstance(step.rule, Scale | Total) or step.operands.shape[1] > 2:
+            return None
+        factors = step.rule.values[blocks] if isinstance(step.rule, Scale) else one
+        slopes = offsets = zero
+        for column in step.operands.T:
+            if (term := self.line(column[blocks], base, depth=depth - 1)) is None:
+                return None
+            slopes, offsets = add(slopes, term[0]), add(offsets, term[1])
+        return multiply(slopes, factors), multiply(offsets, factors)
 
     def stack(self, tensors: Sequence[Units]) -> Units:
         """The tensors, broadcast together, along a new last axis."""

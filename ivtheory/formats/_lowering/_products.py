@@ -9,6 +9,7 @@ from ivtheory.formats._lowering._exact import (
     multiply,
     quotients,
     rearranged,
+    require_small_integers,
     run_sums,
     scattered,
     zeros,
@@ -117,6 +118,8 @@ def image(matrix: Matrix, vector: RationalArray) -> RationalArray:
     if is_light(matrix):
         rows, columns, values = matrix.triplets()
         return scattered(multiply(values, vector[columns]), rows, matrix.shape[:1])
+    for factor in matrix.entries, vector:
+        require_small_integers(factor, uses=stored(matrix))
     # The copy keeps the matrix from holding on to its entries as Python integers.
     copy = Matrix(matrix.shape, matrix.entries[...], matrix.positions)
     return RationalArray.of(copy.apply_exactly(vector))
@@ -130,6 +133,8 @@ def _counts(matrix: Matrix, *, axis: int) -> Indices:
 
 
 def _dense_product(left: Matrix, right: Matrix) -> Matrix:
+    for factor in left, right:
+        require_small_integers(factor.entries, uses=stored(left) * right.shape[1])
     (a, a_denominator), (b, b_denominator) = left.entries.integers, right.entries.integers
     numerators = [int(top) for top in (fmpz_mat(a.tolist()) * fmpz_mat(b.tolist())).entries()]
     shape = left.shape[0], right.shape[1]

@@ -152,9 +152,8 @@ def _matrix_product(call: Call, *, flips: tuple[bool, bool] = (False, False)) ->
 
 
 def _gemm(call: Call) -> Units:
-    shapes = call.tensor(0).shape, call.tensor(1).shape
-    if len(shapes[0]) != 2 or len(shapes[1]) != 2:
-        raise IVTheoryError(f"it needs two matrices, but has shapes {shapes[0]} and {shapes[1]}")
+    if len(shape := call.tensor(1).shape) != 2:
+        raise IVTheoryError(f"its second factor has shape {shape}, but must be a matrix")
     flips = bool(call.attribute("transA")), bool(call.attribute("transB"))
     result = _matrix_product(call, flips=flips)
     alpha, beta = call.number("alpha"), call.number("beta")

@@ -12,6 +12,9 @@ from ivtheory.formats._onnx._selection import SELECTIONS
 from ivtheory.formats._onnx._tensors import element_type
 from ivtheory.formats._onnx._values import Constant, Head, Signal, is_real
 
+UNFINISHED = ("complement", "sum")
+"""Kinds of head that are only a step towards probabilities, and no output themselves."""
+
 _RESHAPES = {"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
 _PICKS = {"ArrayFeatureExtractor", "Gather", "Slice"}
 _LABEL_STEPS = {"Cast", "CategoryMapper", "LabelEncoder", *_RESHAPES}
@@ -59,8 +62,14 @@ def follow_head(call: Call) -> Result | list[Result] | None:
         one = call.inputs[0]
         is_one = isinstance(one, Constant) and bool((one.array == 1).all())
         return replace(head, kind="complement") if is_one and head.kind == "sigmoid" else None
-    if len(heads) > 1 or call.inputs[0] is not head or head.kind == "complement":
+    if call.inputs[0] is not head or head.kind in UNFINISHED:
         return None
+    if len(heads) > 1:
+        is_normalizing = operator == "Div" and heads[1].kind == "sum"
+        is_own_sum = is_normalizing and heads[1].logits is head.logits
+        return replace(head, kind="scores") if is_own_sum else None
+    if operator in ("Abs", "ReduceSum") and head.kind == "sigmoid":
+        return _passed(call, head if operator == "Abs" else replace(head, kind="sum"))
     # One class's logit does not determine its softmax, so only sigmoids may be picked from.
     if operator in _RESHAPES or (operator in _PICKS and head.kind == "sigmoid"):
         call.inputs[0] = head.logits

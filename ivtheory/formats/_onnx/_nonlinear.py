@@ -144,12 +144,10 @@ def _where(call: Call) -> Tensor | Units:
 
     def line(tensor: Tensor) -> tuple[RationalArray, RationalArray]:
         """The slope and offset of a branch, as a function of the units that are compared."""
-        if isinstance(tensor, Constant):
-            return RationalArray.of(0), tensor.exact()
-        slope = call.plan.ratio(tensor.units, test.units)
-        if slope is None:
-            raise IVTheoryError("its branches must be constants, or multiples of what it tests")
-        return slope, RationalArray.of(0)
+        found = call.plan.line(call.as_units(tensor), test.units)
+        if found is None:
+            raise IVTheoryError("each branch must be a scaling and shift of what it tests")
+        return found
 
     def function(
         knot: Fraction, left: Fraction, left_offset: Fraction, right: Fraction, offset: Fraction

@@ -8,12 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 from onnx import GraphProto, ModelProto, ValueInfoProto
 
 from ivtheory._errors import IVTheoryError, show
 from ivtheory.formats._lowering import Plan, Units, assemble, is_batched
 from ivtheory.formats._onnx._graph import Interpreter
+from ivtheory.formats._onnx._heads import UNFINISHED
 from ivtheory.formats._onnx._tensors import Store, element_type
 from ivtheory.formats._onnx._values import (
     Comparison,
@@ -111,10 +112,7 @@ def _input_shape(value: ValueInfoProto, graph: GraphProto) -> tuple[int, ...]:
     if lengths[-1:] == [0] and len(lengths) <= 2:
         lengths[-1] = _first_layer_width(value.name, graph)
     named = [i for i, axis in enumerate(axes) if re.match(r"(?i)batch|n$", str(axis.dim_param))]
-    is_batch_elsewhere = len(lengths) > 2 and lengths[0] and named
-    batch_axis = named[0] if is_batch_elsewhere else 0
-    if len(lengths) == 2 and lengths[0] > 1 and not lengths[1]:
-        batch_axis = 1
+    batch_axis = named[0] if named and lengths[0] > 1 else 0
     if open_axes := [i for i, length in enumerate(lengths) if not length and i != batch_axis]:
         raise IVTheoryError(
             f"its input {name} has no fixed length on axis {open_axes[0]}; export it with only "
@@ -141,43 +139,43 @@ def _first_layer_width(name: str, graph: GraphProto) -> int:
 def _outputs(
     names: Sequence[str], results: Sequence[Value], plan: Plan, notices: list[str]
 ) -> list[Units]:
-    """The distinct outputs. A classifier often gives its logits twice, as scores and as a label."""
-    chosen: dict[bytes, tuple[str, Units]] = {}
-    heads = []
-    pairs = sorted(
-        zip(names, results, strict=True),
-        key=lambda pair: isinstance(pair[1], Head) and pair[1].kind == "label",
-    )
-    for name, result in pairs:
-        if isinstance(result, Unusable):
-            raise IVTheoryError(f"its output {show(name)} is refused: {result.reason}")
-        if isinstance(result, Comparison) or (
-            isinstance(result, Head) and result.kind == "complement"
-        ):
+    """The distinct outputs. A classifier often gives its logits again, as scores and as a label."""
+    chosen: dict[int, Units] = {}
+    heads: list[tuple[int, Head]] = []
+    varies = not all(isinstance(result, Constant) for result in results)
+    for index, (name, result) in enumerate(zip(names, results, strict=True)):
+        if isinstance(result, Signal):
+            chosen[index] = result.units
+        elif isinstance(result, Head) and result.kind not in UNFINISHED:
+            heads.append((index, result))
+        elif isinstance(result, Constant) and varies:
+            notices.append(f"The output {show(name)} is constant, and is left off.")
+        elif isinstance(result, Constant):
+            chosen[index] = plan.fixed(result.exact())
+        elif isinstance(result, Head | Comparison):
             raise IVTheoryError(f"{result.origin} is refused: it is not piecewise linear")
-        if isinstance(result, tuple):
-            raise IVTheoryError(f"its output {show(name)} is a sequence, not a tensor")
-        if isinstance(result, Constant):
-            if any(isinstance(other, Signal | Head) for other in results):
-                notices.append(f"The output {show(name)} is constant, and is left off.")
-                continue
-            units = plan.fixed(result.exact())
         else:
-            units = result.logits.units if isinstance(result, Head) else result.units
-        key = np.sort(units, axis=None).tobytes()
-        if isinstance(result, Head):
-            heads.append(result.origin)
-        elif key in chosen:
-            key += str(len(chosen)).encode()
-        chosen.setdefault(key, (name, units))
-    for origin in dict.fromkeys(heads):
-        notices.append(f"The head from {origin} on is left off: the logits are analyzed.")
+            reason = result.reason if isinstance(result, Unusable) else "it is a sequence"
+            raise IVTheoryError(f"its output {show(name)} is refused: {reason}")
+    is_output = np.zeros(plan.starts[-1], bool)
+    for units in chosen.values():
+        is_output[units] = True
+    for index, head in sorted(heads, key=lambda pair: pair[1].kind == "label"):
+        repeats = is_output[head.logits.units]
+        if not (repeats.any() if head.kind == "label" else repeats.all()):
+            chosen[index] = head.logits.units
+            is_output[head.logits.units] = True
+    if heads:
+        origins = " and ".join(dict.fromkeys(head.origin for _, head in heads))
+        notices.append(f"The head that starts at {origins} is left off: the logits are analyzed.")
     if len(chosen) > 1:
-        kept = _names([name for name, _ in chosen.values()])
+        kept = _names(names[index] for index in sorted(chosen))
         notices.append(f"The model's outputs are flattened and joined in order: {kept}.")
-    if not any(units.size for _, units in chosen.values()):
+    size = sum(units.size for units in chosen.values())
+    if not size:
         raise IVTheoryError("its output is empty")
-    return [units for _, units in chosen.values()]
+    plan.require_room([size])
+    return [chosen[index] for index in sorted(chosen)]
 
 
 def _names(names: Iterable[str]) -> str:

@@ -39,6 +39,8 @@ def _flatten(call: Call) -> Tensor:
 def _squeeze(call: Call) -> Tensor:
     tensor, axes = call.tensor(0), call.integers("axes")
     chosen = checked_axes(axes, len(tensor.shape)) if axes else None
+    if any(tensor.shape[axis] != 1 for axis in chosen or ()):
+        raise IVTheoryError(f"it squeezes axes {axes} of {tensor.shape}, which must have length 1")
     return call.select(lambda array: array.squeeze(chosen), tensor)
 
 
@@ -137,7 +139,7 @@ def _gather_elements(call: Call) -> Tensor:
     if indices.ndim != len(tensor.shape):
         raise IVTheoryError("its data and indices differ in rank")
     call.require_room(indices.shape)
-    places = list(np.indices(indices.shape, sparse=True))
+    places: list[Any] = list(np.indices(indices.shape, sparse=True))
     places[checked_axis(call.attribute("axis"), indices.ndim)] = indices
     return call.select(lambda array: array[tuple(places)], tensor)
 
@@ -147,6 +149,21 @@ def _gather_nd(call: Call) -> Tensor:
     call.choice("batch_dims", 0)
     call.require_room(indices.shape[:-1] + tensor.shape[indices.shape[-1] :])
     return call.select(lambda array: array[tuple(np.moveaxis(indices, -1, 0))], tensor)
+
+
+def _scatter_nd(call: Call) -> Tensor:
+    tensor, indices, updates = call.tensor(0), call.indices(1), call.tensor(2)
+    call.choice("reduction", "none")
+    places = tuple(np.moveaxis(indices, -1, 0))
+    if updates.shape != indices.shape[:-1] + tensor.shape[len(places) :]:
+        raise IVTheoryError(f"its updates have the wrong shape, {updates.shape}")
+
+    def scatter(array: Any, values: Any) -> Any:
+        result = array.copy()
+        result[places] = values
+        return result
+
+    return call.select(scatter, tensor, updates)
 
 
 def _pad(call: Call) -> Tensor:
@@ -252,6 +269,7 @@ SELECTIONS: dict[str, Operator] = {
     "Identity": lambda call: call.inputs[0] or call.tensor(0),
     "Pad": _pad,
     "Reshape": _reshape,
+    "ScatterND": _scatter_nd,
     "SequenceAt": _sequence_at,
     "Slice": _slice,
     "SpaceToDepth": _shuffle_blocks,

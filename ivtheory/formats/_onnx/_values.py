@@ -55,7 +55,7 @@ class Head:
 
     logits: Signal
     origin: str
-    kind: Literal["softmax", "sigmoid", "complement", "scores", "label"]
+    kind: Literal["softmax", "sigmoid", "complement", "sum", "scores", "label"]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ivtheory.networks import Indices, Matrix, RationalArray
 
 
 class _Axis(NamedTuple):
-    """`count` windows along an axis of `length` entries, with padding `before` and `after` it."""
+    """Windows along an axis of `length` entries, with padding `before` and `after` it."""
 
     length: int
     kernel: int
@@ -23,21 +23,21 @@ class _Axis(NamedTuple):
     dilation: int
     before: int
     after: int
-    count: int = 0
+    windows: int = 0
 
     @property
     def span(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
 
     def places(self) -> Indices:
-        """Where each tap of each window falls, as (count, kernel)."""
-        starts = np.arange(self.count)[:, None] * self.stride - self.before
+        """Where each tap of each window falls, as (windows, kernel)."""
+        starts = np.arange(self.windows)[:, None] * self.stride - self.before
         return starts + np.arange(self.kernel) * self.dilation
 
     def inside(self, *, padded: bool = False) -> Indices:
         """How many taps of each window fall on the axis, or on it and its padding."""
         low, high = (-self.before, self.length + self.after) if padded else (0, self.length)
-        starts = np.arange(self.count) * self.stride - self.before
+        starts = np.arange(self.windows) * self.stride - self.before
         first, end = (
             np.clip(-((starts - x) // self.dilation), 0, self.kernel) for x in (low, high)
         )
@@ -57,7 +57,7 @@ def _declared_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) ->
     rank = len(lengths)
     if not rank or len(kernel) != rank or min(kernel) < 1:
         raise IVTheoryError(
-            f"its kernel {show(list(kernel))} does not suit an input of shape {call.tensor(0).shape}"
+            f"its kernel {show(list(kernel))} does not suit the shape {call.tensor(0).shape}"
         )
     if (call.integers("kernel_shape") or list(kernel)) != list(kernel):
         raise IVTheoryError(f"its kernel_shape differs from its weights', {list(kernel)}")
@@ -93,7 +93,7 @@ def _sliding_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) -> 
             count += 1
         if count < 1:
             raise IVTheoryError(f"its window of {axis.span} is wider than its padded input")
-        axes.append(axis._replace(count=count))
+        axes.append(axis._replace(windows=count))
     return axes
 
 
@@ -104,12 +104,12 @@ def _taps(axes: Sequence[_Axis]) -> Indices:
         outer, places = taps[:, None, :, None], axis.places()[None, :, None, :]
         is_inside = (outer >= 0) & (places >= 0) & (places < axis.length)
         taps = np.where(is_inside, outer * axis.length + places, -1)
-        taps = taps.reshape(taps.shape[0] * axis.count, -1)
+        taps = taps.reshape(taps.shape[0] * axis.windows, -1)
     return taps
 
 
 def _weight_count(axes: Sequence[_Axis], weight: RationalArray) -> int:
-    places = math.prod(axis.count * axis.kernel for axis in axes)
+    places = math.prod(axis.windows * axis.kernel for axis in axes)
     require_at_most(places, MAX_WEIGHTS, "weights once lowered")
     return math.prod(weight.shape[:2]) * math.prod(int(axis.inside().sum()) for axis in axes)
 
@@ -156,7 +156,7 @@ def _with_bias(call: Call, result: Units) -> Units:
 def _conv(call: Call) -> Units:
     units, weight, groups = _convolution_operands(call)
     axes = _sliding_axes(call, units.shape[2:], weight.shape[2:])
-    shape = (len(units), len(weight), *(axis.count for axis in axes))
+    shape = (len(units), len(weight), *(axis.windows for axis in axes))
     call.plan.require_room(shape)
     result = call.plan.linear(
         units.reshape(len(units), -1),
@@ -186,7 +186,7 @@ def _conv_transpose(call: Call) -> Units:
                 raise IVTheoryError("it needs negative padding, on which runtimes disagree")
         if length < 1:
             raise IVTheoryError("its padding leaves no output")
-        axes.append(axis._replace(length=length, count=axis.length))
+        axes.append(axis._replace(length=length, windows=axis.length))
     shape = (len(units), weight.shape[1] * groups, *(axis.length for axis in axes))
     call.plan.require_room(shape)
     result = call.plan.linear(
@@ -202,7 +202,7 @@ def _pooling_windows(call: Call) -> tuple[Units, list[_Axis], tuple[int, ...]]:
     """The input as (batch, channel, place), the axes, and the result's shape."""
     units = call.units(0)
     axes = _sliding_axes(call, units.shape[2:], call.required_integers("kernel_shape"))
-    shape = (*units.shape[:2], *(axis.count for axis in axes))
+    shape = (*units.shape[:2], *(axis.windows for axis in axes))
     call.plan.require_room(shape, reads=math.prod(axis.kernel for axis in axes))
     counts_padding = call.flag("count_include_pad")
     if not all(axis.inside(padded=counts_padding).all() for axis in axes):

@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
 from ivtheory._errors import IVTheoryError
@@ -14,9 +15,9 @@ from ivtheory.algebra import ABS, PiecewiseLinear, clamp, leaky_relu
 from ivtheory.formats._limits import MAX_FILE_BYTES, require_at_most
 from ivtheory.formats._lowering import densified, scattered
 from ivtheory.formats._onnx._read import NOTICES_KEY
-from ivtheory.networks import Activation, Affine, Indices, Matrix, Maximum, Network, RationalArray
+from ivtheory.networks import Activation, Affine, Matrix, Maximum, Network, RationalArray
 
-_OPSET, _IR_VERSION = 14, 7
+_OPSET, _IR_VERSION = 17, 8
 _MOST_DENSE_ZEROS = 2**16
 
 
@@ -84,7 +85,7 @@ class _Graph:
         self.numbers[name] = RationalArray.of(values)
         return name
 
-    def index(self, values: Indices) -> str:
+    def index(self, values: NDArray[np.integer]) -> str:
         name = f"index_{len(self.indices)}"
         self.indices[name] = values
         return name
