@@ -206,7 +206,7 @@ def _distribution(tally: "Tally") -> list[str]:
     return [
         f"{tally.histogram[0] / tally.nets:.1%}",
         *(f"{tally.quantile(share):.2f}" for share in (0.5, 0.9, 0.99)),
-        f"{tally.largest:.4f}",
+        f"{tally.largest:.5g}",
         f"{tally.ties:,}",
         f"{tally.violations:,}",
     ]
