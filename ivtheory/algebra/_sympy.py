@@ -122,7 +122,7 @@ def _holds(
     if isinstance(condition, sympy.And | sympy.Or | sympy.Not | sympy.ITE):
         parts = np.array([_holds(part, gaps, probes) for part in condition.args])
         if isinstance(condition, sympy.ITE):
-            return np.where(parts[0], parts[1], parts[2])
+            return np.asarray(np.where(parts[0], parts[1], parts[2]))
         if isinstance(condition, sympy.Not):
             return np.asarray(~parts[0])
         return np.asarray(parts.all(0) if isinstance(condition, sympy.And) else parts.any(0))

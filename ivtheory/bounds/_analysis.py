@@ -21,10 +21,14 @@ from ivtheory.bounds._lipschitz import lipschitz_bounds
 from ivtheory.bounds._path import theorem_4_9_obstacle, variability_ceilings
 from ivtheory.formats import Dataset
 from ivtheory.networks import Affine, Indices, Matrix, Network, RationalArray, as_vector
-from ivtheory.restriction import TooMuchWork, batch_variability, restrict_floats, restrict_within
+from ivtheory.restriction import (
+    QUICK_WORK,
+    TooMuchWork,
+    batch_variability,
+    restrict_floats,
+    restrict_within,
+)
 
-# Operations on integers: some seconds' worth.
-_EXACT_WORK = 5e7
 _PROGRESS_STEPS = 10
 _SEGMENT_ENTRIES_AT_ONCE = 2**24
 
@@ -84,7 +88,7 @@ def analyze_line(
     """Exactly if that takes seconds, or is forced; otherwise in float64."""
     functions: list[PiecewiseLinear | tuple[Floats, Floats, Floats]]
     try:
-        work = math.inf if force_exact else _EXACT_WORK
+        work = math.inf if force_exact else QUICK_WORK
         functions = list(restrict_within(work, net, point, direction, interval, max_pieces))
     except TooMuchWork:
         line = restrict_floats(net, point, direction, interval=interval, max_pieces=max_pieces)

@@ -49,9 +49,8 @@ def print_analysis(analysis: Analysis, names: Sequence[Name]) -> None:
     )
     say()
     if is_covered:
-        say(
-            f"Theorem 4.9 applies: I(h') <= 2 k_inf max|d|, and max|d| is {brief(analysis.direction_norm)}."
-        )
+        norm = brief(analysis.direction_norm)
+        say(f"Theorem 4.9 applies: I(h') <= 2 k_inf max|d|, and max|d| is {norm}.")
     else:
         say(
             f"Theorem 4.9 does not cover this network: {analysis.obstacle}. The ceiling is the one "
@@ -60,7 +59,7 @@ def print_analysis(analysis: Analysis, names: Sequence[Name]) -> None:
     index = _most_variable(analysis)
     least, subject = analysis.outputs[index].least_atomic, _label(names[index])
     if not least:
-        say("Every output is constant here, so this line rules out no network.")
+        say("h is constant here, so this line rules out no network.")
     elif analysis.is_exact:
         say(f"No ReLU network with k_inf under {rounded_down(least)} computes output {subject}.")
     else:

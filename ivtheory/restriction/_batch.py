@@ -1,6 +1,7 @@
 """V and I along many lines at once, in float64 behind a guard."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -26,7 +27,7 @@ from ivtheory.networks import (
     as_rows,
     require_network,
 )
-from ivtheory.restriction._exact import restrict
+from ivtheory.restriction._exact import QUICK_WORK, TooMuchWork, restrict_within
 from ivtheory.restriction._floats._plan import Plan, network_plan, stack_plan
 from ivtheory.restriction._floats._tally import Tally
 from ivtheory.restriction._floats._walk import walk
@@ -36,6 +37,9 @@ from ivtheory.restriction._threads import default_workers, run_chunks
 _ENTRIES_PER_CHUNK = 2**18
 _LEAST_UNITS_PER_CHUNK = 2**14
 _LEAST_CHUNKS = 8
+# The careful pass visits every unit on every piece, and the exact engine only the units that bend.
+# On large convolutions that makes the exact engine the quicker of the two.
+_MOST_UNITS_FOR_CAREFUL_FIRST = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +83,11 @@ def batch_variability(
         chunk_size = require_integer(chunk_size, "chunk_size", least=1)
 
     job.run_pass(None, threads, chunk_size)
+    if isinstance(net, Network) and sum(net.sizes) > _MOST_UNITS_FOR_CAREFUL_FIRST:
+        with suppress(TooMuchWork):
+            job.settle_exactly(QUICK_WORK)
     job.run_pass(np.flatnonzero(job.doubtful), threads, chunk_size)
-    for line in np.flatnonzero(job.doubtful):
-        job.settle_exactly(int(line))
+    job.settle_exactly(math.inf)
     return job.result
 
 
@@ -176,16 +182,18 @@ class _Job:
         self.doubtful[lines] = guard.doubtful
         self.result.rechecked[lines] = guard.settled
 
-    def settle_exactly(self, line: int) -> None:
+    def settle_exactly(self, max_work: float) -> None:
+        for line in np.flatnonzero(self.doubtful).tolist():
+            self._settle_line(line, max_work)
+
+    def _settle_line(self, line: int, max_work: float) -> None:
         net = self.net if isinstance(self.net, Network) else self.net[line]
         point, direction = (rows[line : line + 1] for rows in (self.points, self.directions))
-        outputs = restrict(
-            net, point, direction, interval=self.interval, max_pieces=self.max_pieces
-        )
+        outputs = restrict_within(max_work, net, point, direction, self.interval, self.max_pieces)
         for output, function in enumerate(outputs):
             slope = function.derivative()
             self.result.intrinsic[line, output] = to_float(intrinsic_variability(slope))
             self.result.total[line, output] = to_float(
                 total_variation(slope, interval=self.interval)
             )
-        self.result.rechecked[line] = True
+        self.result.rechecked[line], self.doubtful[line] = True, False

@@ -21,6 +21,9 @@ from ivtheory.restriction._kinks import START, Changes, KnotTable, Layer, withou
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._lowering import lower
 
+QUICK_WORK = 5e7
+"""Some seconds of work, in operations on integers."""
+
 
 class TooMuchWork(Exception):
     """Exact arithmetic would take longer than the caller cares to wait."""

@@ -52,7 +52,7 @@ def affine_work(node: Affine, parents: Sequence[Layer]) -> float:
     for weight, layer in zip(node.weights, parents, strict=True):
         changes = layer.changes
         products = len(changes.units) * weight.entries.floats.size / weight.shape[1]
-        cells = min(products, np.count_nonzero(np.bincount(changes.knots)) * weight.shape[0])
+        cells = min(products, changes.knot_count() * weight.shape[0])
         words = 1 + layer.denominator.bit_length() / 256
         work += words * (products * (3 if weight.is_sparse else 0.25) + 12 * cells)
     return work
@@ -141,7 +141,7 @@ def relu_layer(layer: Layer, table: KnotTable, max_pieces: int) -> Layer:
     parts.append(Changes(units[dormant], knots[dormant], np.zeros_like(steps[:, dormant])))
 
     changes = merged(parts, table)
-    check_size(np.count_nonzero(np.bincount(changes.knots)), len(changes.units), max_pieces)
+    check_size(changes.knot_count(), len(changes.units), max_pieces)
     return Layer(layer.size, changes, layer.denominator)
 
 

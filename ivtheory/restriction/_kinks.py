@@ -17,7 +17,7 @@ START = 0
 
 
 class KnotTable:
-    """Every knot met along the line, each once. Knots are named by index, and `ranks` orders them."""
+    """Every knot met along the line, once. Knots are named by index, and `ranks` orders them."""
 
     def __init__(self) -> None:
         self.knots = [fmpq(0)]
@@ -52,6 +52,9 @@ class Changes(NamedTuple):
     units: Indices
     knots: Indices
     steps: Objects
+
+    def knot_count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.knots)))
 
     def take(self, index: Indices | NDArray[np.bool_] | slice) -> "Changes":
         return Changes(self.units[index], self.knots[index], self.steps[:, index])

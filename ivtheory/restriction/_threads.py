@@ -49,7 +49,7 @@ def _controller() -> Any:
 
 
 class _SharedLimit:
-    """The limit is global to the process, so the last of several callers must be the one to lift it."""
+    """The limit is global to the process, so only the last of several callers may lift it."""
 
     def __init__(self) -> None:
         self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()

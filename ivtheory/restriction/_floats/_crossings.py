@@ -94,7 +94,7 @@ def _order(row: Indices, t: Floats, guard: Guard) -> Indices:
     # Sorting packed integers is several times quicker. Roots that the blurred key puts out of
     # order fail the test of gaps.
     squashed = np.fmax(t / (1 + np.abs(t)), -1) + 1
-    keys = (squashed * (0.499 * 2.0**key_bits)).astype(np.intp)
+    keys: Indices = (squashed * (0.499 * 2.0**key_bits)).astype(np.intp)
     keys += row << key_bits
     keys <<= index_bits
     keys += np.arange(len(row))

@@ -130,7 +130,7 @@ def _covering(wanted: Flags) -> Indices:
 
 
 def _narrowed(units: Units, rows: Rows) -> Units:
-    columns = _covering(units.scales.any(axis=0))
+    columns = _covering(np.logical_or(*(units.scales != 0)))
     table = np.empty((*units.table.shape[:3], columns.shape[1]))
     for kept, (start, end) in zip(columns, pairwise(rows.starts.tolist()), strict=True):
         table[:, :, start:end] = units.table[:, :, start:end].take(kept, axis=3)

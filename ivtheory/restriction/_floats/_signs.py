@@ -80,7 +80,7 @@ class SignJudge:
 
     def _flat_tails(self, slopes: Floats, segments: Indices) -> Flags:
         errors = self.guard.margin * self.scales[0, segments]
-        is_flat = ~(np.abs(slopes[0]) > errors)
+        is_flat: Flags = ~(np.abs(slopes[0]) > errors)
         if self.guard.careful:
             is_unsure = is_flat & (slopes[1:] != 0).any(axis=0)
         else:

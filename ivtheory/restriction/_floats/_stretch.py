@@ -69,4 +69,5 @@ class Guard:
     def clearance(self, knots: Floats, slope_scales: Floats, offset_scales: Floats) -> Floats:
         """A limit on the error in the value, at each knot, of any unit within these scales."""
         t, slack = knots
-        return slope_scales * (slack + self.margin * np.abs(t)) + self.margin * offset_scales
+        reach: Floats = slack + self.margin * np.abs(t)
+        return slope_scales * reach + self.margin * offset_scales

@@ -45,7 +45,7 @@ class Tally:
 
     def is_nonzero(self, slopes: Floats, scales: Floats) -> Flags:
         """In the careful pass: false where floats and residues agree that a slope is zero."""
-        is_small = np.abs(slopes[0]) <= 2 * self.guard.margin * scales
+        is_small: Flags = np.abs(slopes[0]) <= 2 * self.guard.margin * scales
         return ~(is_small & vanishes(slopes[1:].copy()))
 
     def results(self) -> tuple[Floats, Floats]:

@@ -130,7 +130,7 @@ def _fused_outputs(
     output_scales = np.abs(image_scales(linear, slopes[None], scales, rows, guard)[0])
     segments = rows.segments[crossings.rows]
     segment_cells = crossings.cells + (segments - crossings.rows) * slopes.shape[1]
-    kinks = np.bincount(segment_cells, np.abs(crossings.pieces[0, 0]), scales.size)
+    kinks = np.bincount(segment_cells, np.abs(crossings.pieces[0, 0]), scales.size).astype(float)
     hidden = linear.per_segment(abs(linear.systems[0]), kinks.reshape(scales.shape), rows)[0]
     pieces = np.diff(rows.starts) + np.bincount(segments, minlength=len(rows.lines))
     return Outputs(rows, entering, leaving, output_scales, pieces, hidden)

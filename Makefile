@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: verify test lint proofs bench figures
+
+verify: $(VENV)/.has-core
+	$(BIN)/ivtheory verify
+
+test: $(VENV)/.has-test
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+proofs: $(VENV)/.has-core
+	$(BIN)/python -m proofs.check
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks.evaluators
+
+figures: $(VENV)/.has-core
+	$(BIN)/ivtheory figures --out figures
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("ivtheory needs Python 3.11 or later: set PYTHON=..." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-core: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.has-%: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,190 @@
+import math
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import ivtheory as iv
+from ivtheory.algebra import to_float
+from ivtheory.restriction import _batch, restrict_floats
+from ivtheory.restriction._floats import _plan, _screening, _walk
+from ivtheory.restriction._floats._stretch import Guard
+
+INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
+
+
+def exact_results(net, points, directions, interval):
+    """I and V, as (2, lines, outputs)."""
+    rows = []
+    for line, (point, direction) in enumerate(zip(points, directions, strict=True)):
+        own = net[line] if isinstance(net, iv.NetworkStack) else net
+        slopes = [h.derivative() for h in iv.restrict(own, point, direction, interval=interval)]
+        measures = iv.intrinsic_variability, iv.total_variation
+        rows.append([[to_float(f(s, interval=interval)) for s in slopes] for f in measures])
+    return np.array(rows).swapaxes(0, 1)
+
+
+def assert_agrees(net, points, directions, interval=None, **options):
+    result = iv.batch_variability(net, points, directions, interval=interval, **options)
+    expected = exact_results(net, points, directions, interval)
+    np.testing.assert_allclose([result.intrinsic, result.total], expected, rtol=1e-9, atol=0)
+    return result
+
+
+@pytest.fixture
+def short_stretches(monkeypatch):
+    monkeypatch.setattr(_walk, "_CELLS_PER_STRETCH", 1)
+    monkeypatch.setattr(_walk, "_LEAST_ROWS", 5)
+
+
+@pytest.fixture
+def screen_everything(monkeypatch):
+    monkeypatch.setattr(_plan, "_LEAST_SCREENED_WIDTH", 1)
+    monkeypatch.setattr(_screening, "_LEAST_ROWS_PER_SEGMENT", 4)
+
+
+@pytest.mark.parametrize("interval", INTERVALS)
+@pytest.mark.parametrize("widths", [(1, 4, 4, 4, 1), (2, 5, 2), (3, 2)])
+def test_stacks_agree_with_the_exact_engine(sample, widths, interval):
+    stack = iv.NetworkStack.from_weights(*sample.layers(widths, 50))
+    assert_agrees(stack, *sample.lines(50, widths[0]), interval)
+
+
+@pytest.mark.parametrize("interval", INTERVALS)
+def test_graphs_agree_with_the_exact_engine(sample, interval):
+    for _ in range(12):
+        assert_agrees(sample.graph(), *sample.lines(3, 3), interval)
+
+
+@pytest.mark.parametrize("interval", INTERVALS)
+@pytest.mark.usefixtures("screen_everything")
+def test_screened_layers_agree_with_the_exact_engine(sample, interval):
+    for _ in range(3):
+        net = iv.Network.from_weights(*sample.layers((2, 7, 6, 6, 5, 2)))
+        assert_agrees(net, *sample.lines(6, 2), interval, chunk_size=3)
+
+
+@pytest.mark.usefixtures("short_stretches", "screen_everything")
+def test_lines_may_be_cut_anywhere(sample):
+    for interval in INTERVALS:
+        assert_agrees(sample.graph(), *sample.lines(4, 3), interval)
+        widths = (2, 9, 5, 4, 2)
+        assert_agrees(
+            iv.Network.from_weights(*sample.layers(widths)), *sample.lines(4, 2), interval
+        )
+        stack = iv.NetworkStack.from_weights(*sample.layers(widths, 4))
+        assert_agrees(stack, *sample.lines(4, 2), interval)
+
+
+def test_chunks_and_threads_do_not_change_the_result(sample):
+    stack = iv.NetworkStack.from_weights(*sample.layers((1, 3, 3, 1), 20))
+    lines = sample.lines(20, 1)
+    for chunk_size in (1, 7):
+        alone = assert_agrees(stack, *lines, chunk_size=chunk_size, workers=1)
+        shared = iv.batch_variability(stack, *lines, chunk_size=chunk_size, workers=3)
+        assert np.array_equal(alone.intrinsic, shared.intrinsic)
+
+
+def test_a_wide_deep_gaussian_net_needs_no_recheck():
+    random = np.random.default_rng(1)
+    shapes = [(96, 6), *[(96, 96)] * 3, (3, 96)]
+    weights = [(random.normal(size=shape) / 7).astype(np.float32) for shape in shapes]
+    net = iv.Network.from_weights(weights, [random.normal(size=rows) - 1 for rows, _ in shapes])
+    result = assert_agrees(net, *random.normal(size=(2, 3, 6)), (0, 1))
+    assert not result.rechecked.any()
+
+
+@pytest.mark.parametrize(
+    ("weights", "biases", "intrinsic"),
+    [
+        # relu(g) - relu(-g) is g, however its two knots are rounded.
+        ([[["0.1"], ["-0.3"]], [[3, -1]]], [["0.07", "-0.21"], [0]], 0.6),
+        # Knots 1e-30 apart, in the order that makes a spike.
+        ([[[1], [1]], [[1, -1]]], [[-1, -1 - Fraction(1, 10**30)], [0]], 2),
+        # A peak that clears zero by less than floats can see.
+        ([[[1], [-1]], [[-1, -1]], [[1]]], [[-1, 1], ["1e-400"], [0]], 4),
+        # A slope that is all rounding error.
+        ([[[0.1], [0.2], [0.3]], [[1, 1, -1]]], [[0, 0, 0], [0]], 2.0**-54),
+    ],
+)
+def test_the_traps_are_rechecked(weights, biases, intrinsic):
+    result = iv.batch_variability(iv.Network.from_weights(weights, biases), [[0]], [[1]])
+    assert result.intrinsic[0, 0] == pytest.approx(intrinsic, rel=1e-12, abs=0)
+    assert result.rechecked[0]
+
+
+def test_an_early_cancellation_is_not_forgotten_by_averaging_layers():
+    width = 64
+    average = np.full((width, width), 1 / width)
+    net = iv.Network.from_weights(
+        [[[1e9 / 3 + 0.7], [1e9 / 3]], [[0.1, -0.1]] * width, *[average] * 5, average[:1]],
+        [[1e10, 1e10], np.ones(width), *[None] * 6],
+    )
+    assert_agrees(net, [[0]], [[0.3]], (0, 1))
+
+
+def test_without_the_guard_these_tests_would_fail(monkeypatch):
+    random = np.random.default_rng(0)
+    weights = [random.integers(-3, 4, (200, *shape)) * 0.1 for shape in [(4, 1), (4, 4), (1, 4)]]
+    biases = [random.integers(-3, 4, weight.shape[:2]) * 0.1 for weight in weights]
+    monkeypatch.setattr(Guard, "judge", lambda *_: None)
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        assert_agrees(
+            iv.NetworkStack.from_weights(weights, biases), np.zeros((200, 1)), np.ones((200, 1))
+        )
+
+
+@pytest.mark.parametrize("interval", INTERVALS)
+def test_one_line_in_floats_has_the_exact_pieces(sample, interval):
+    for _ in range(6):
+        net, (points, directions) = sample.graph(), sample.lines(1, 3)
+        line = restrict_floats(net, points[0], directions[0], interval=interval)
+        for index, h in enumerate(iv.restrict(net, points[0], directions[0], interval=interval)):
+            slopes = list(h.slopes)
+            for side, end in zip((0, -1), interval or (), strict=False):
+                if end != math.inf and Fraction(end) in h.knots:
+                    del slopes[side]
+            expected = np.array([to_float(slope) for slope in slopes])
+            found = line.output(index)[1]
+            np.testing.assert_allclose(found, expected, atol=1e-9 * min(abs(expected).max(), 1e300))
+
+
+def test_memory_does_not_grow_with_the_lines(monkeypatch):
+    monkeypatch.setattr(_batch, "_ENTRIES_PER_CHUNK", 2**14)
+    random = np.random.default_rng(0)
+    net = iv.Network.from_weights([random.normal(size=(8, 400)), random.normal(size=(1, 8))])
+    lines = random.normal(size=(2, 5000, 400)).astype(np.float32)
+    iv.batch_variability(net, *lines[:, :2])
+    tracemalloc.start()
+    iv.batch_variability(net, *lines, interval=(0, 1), workers=1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < lines.nbytes / 4
+
+
+@pytest.mark.parametrize("depth", [25, 60])
+def test_a_deep_sawtooth_is_refused(depth):
+    with pytest.raises(iv.LimitError, match="piece limit"):
+        iv.batch_variability(iv.examples.sawtooth(depth), [[0]], [[1]], max_pieces=5000)
+
+
+def test_no_lines_give_empty_results():
+    result = iv.batch_variability(iv.examples.figure_2(), np.zeros((0, 1)), np.zeros((0, 1)))
+    assert result.intrinsic.shape == result.total.shape == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("points", "directions", "options", "message"),
+    [
+        ([[0], [0]], [[1], [0]], {}, r"directions\[1\] is zero"),
+        (np.array([[0], [np.inf]]), [[1], [1]], {}, r"points\[1, 0\] is inf"),
+        ([[0]], [[1], [1]], {}, "1 points and 2 directions"),
+        (np.zeros((1, 2)), [[1]], {}, r"must be \(n, 1\)"),
+        ([[0]], [[1]], {"interval": (2, 1)}, "reversed"),
+        ([[0]], [[1]], {"workers": 0}, "workers=0"),
+    ],
+)
+def test_bad_lines_are_refused(points, directions, options, message):
+    with pytest.raises(iv.IVTheoryError, match=message):
+        iv.batch_variability(iv.examples.figure_2(), points, directions, **options)
