@@ -18,6 +18,7 @@ from matplotlib.transforms import Affine2D
 
 SIZE = (12.0, 7.0)
 
+_Font = tuple[str, Any, tuple[str, ...]]
 _LEAST_DPI = 30
 _LINE_HEIGHT = 1.3
 _CAP_HEIGHT = 0.73
@@ -30,7 +31,9 @@ class LiveFigure(Figure):
     This is blitting done inside `draw`, as the browser and notebook canvases do not offer it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, owner: object) -> None:
+        # Matplotlib holds callbacks weakly, so a lesson in no variable would stop answering.
+        self._owner = owner
         self._rescaling = False
         super().__init__(figsize=SIZE, dpi=100, facecolor="white")
         self.set_layout_engine("none")
@@ -90,7 +93,7 @@ def _draw_outlines(text: Text, renderer: RendererBase) -> None:
     """Fill kept outlines of the letters: matplotlib's own text takes most of a frame's time."""
     if not text.get_text().strip():
         return
-    font = str(text.get_fontweight()), text.get_fontstyle(), text.get_fontname()
+    font = str(text.get_fontweight()), text.get_fontstyle(), tuple(text.get_fontfamily())
     path = _outline(text.get_text(), font, text.get_horizontalalignment())
     below = _LINE_HEIGHT * text.get_text().count("\n")
     rises = {"top": -_CAP_HEIGHT, "bottom": below + 0.2, "baseline": below}
@@ -106,7 +109,7 @@ def _draw_outlines(text: Text, renderer: RendererBase) -> None:
 
 
 @lru_cache(maxsize=512)
-def _outline(text: str, font: tuple[str, Any, str], alignment: str) -> Path:
+def _outline(text: str, font: _Font, alignment: str) -> Path:
     vertices, codes = [], []
     for row, line in enumerate(text.split("\n")):
         letters = [_letter(letter, font) for letter in line]
@@ -119,8 +122,8 @@ def _outline(text: str, font: tuple[str, Any, str], alignment: str) -> Path:
 
 
 @lru_cache(maxsize=1024)
-def _letter(letter: str, font: tuple[str, Any, str]) -> tuple[Any, Any, float]:
-    properties = FontProperties(weight=font[0], style=font[1], family=[font[2]], size=1)
+def _letter(letter: str, font: _Font) -> tuple[Any, Any, float]:
+    properties = FontProperties(weight=font[0], style=font[1], family=list(font[2]), size=1)
     between, without = (
         text_to_path.get_text_width_height_descent(sample, properties, ismath=False)[0]
         for sample in (f"|{letter}|", "||")

@@ -47,7 +47,7 @@ class Lesson:
         if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,63}", name):
             raise IVTheoryError(f"name={show(name)} must be one word, as it names saved files")
         self.name, self._title = name, title
-        self._figure = LiveFigure()
+        self._figure = LiveFigure(self)
         rows, columns = (require_integer(size, "a side of grid", least=1) for size in grid)
         self._grid = self._figure.add_gridspec(rows, columns)
         self._panels: list[Panel] = []

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
 from ivtheory.algebra import Extended, PiecewiseLinear, require_function, to_float
@@ -31,14 +32,11 @@ class Panel:
         self._follows = follows
         self._height = 0.0
         self._slopes: list[tuple[Curve, str]] = []
+        self._scale = [self._grid_line(level) for level in _GRID_LINES if follows]
         if follows:
             # Matplotlib's ticks are slow to redraw, so the grid stays and only its labels change.
             ax.set_yticks([])
             ax.yaxis.labelpad = 26
-            for level in _GRID_LINES:
-                heights = [(1 + level / _HEADROOM) / 2] * 2
-                line = Line2D([0, 1], heights, color=COLORS.pale, lw=0.6, transform=ax.transAxes)
-                ax.add_line(line)
 
     def curve(self, function: PiecewiseLinear, **style: Any) -> None:
         """Draw a function. `style` is as for a matplotlib line: color, linestyle, linewidth..."""
@@ -93,18 +91,21 @@ class Panel:
         spacing = {"ncols": len(handles), "columnspacing": 1, "handletextpad": 0.5}
         add_legend(self.ax, handles=handles, labels=[*map(plain, entries)], **place, **spacing)
 
+    def _grid_line(self, level: float) -> Text:
+        """Draw the line, and return its label."""
+        ax, height = self.ax, (1 + level / _HEADROOM) / 2
+        ax.add_line(Line2D([0, 1], [height] * 2, color=COLORS.pale, lw=0.6, transform=ax.transAxes))
+        beside = offset_copy(ax.transAxes, figure_of(ax), -5, units="points")
+        style: dict[str, Any] = {"ha": "right", "va": "center", "size": SMALL, "color": COLORS.ink}
+        return ax.text(0, height, "", transform=beside, animated=True, **style)
+
     def _finish(self) -> None:
         """Draw what had to wait until the height was known."""
         if self._follows:
             reach = 2.0 ** math.ceil(math.log2(max(self._height, 1)))
             self.ax.set_ylim(-_HEADROOM * reach, _HEADROOM * reach)
-            beside = offset_copy(
-                self.ax.get_yaxis_transform(), figure_of(self.ax), -5, units="points"
-            )
-            style: dict[str, Any] = {"ha": "right", "va": "center", "size": SMALL}
-            for level in _GRID_LINES:
-                text = f"{level * reach:g}".replace("-", "−")
-                self.ax.text(0, level * reach, text, transform=beside, color=COLORS.ink, **style)
+            for level, label in zip(_GRID_LINES, self._scale, strict=True):
+                label.set_text(f"{level * reach:g}".replace("-", "−"))
         slopes, self._slopes, self._height = self._slopes, [], 0.0
         for curve, color in slopes:
             draw_slope(self.ax, curve, color=color)

@@ -9,12 +9,15 @@ from matplotlib.figure import Figure
 from ivtheory._errors import IVTheoryError
 
 _FULL_SCREEN_AND_QUIT = ("f", "q")
+_NOTEBOOK_DPI = 80
 
 
 def open_window(figure: Figure, name: str) -> None:
     from matplotlib import pyplot
 
     try:
+        if any(word in matplotlib.get_backend().lower() for word in ("ipympl", "widget")):
+            figure.set_dpi(_NOTEBOOK_DPI)
         with matplotlib.rc_context({"toolbar": "none"}), pyplot.ioff():
             existing: Any = lambda **_: figure  # noqa: E731
             pyplot.figure(FigureClass=existing)

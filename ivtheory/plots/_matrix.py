@@ -1,5 +1,7 @@
 """A matrix: its entries, and for one with two rows, where it sends the unit ball."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
@@ -20,7 +22,7 @@ _MOST_WRITTEN = 8
 
 def draw_entries(ax: Axes, name: str, matrix: Matrix) -> None:
     """Write a small matrix in brackets, and shade a large one."""
-    entries = matrix.fractions()
+    entries: Any = matrix.fractions()
     rows, columns = matrix.shape
     style_axes(ax, x="column", y="row")
     fit_title(ax, f"{shortened(name, 24)}: {rows} × {columns}")

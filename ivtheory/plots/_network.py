@@ -212,9 +212,9 @@ def _write_weights(
     width, height = size_in_points(ax)
     backing, taken = [], np.empty((0, 2))
     for edge in wiring.edges:
-        if edge.weight is None:
+        if edge.entries is None:
             continue
-        text = number(edge.weight)
+        text = number(edge.entries[edge.entry].fractions().item())
         start, end = np.array(edge_ends(edge, places, half[0]))
         box = np.array([(_LETTER * len(text) + 3) / width, (SMALL + 2) / height])
         crosses = any(

@@ -1,18 +1,16 @@
 """Where each unit of a network goes in a drawing, and the edges between units."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 
-from ivtheory.algebra import to_float
-from ivtheory.networks import Activation, Affine, Input, Maximum, Network
+from ivtheory.networks import Activation, Affine, Input, Maximum, Network, RationalArray
 from ivtheory.plots._style import COLORS
 
 Unit: TypeAlias = tuple[int, int]
@@ -20,6 +18,7 @@ Unit: TypeAlias = tuple[int, int]
 
 MOST_PER_COLUMN = 24
 _SORT_NODES = 4
+_MOST_DASHED = 150
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,14 @@ class Column:
     size: int
 
 
-@dataclass(frozen=True)
-class Edge:
-    """Its weight is None into a maximum or an activation."""
+class Edge(NamedTuple):
+    """The weight is 0 into a maximum or an activation. Otherwise it rounds `entries[entry]`."""
 
     source: Unit
     target: Unit
-    weight: Fraction | None
+    weight: float = 0
+    entries: RationalArray | None = None
+    entry: int = 0
 
 
 @dataclass(frozen=True)
@@ -99,24 +99,24 @@ def wiring_of(net: Network, importance: Callable[[Unit], float] = lambda _: 0) -
 def draw_edges(
     ax: Axes, edges: list[Edge], places: dict[Unit, tuple[float, float]], inset: float
 ) -> None:
-    """Positive weights are solid blue, and negative ones dashed red. Width follows size."""
-    sizes = [min(abs(to_float(edge.weight or 0)), sys.float_info.max) for edge in edges]
-    largest, thickest = max(sizes, default=0) or 1, float(np.clip(40 / (len(edges) + 1), 0.9, 2.2))
-    styles = {1: (COLORS.blue, "solid"), -1: (COLORS.red, "dashed"), 0: (COLORS.grey, "solid")}
-    signs = [0 if not edge.weight else 1 if edge.weight.numerator > 0 else -1 for edge in edges]
-    for sign in set(signs):
-        chosen = [index for index, other in enumerate(signs) if other == sign]
-        lines = LineCollection(
-            [edge_ends(edges[index], places, inset) for index in chosen],
-            colors=styles[sign][0],
-            linestyles=styles[sign][1],
-            linewidths=[
-                thickest * (0.3 + 0.7 * (sizes[i] / largest)) if sign else 0.7 for i in chosen
-            ],
-            alpha=1 if len(edges) < 200 else 0.35,
-            zorder=1,
-        )
-        ax.add_collection(lines, autolim=False)
+    """Positive weights are solid blue, and negative ones red, dashed if few. Width follows size."""
+    if not edges:
+        return
+    weights = np.nan_to_num([edge.weight for edge in edges])
+    sizes = np.abs(weights) / (np.abs(weights).max() or 1)
+    ends = np.full((len(edges), 3, 2), np.nan)
+    ends[:, :2] = [edge_ends(edge, places, inset) for edge in edges]
+    is_few = len(edges) < _MOST_DASHED
+    thickest = np.clip(40 / len(edges), 0.9, 2.2)
+    # One line for each sign and rough size draws far faster than one for each edge.
+    kinds = np.sign(weights) * np.where(sizes > 0.5, 2, 1)
+    for kind in np.unique(kinds):
+        line = Line2D(*ends[kinds == kind].reshape(-1, 2).T, zorder=1, solid_capstyle="butt")
+        line.set_color(COLORS.blue if kind > 0 else COLORS.red if kind else COLORS.grey)
+        line.set_linewidth(thickest * abs(kind) / 2 if kind else 0.7)
+        line.set_linestyle("--" if kind < 0 and is_few else "-")
+        line.set_alpha(1 if is_few else 0.45)
+        ax.add_line(line)
 
 
 def edge_ends(
@@ -166,7 +166,7 @@ def _ends_sort(net: Network, index: int) -> bool:
 def _sorting_edges(net: Network, node: int, source: int, shown: dict[int, list[int]]) -> list[Edge]:
     (parent,) = net.nodes[source].parents
     pairs = ((other, index) for index in shown[node] for other in (index, index ^ 1))
-    return [Edge((parent, j), (node, i), None) for j, i in pairs if j in shown[parent]]
+    return [Edge((parent, j), (node, i)) for j, i in pairs if j in shown[parent]]
 
 
 def _kind(net: Network, index: int) -> str:
@@ -184,7 +184,7 @@ def _edges_into(net: Network, node: int, source: int, shown: dict[int, list[int]
     layer = net.nodes[source]
     if not isinstance(layer, Affine):
         return [
-            Edge((parent, index), (node, index), None)
+            Edge((parent, index), (node, index))
             for parent in layer.parents
             for index in shown[node]
             if index in shown[parent]
@@ -193,6 +193,9 @@ def _edges_into(net: Network, node: int, source: int, shown: dict[int, list[int]
     for parent, matrix in zip(layer.parents, layer.weights, strict=True):
         rows, columns, values = matrix.triplets()
         kept = np.isin(rows, shown[node]) & np.isin(columns, shown[parent])
-        entries = rows[kept].tolist(), columns[kept].tolist(), values[kept].fractions()
-        edges += [Edge((parent, j), (node, i), w) for i, j, w in zip(*entries, strict=True)]
+        entries = values[kept]
+        found = zip(
+            rows[kept].tolist(), columns[kept].tolist(), entries.floats.tolist(), strict=True
+        )
+        edges += [Edge((parent, j), (node, i), w, entries, n) for n, (i, j, w) in enumerate(found)]
     return edges

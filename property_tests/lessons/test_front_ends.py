@@ -129,7 +129,7 @@ def test_dragging_in_chromium_changes_the_picture_and_the_numbers(served, places
     from playwright.sync_api import expect, sync_playwright
 
     has_handle = """([x, y]) => {
-        const canvas = document.querySelector("canvas.mpl-canvas");
+        const canvas = document.querySelector("canvas");
         const box = [x * canvas.width - 12, y * canvas.height - 12, 24, 24];
         const pixels = canvas.getContext("2d").getImageData(...box).data;
         return pixels.some((blue, i) => i % 4 == 2 && blue < 50 && pixels[i + 1] == 255);
@@ -144,10 +144,10 @@ def test_dragging_in_chromium_changes_the_picture_and_the_numbers(served, places
         page.goto(f"http://127.0.0.1:{served[1]}/")
         numbers = expect(page.get_by_role("status"))
         numbers.to_contain_text("their sum: 8;", timeout=1000 * PATIENCE)
-        page.wait_for_function("document.querySelector('canvas.mpl-canvas').width == 980")
+        page.wait_for_function("document.querySelector('canvas').width == 980")
         page.wait_for_function(has_handle, arg=places["peak"])
         assert not page.evaluate(has_handle, places["flat"])
-        box = page.locator("canvas.mpl-canvas").bounding_box()
+        box = page.locator("canvas").bounding_box()
         for name, then in (("peak", page.mouse.down), ("flat", page.mouse.up)):
             x, y = places[name]
             page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=5)

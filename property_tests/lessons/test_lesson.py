@@ -1,6 +1,8 @@
 """The parts that all lessons share: saving, restoring, drawing frames and refusing bad input."""
 
+import gc
 import json
+import weakref
 from pathlib import Path
 
 import matplotlib
@@ -97,6 +99,14 @@ def test_a_frame_over_the_kept_background_equals_a_fresh_one(student):
     assert (quick != first).any()
     me.press("Reset")
     assert (frame(me.lesson) == first).all()
+
+
+def test_a_lesson_lives_as_long_as_its_figure():
+    lesson = blank()
+    figure, alive = lesson.figure, weakref.ref(lesson)
+    del lesson
+    gc.collect()
+    assert alive().figure is figure
 
 
 def test_a_title_set_while_drawing_reaches_the_frame():

@@ -10,12 +10,10 @@ from matplotlib.text import Text
 def drawn_texts(figure):
     """Each text that saving the figure draws, with its box in pixels."""
     boxes = {}
-    draw = Text.draw
 
     def record(text, renderer):
         if text.get_visible() and text.get_text().strip() and isinstance(renderer, RendererAgg):
             boxes[text] = text.get_window_extent(renderer).frozen()
-        draw(text, renderer)
 
     with patch.object(Text, "draw", record):
         figure.savefig(Sink(), format="raw", dpi=figure.dpi)
@@ -27,7 +25,11 @@ def words(figure):
 
 
 def faults(figure):
-    texts = [(text, box.padded(-1.5)) for text, box in drawn_texts(figure)]
+    return faults_in(drawn_texts(figure), figure)
+
+
+def faults_in(drawn, figure):
+    texts = [(text, box.padded(-1.5)) for text, box in drawn]
     inside = figure.bbox.contains
     clipped = [
         f"{text!r} is clipped" for text, box in texts if not inside(*box.p0) & inside(*box.p1)

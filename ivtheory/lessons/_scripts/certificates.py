@@ -1,5 +1,6 @@
 """Lesson 7: the radius that k∞ can certify, against the c/2 of Proposition 2.2."""
 
+from fractions import Fraction
 from itertools import pairwise
 
 import ivtheory as iv
@@ -58,8 +59,8 @@ def build() -> Lesson:
         for panel, radius in ((top, best.radius), (bottom, c / 2)):
             for t, label in points:
                 panel.line([(t - radius, label), (t + radius, label)], **SAFE)
-        share = best.radius / (c / 2)
-        numbers = {
+        share = 2 * best.radius / c
+        numbers: dict[str, Fraction | float] = {
             "changes of label": len(gaps),
             "least k∞ for margin 1": iv.lipschitz_bound(net, "atomic").value,
             "certified radius": best.radius,

@@ -24,5 +24,6 @@ GALLERY: dict[str, Callable[[], Figure]] = {
     "fit-abs": _prices.fit_abs,
     "fit-sin": _prices.fit_sin,
     "oscillations": _prices.oscillations,
+    "proposition-2.2": _certificates.proposition_2_2,
     "alternating-radius": _certificates.alternating_radius,
 }

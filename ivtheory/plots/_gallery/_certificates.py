@@ -1,17 +1,60 @@
 """Certificates: what Proposition 2.2 allows, and how little of it k_inf can certify."""
 
+import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Rectangle
 
+from ivtheory.bounds import SeparationClassifier
 from ivtheory.plots._curve import curve_of, draw_curve
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, style_axes
-from ivtheory.plots._text import number
+from ivtheory.plots._text import equals, number
 from ivtheory.synthesis import Separator, best_radius
 
 _COUNTS = range(2, 13)
 _COUNTS_SHOWN = (2, 4, 8)
+
+
+def proposition_2_2() -> Figure:
+    turns = np.linspace(0.6 * np.pi, 3.1 * np.pi, 22)
+    spiral = np.round(4 * turns / np.pi * np.array([np.cos(turns), np.sin(turns)])).T / 4
+    inputs, labels = np.vstack([spiral, -spiral]), np.repeat([1, -1], len(spiral))
+    title = (
+        "Proposition 2.2: if the classes are c apart, some classifier keeps each label within c/2"
+    )
+    figure = new_figure(size=(10.5, 5.1), title=title)
+    reach = np.abs(inputs).max() + 0.7
+    steps = np.linspace(-reach, reach, 420)
+    grid = np.stack(np.meshgrid(steps, steps), axis=-1)
+    colors = LinearSegmentedColormap.from_list("score", [COLORS.red, "white", COLORS.blue], 255)
+    panels = figure.subplots(1, 2)
+    for ax, p, norm in zip(panels, (math.inf, 2), ("max-norm", "2-norm"), strict=True):
+        classifier = SeparationClassifier(inputs, labels, p=p)
+        scores = classifier(grid.reshape(-1, 2))[:, -1].reshape(grid.shape[:2])
+        radius = float(classifier.radius)
+        heading = (
+            f"In the {norm}, c {equals(classifier.c)}: every radius is {number(classifier.radius)}"
+        )
+        style_axes(ax, title=heading, x="x₁", y="x₂")
+        ax.grid(visible=False)
+        extent = -reach, reach, -reach, reach
+        image = ax.imshow(scores, cmap=colors, vmin=-1, vmax=1, origin="lower", extent=extent)
+        for x, y in inputs:
+            square = Rectangle((x - radius, y - radius), 2 * radius, 2 * radius)
+            ball = Circle((x, y), radius) if p == 2 else square
+            ball.set(fill=False, edgecolor=COLORS.grey, linewidth=0.6, linestyle=":")
+            ax.add_patch(ball)
+        for label, marker in ((1, "o"), (-1, "^")):
+            style: dict[str, Any] = {"mfc": "white", "mec": COLORS.ink, "ms": 5, "mew": 0.8}
+            ax.plot(*inputs[labels == label].T, marker, label=f"label {number(label)}", **style)
+        add_legend(ax, loc="upper left", handletextpad=0)
+    bar = figure.colorbar(image, ax=panels, shrink=0.75, ticks=(-1, 0, 1))
+    bar.set_label("score f(x), whose slope is at most 2/c")
+    return figure
 
 
 def _alternating(count: int) -> list[tuple[int, int]]:
