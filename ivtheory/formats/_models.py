@@ -52,6 +52,8 @@ def load_network(path: PathLike, *, activation: object = None) -> Network:
     try:
         content = read_content(path)
         kind = _kind(content, suffix)
+        if kind == ".json" and str(path).lower().endswith(".gz"):
+            raise IVTheoryError(f"cannot load {path}: unpack it first, as JSON is not read packed")
         if kind == ".json":
             document = read_document(path, kind="network", version=VERSION)
         try:

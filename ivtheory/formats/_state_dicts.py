@@ -158,10 +158,12 @@ def _chain(layers: list[_Layer], is_ordered: bool) -> tuple[Sequence[_Layer], bo
     """The one order and orientation in which the shapes fit."""
     hints = {layer.rows_are_outputs for layer in layers}
     hint = hints.pop() if len(hints) == 1 else None
-    orders = _orders(layers)
+    orders, keys = _orders(layers), [layer.key for layer in layers]
+    # Keys in alphabetical order may have been sorted on their way, so show nothing.
+    is_ordered = is_ordered and keys != sorted(keys)
     for layouts in [[True, False]] if hint is None else [[hint], [not hint]]:
         fits = [(order, x) for order in orders for x in layouts if not _misfit(order, x)]
-        if is_ordered and len(orders) != 1:
+        if is_ordered and len(orders) != 1 and len(fits) != 1:
             fits = [(layers, x) for x in layouts if not _misfit(layers, x)] or fits
         if len(fits) == 1:
             return fits[0]
@@ -176,7 +178,7 @@ def _chain(layers: list[_Layer], is_ordered: bool) -> tuple[Sequence[_Layer], bo
         if orders:
             raise IVTheoryError(f"its layers do not chain: {_misfit(orders[0], hint is not False)}")
     raise IVTheoryError(
-        f"neither the names nor the shapes settle the order of {show([x.key for x in layers])}; "
+        f"neither the names nor the shapes settle the order of {show(keys)}; "
         "number the layers, or export the model to ONNX"
     )
 

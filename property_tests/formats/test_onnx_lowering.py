@@ -267,6 +267,13 @@ def test_a_residual_stream_is_not_copied_into_each_block(tmp_path):
     assert all(weight.is_sparse for node in sums for weight in node.weights)
 
 
+def test_a_stream_of_summed_activations_is_a_node(tmp_path):
+    b, x = Builder(), "x"
+    for _ in range(5):
+        x = b.add("Add", x, b.add("Relu", b.add("MatMul", x, W1.T @ W1 / 4)))
+    assert max(len(node.parents) for node in assert_agrees(b, tmp_path).nodes) == 2
+
+
 def test_channels_last_transposes_leave_no_node(tmp_path):
     b, x = Builder((1, 5, 5, 2)), "x"
     kernel = np.arange(16, dtype=np.float32).reshape(2, 2, 2, 2) - 8

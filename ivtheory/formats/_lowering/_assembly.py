@@ -79,7 +79,7 @@ class _Assembly:
             form, order = self._lower(step, kept)
             made = plan.starts[index] + (kept[order, None] * step.width + np.arange(step.width))
             self._rows[made.ravel()] = np.arange(made.size)
-            if index in shared and not all(map(matrices.is_light, form.weights.values())):
+            if index in shared and not _is_selection(form):
                 form = _whole(self._node(form), made.size)
             self._forms[index] = form
             for finished in spent[index]:
@@ -190,6 +190,11 @@ class _Assembly:
 
 def _whole(node: int, size: int) -> _Form:
     return _Form({node: matrices.identity(size)}, zeros(size))
+
+
+def _is_selection(form: _Form) -> bool:
+    """Whether it only picks from, scales and shifts one node, and so is free to repeat."""
+    return len(form.weights) <= 1 and all(map(matrices.is_light, form.weights.values()))
 
 
 def _merged(parts: Iterable[dict[int, Matrix]]) -> dict[int, Matrix]:

@@ -40,7 +40,8 @@ class Call:
         for name, attribute in self.attributes.items():
             if name not in schema.attributes:
                 raise IVTheoryError(f"it has the unknown attribute {show(name)}")
-            if attribute.type != schema.attributes[name].type.value:
+            needed: Any = schema.attributes[name].type
+            if attribute.type != int(needed):
                 raise IVTheoryError(f"its attribute {name} has the wrong type")
         for name, specified in schema.attributes.items():
             if specified.required and name not in self.attributes:
