@@ -58,8 +58,8 @@ class Metric:
         self._exact_p = p
         width = points.values.shape[1]
         self.orders_exactly = points.is_whole and p in (1, 2, math.inf)
-        self._relative = (width + 64) * 2.0**-50
-        self._absolute = 2 * width * points.slop + 2.0**-500
+        self._relative: float = (width + 64) * 2.0**-50
+        self._absolute: float = 2 * width * points.slop + 2.0**-500
 
     def widened(self, distance: float) -> float:
         """From an estimate, a bound on the true distance, and the other way round too."""

@@ -48,7 +48,7 @@ def points_of(inputs: object) -> Points:
         return _of_floats(array.floats, Fraction(1))
     if not np.isfinite(array.floats).all():
         raise IVTheoryError("inputs has a value that is too large for float64")
-    exact = np.frompyfunc(to_fmpq, 1, 1)(array.fractions())
+    exact = np.asarray(np.frompyfunc(to_fmpq, 1, 1)(array.fractions()))
     return _of_rationals(array.floats, lambda rows, columns: exact[rows, columns])
 
 

@@ -104,7 +104,8 @@ class ProductScreen:
 
         def limit() -> np.float32:
             square = self._euclidean_reach(shortlist.reach()) ** 2 * (1 + 2.0**-20)
-            return np.nextafter(np.float32(square + _FLOAT32_UNDERFLOW - length), np.float32("inf"))
+            nearest = np.float32(square + _FLOAT32_UNDERFLOW - length)
+            return np.float32(np.nextafter(nearest, np.float32("inf")))
 
         first = floors.argmin()
         shortlist.offer(self._order[first : first + 1])

@@ -1,7 +1,6 @@
 """The options that name a data set, for every command that reads one."""
 
 import functools
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,17 +80,6 @@ def data_options(
         return decorated
 
     return decorate
-
-
-def require_new_output(out: Path, *inputs: Path | None) -> None:
-    """Refuse, before the work, a file that cannot be written or that is one of the inputs."""
-    if not os.path.isdir(out.parent):
-        raise IVTheoryError(f"cannot write {out}: there is no folder {out.parent}")
-    if os.path.isdir(out) or not os.access(out.parent, os.W_OK):
-        reason = "it is a folder" if os.path.isdir(out) else "permission denied"
-        raise IVTheoryError(f"cannot write {out}: {reason}")
-    if any(path and os.path.realpath(path) == os.path.realpath(out) for path in inputs):
-        raise IVTheoryError(f"cannot write {out}: it is this command's input")
 
 
 def _details(default_split: str) -> list[Callable[[_Command], _Command]]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ivtheory._errors import IVTheoryError
-from ivtheory._files import atomic_write
+from ivtheory._files import atomic_write, require_writable
 from ivtheory.algebra import Extended, brief, to_fraction
-from ivtheory.cli._data_options import DataSource, data_options, require_new_output
+from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option
 from ivtheory.cli._output import print_json, print_table, progress_bar, say
 
@@ -140,7 +140,7 @@ def _print_conflicts(dataset: "Dataset", conflicts: list[list[int]]) -> None:
 def _check_out(out: Path, data: DataSource) -> None:
     if out.suffix.lower() != ".csv":
         raise IVTheoryError(f"--out {out} must end in .csv")
-    require_new_output(out, data.path, data.labels)
+    require_writable(out, data.path, data.labels)
 
 
 def _save(out: Path, dataset: "Dataset", results: dict[str, "Separation"]) -> None:

@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ivtheory._errors import IVTheoryError, show
+from ivtheory._files import require_writable
 from ivtheory.algebra import Extended, Interval, PiecewiseLinear, brief, exact_text, to_fraction
-from ivtheory.cli._data_options import require_new_output
 from ivtheory.cli._options import PATH, json_option
 from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import describe
+
+if TYPE_CHECKING:
+    from ivtheory.synthesis import Fit, Sampling
 
 _FAMILIES = {
     "atomic": "ReLU, any depth, atomic bound",
@@ -46,7 +49,7 @@ class _Question:
     quantity: str
     task: str
     interval: Interval
-    answer: Callable[[str], Any]
+    answer: Callable[[str], "_Price | Fit"]
     remark: str = ""
 
 
@@ -104,7 +107,7 @@ def command(
     if out is not None:
         if not out.name.lower().endswith((".json", ".onnx", ".onnx.gz")):
             raise IVTheoryError(f"--out {out} must end in .json, .onnx or .onnx.gz")
-        require_new_output(out, Path(source))
+        require_writable(out, Path(source))
     if _is_file(source):
         if interval is not None:
             raise IVTheoryError("--interval is for an expression; points span their own interval")
@@ -178,7 +181,7 @@ def _about_points(path: str, eps: Fraction | None, k: Fraction | None) -> _Quest
 
 
 def _about_fit(
-    sampling: Any, subject: str, eps: Fraction | None, k: Fraction | None, remark: str
+    sampling: "Sampling", subject: str, eps: Fraction | None, k: Fraction | None, remark: str
 ) -> _Question:
     interval = min(sampling.points)[0], max(sampling.points)[0]
     if k is not None:
@@ -212,7 +215,7 @@ def _about_labels(path: str) -> _Question:
     )
 
 
-def _save(question: _Question, price: _Price, family: str, out: Path) -> str:
+def _save(question: _Question, price: "_Price | Fit", family: str, out: Path) -> str:
     from ivtheory.formats import save_network
     from ivtheory.synthesis import synthesize
 
@@ -227,7 +230,7 @@ def _save(question: _Question, price: _Price, family: str, out: Path) -> str:
 
 
 def _report(
-    question: _Question, prices: dict[str, _Price], family: str, out: Path | None
+    question: _Question, prices: dict[str, "_Price | Fit"], family: str, out: Path | None
 ) -> dict[str, Any]:
     def exactly(value: Extended) -> str | None:
         return exact_text(value) if isinstance(value, Fraction) else None
@@ -259,7 +262,7 @@ def _points(points: tuple[object, ...]) -> str:
     return "one point" if len(points) == 1 else f"{len(points):,} points"
 
 
-def _enclosure(price: _Price) -> str:
+def _enclosure(price: "_Price | Fit") -> str:
     if price.lower == price.value:
         return _text(price.value)
     low, high = _decimal(price.lower, ROUND_FLOOR), _decimal(price.value, ROUND_CEILING)

@@ -20,9 +20,11 @@ _DELIMITERS = (";", "\t", "|", ",", WHITESPACE)
 _SAMPLED_CELLS = 5_000
 
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_TO_FULL_WIDTH = 0xFEE0
 _PLAIN = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "’": "'", "\N{ZERO WIDTH SPACE}": None}
     | dict.fromkeys(_SPACES, " ")
+    | {chr(ord(letter) + _TO_FULL_WIDTH): letter for letter in "0123456789+-.,"}
 )
 _RATIO = re.compile(r"[+-]?[0-9]+ ?/ ?[0-9]+")
 _NUMBERS = {
@@ -46,8 +48,12 @@ def decode(content: bytes, name: str) -> str:
     except UnicodeDecodeError:
         text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
     text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if _CONTROL.search(text):
-        raise IVTheoryError(f"{name} is not text, nor an IDX, npy or npz file")
+    if control := _CONTROL.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        raise IVTheoryError(
+            f"{name} is not an IDX, npy or npz file, nor plain text: line {line} has the control "
+            f"character {control[0]!r}"
+        )
     return text
 
 

@@ -1,6 +1,7 @@
 """Labels as integers, and which column of a table holds them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +10,9 @@ from numpy.typing import NDArray
 from ivtheory._errors import IVTheoryError, show
 from ivtheory.formats._data_arrays import Array
 from ivtheory.formats._data_cells import is_missing, is_number
-from ivtheory.formats._data_table import Table
+from ivtheory.formats._data_table import LABEL_NAMES, Table
 
 Labels = NDArray[np.int64]
-
-LABEL_NAMES = ("label", "labels", "class", "classes", "target", "targets", "category", "digit")
 
 
 def labels_of_array(array: Array, source: str) -> tuple[Labels, list[str]]:
@@ -134,13 +133,14 @@ def _is_one_hot(array: Array) -> bool:
 def _numbered(words: list[str], source: str) -> tuple[Labels, list[str]]:
     if all(re.fullmatch(r"[+-]?[0-9]{1,15}", word) for word in set(words)):
         return np.array([int(word) for word in words], dtype=np.int64), []
+    words = [unicodedata.normalize("NFKC", word) for word in words]
     spellings: dict[str, str] = {}
     for word in dict.fromkeys(words):
-        other = spellings.setdefault(" ".join(word.casefold().split()), word)
+        other = spellings.setdefault(" ".join(word.casefold().rstrip(".").split()), word)
         if other != word and len(word) > 1:
             raise IVTheoryError(
                 f"{source} has the labels {show(other)} and {show(word)}. If they are one class, "
-                "spell them alike; if not, make them differ by more than case or spaces"
+                "spell them alike; if not, make them differ by more than case or punctuation"
             )
     numbers = {word: number for number, word in enumerate(sorted(set(words)))}
     listed = ", ".join(f"{show(word)} is {number}" for word, number in list(numbers.items())[:10])

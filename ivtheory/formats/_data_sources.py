@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ivtheory._errors import IVTheoryError, show
-from ivtheory.formats._data_labels import LABEL_NAMES
+from ivtheory.formats._data_table import LABEL_NAMES
 
 _INPUT_WORDS = {"x", "inputs", "input", "images", "image", "data", "features", "points"}
 _LABEL_WORDS = {"y", *LABEL_NAMES}

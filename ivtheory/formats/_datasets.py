@@ -14,6 +14,7 @@ from ivtheory._errors import IVTheoryError, show
 from ivtheory._files import PathLike
 from ivtheory.algebra import Floats, Number, brief, to_float, to_fmpq, to_fraction
 from ivtheory.formats._data_arrays import Array, is_idx, read_arrays, read_content
+from ivtheory.formats._data_csv import read_table
 from ivtheory.formats._data_labels import (
     Labels,
     chosen_column,
@@ -23,7 +24,7 @@ from ivtheory.formats._data_labels import (
     named_label_column,
 )
 from ivtheory.formats._data_sources import choose_labels, choose_pair, files_in, labels_beside
-from ivtheory.formats._data_table import Table, read_table
+from ivtheory.formats._data_table import Table
 from ivtheory.networks import Indices, Objects, RationalArray
 
 _BRIGHTEST = 255
@@ -177,7 +178,7 @@ class _Reader:
 
     def _from_archive(self, arrays: dict[str, Array], source: str) -> tuple[_Stored, Labels]:
         if len(arrays) == 1 and self.split is None:
-            return self._from_array(*arrays.values(), source)
+            return self._from_array(next(iter(arrays.values())), source)
         inputs, labels, notices = choose_pair(arrays, self.split, self.default_split, source)
         self.notices += notices
         source_of_inputs = f"the array {show(inputs)} of {source}"
@@ -237,7 +238,7 @@ class _Reader:
         if arrays is not None:
             name = choose_labels(arrays, self.split, str(path))
             return self._noted(labels_of_array(arrays[name], str(path)))
-        table = read_table(content, str(path))
+        table = read_table(content, str(path), may_be_words=True)
         self.notices += table.notices
         column = 0 if table.width == 1 else named_label_column(table)
         if column is None:

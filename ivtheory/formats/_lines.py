@@ -10,8 +10,9 @@ from ivtheory._files import PathLike
 from ivtheory.algebra import to_fraction
 from ivtheory.formats._data_arrays import read_arrays, read_content
 from ivtheory.formats._data_cells import is_number, number_text
-from ivtheory.formats._data_labels import LABEL_NAMES, labels_of_column
-from ivtheory.formats._data_table import Table, read_table
+from ivtheory.formats._data_csv import read_table
+from ivtheory.formats._data_labels import labels_of_column
+from ivtheory.formats._data_table import LABEL_NAMES, Table
 from ivtheory.networks import RationalArray
 
 MAX_EXACT_VALUES = 2**21
@@ -89,7 +90,6 @@ def load_samples(path: PathLike, *, labelled: bool = False) -> Samples:
     first, second = (name.lower() in _VALUE_NAMES for name in found.names)
     column = 0 if first and not second else 1
     notices = list(found.notices)
-    rows = range(len(found.rows))
     if not column:
         notices.append(f"{path}: by the header, t is in the second column.")
     if found.first_row_counts_columns() and all("." in row for row in found.rows[1:] or [""]):
@@ -99,8 +99,8 @@ def load_samples(path: PathLike, *, labelled: bool = False) -> Samples:
         values = [Fraction(label) for label in labels.tolist()]
         notices += numbering
     else:
-        values = [found.only_column(column).fractions(row)[0] for row in rows]
-    places = [found.only_column(1 - column).fractions(row)[0] for row in rows]
+        values = found.column_values(column)
+    places = found.column_values(1 - column)
     return Samples(tuple(zip(places, values, strict=True)), tuple(notices))
 
 
@@ -108,19 +108,13 @@ def _read(path: PathLike) -> Table | RationalArray | dict[str, RationalArray]:
     content = read_content(path)
     arrays = read_arrays(content, path)
     if arrays is None:
-        table = read_table(content, str(path))
-        _require_small(table.width * len(table.rows), path)
-        return table
-    _require_small(sum(array.size for array in arrays.values()), path)
+        return read_table(content, str(path), most_values=MAX_EXACT_VALUES)
+    if (count := sum(array.size for array in arrays.values())) > MAX_EXACT_VALUES:
+        raise LimitError(f"{path} has {count:,} values, over the limit of {MAX_EXACT_VALUES:,}")
     if any(array.dtype.kind in "US" for array in arrays.values()):
         raise IVTheoryError(f"{path} holds an array of text, but must hold numbers")
     exact = {name: RationalArray.of(array, str(path)) for name, array in arrays.items()}
     return exact if len(exact) > 1 else next(iter(exact.values()))
-
-
-def _require_small(count: int, path: PathLike) -> None:
-    if count > MAX_EXACT_VALUES:
-        raise LimitError(f"{path} has {count:,} values, over the limit of {MAX_EXACT_VALUES:,}")
 
 
 def _exact_rows(table: Table) -> RationalArray:

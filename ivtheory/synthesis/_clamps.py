@@ -29,7 +29,8 @@ class _Chain(NamedTuple):
     weight: Fraction
 
     def at_zero(self) -> Fraction:
-        return self.weight * max(0, self.gain * max(0, self.shift) + self.lift)
+        zero = Fraction(0)
+        return self.weight * max(zero, self.gain * max(zero, self.shift) + self.lift)
 
 
 def clamp_network(f: PiecewiseLinear) -> Network:
@@ -54,8 +55,9 @@ def _level_sets(f: PiecewiseLinear, sign: int) -> Iterator[_Clamp]:
     """
     open_slabs: list[tuple[Extended, Fraction]] = []
     top = Fraction(0)
-    for place, slope in zip([-math.inf, *f.knots, math.inf], [*f.slopes, 0], strict=True):
-        level = Fraction(max(sign * slope, 0))
+    places: list[Extended] = [-math.inf, *f.knots, math.inf]
+    for place, slope in zip(places, [*f.slopes, Fraction(0)], strict=True):
+        level = max(sign * slope, Fraction(0))
         if level > top:
             open_slabs.append((place, top))
         while top > level:

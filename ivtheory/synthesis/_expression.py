@@ -1,10 +1,11 @@
 """Typed expressions in one variable, parsed into trees. Nothing here runs the user's text."""
 
 import difflib
-import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import add, mul
 
 from ivtheory._errors import IVTheoryError, LimitError, show
 from ivtheory.algebra import brief, to_fraction
@@ -22,6 +23,12 @@ _ARITIES = {
     "min": None,
 }
 _SYNONYMS = {"clamp": "clip", "maximum": "max", "minimum": "min", "ln": "log", "arctan": "atan"}
+_MERGES: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": add,
+    "*": mul,
+    "max": max,
+    "min": min,
+}
 _VARIABLES = ("t", "x")
 _CONSTANTS = ("pi", "e")
 _PLAIN = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "π": "pi"})
@@ -182,11 +189,10 @@ def _inverse(inner: Expression) -> Expression:
 
 def _combined(operation: str, arguments: list[Expression]) -> Expression:
     """A sum, product, maximum or minimum, with its numbers merged into one."""
-    merge = {"+": sum, "*": math.prod, "max": max, "min": min}[operation]
     others = [argument for argument in arguments if argument.number is None]
     numbers = [argument.number for argument in arguments if argument.number is not None]
     while len(numbers) > 1:
-        numbers.append(require_few_digits(merge([numbers.pop(), numbers.pop()])))
+        numbers.append(require_few_digits(_MERGES[operation](numbers.pop(), numbers.pop())))
     merged = [*map(_number, numbers), *others]
     return merged[0] if len(merged) == 1 else Expression(operation, tuple(merged))
 

@@ -90,7 +90,7 @@ def _solve(steepness: Any, chords: Any, rooms: Any, family: str) -> tuple[list[f
     size = terms.shape[0]
     rises = sparse.diags_array([-steepness, steepness], offsets=[0, 1], shape=(count, count + 1))
     parts, total = sparse.eye_array(size), sparse.csr_array(-np.ones((prices.shape[0], 1)))
-    rows = sparse.block_array(
+    rows: Any = sparse.block_array(
         [
             [-rises, sparse.eye_array(count), None, None, None],
             [None, terms, -parts, parts, None],

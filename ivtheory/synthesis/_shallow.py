@@ -22,7 +22,8 @@ def shallow_network(f: PiecewiseLinear, interval: Interval) -> Network:
     units = [unit for unit in units + _straight_units(owed, interval) if unit[2]]
     units = units or [(1, Fraction(0), Fraction(0))]
     inside = next((t for t in (*f.knots, *interval) if isinstance(t, Fraction)), Fraction(0))
-    constant = f(inside) - sum(w * max(0, facing * (inside - knot)) for facing, knot, w in units)
+    reaches = ((weight, facing * (inside - knot)) for facing, knot, weight in units)
+    constant = f(inside) - sum(weight * reach for weight, reach in reaches if reach > 0)
     return Network.from_weights(
         [[[facing] for facing, _, _ in units], [[weight for _, _, weight in units]]],
         [[-facing * knot for facing, knot, _ in units], [constant]],
