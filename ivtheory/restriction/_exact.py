@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from ivtheory.networks import (
     RationalArray,
     as_vector,
     last_readers,
+    relu_layers,
     require_network,
 )
+from ivtheory.restriction._dense_chain import Declined, restrict_dense_chain
 from ivtheory.restriction._exact_layers import affine_layer, affine_work, relu_layer
 from ivtheory.restriction._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
 from ivtheory.restriction._limits import MAX_PIECES
@@ -55,8 +57,11 @@ def restrict_within(
     max_pieces: int,
 ) -> tuple[PiecewiseLinear, ...]:
     """As `restrict`, but raises `TooMuchWork` before the step that would pass `max_work`."""
-    table = KnotTable()
-    for layer in _layers(net, point, direction, interval, max_pieces, table, max_work):
+    inputs, table = _start(net, point, direction, interval, max_pieces)
+    if (chain := relu_layers(net)) is not None:
+        with suppress(Declined):
+            return restrict_dense_chain(chain, inputs, table, max_pieces, max_work)
+    for layer in _layers(net, inputs, table, max_pieces, max_work):
         output = layer
     return output.functions(table)
 
@@ -70,8 +75,8 @@ def trace(
     max_pieces: int = MAX_PIECES,
 ) -> tuple[tuple[PiecewiseLinear, ...], ...]:
     """As `restrict`, for every unit of every node: `trace(...)[node][unit]`."""
-    table = KnotTable()
-    layers = _layers(net, point, direction, interval, max_pieces, table, math.inf)
+    inputs, table = _start(net, point, direction, interval, max_pieces)
+    layers = _layers(net, inputs, table, max_pieces, math.inf)
     return tuple(layer.functions(table) for layer in layers)
 
 
@@ -86,21 +91,21 @@ def checked_line(net: Network, point: object, direction: object) -> RationalArra
     return RationalArray.of(np.stack([start.fractions(), step.fractions()]))
 
 
+def _start(
+    net: Network, point: object, direction: object, interval: IntervalLike, max_pieces: int
+) -> tuple[Layer, KnotTable]:
+    line, table = checked_line(net, point, direction), KnotTable()
+    require_integer(max_pieces, "max_pieces", least=1)
+    return _input_layer(line, to_interval(interval), table), table
+
+
 def _layers(
-    net: Network,
-    point: object,
-    direction: object,
-    interval: IntervalLike,
-    max_pieces: int,
-    table: KnotTable,
-    max_work: float,
+    net: Network, inputs: Layer, table: KnotTable, max_pieces: int, max_work: float
 ) -> Iterator[Layer]:
     """Each node of the network, in order."""
-    line = checked_line(net, point, direction)
-    max_pieces = require_integer(max_pieces, "max_pieces", least=1)
     nodes, places = lower(net)
     last_reader, wanted = last_readers(nodes), set(places)
-    layers = {0: _input_layer(line, to_interval(interval), table)}
+    layers = {0: inputs}
     for index, node in enumerate(nodes):
         parents = [layers[parent] for parent in node.parents]
         if isinstance(node, Affine):
@@ -121,9 +126,7 @@ def _input_layer(line: RationalArray, interval: Interval, table: KnotTable) -> L
     clock = clamp(interval)._pieces
     knots = np.append(START, table.add(clock.knots))
     clock_steps = np.diff(np.array([clock.slopes, clock.offsets], dtype=object), prepend=0)
-    ticks, clock_denominator = RationalArray.of(
-        [[Fraction(int(x.p), int(x.q)) for x in row] for row in clock_steps]
-    ).integers
+    ticks, clock_denominator = RationalArray.of(clock_steps).integers
     (point, direction), denominator = line.integers
     steps = ticks[:, None, :] * direction[None, :, None]
     steps[1, :, 0] += point * clock_denominator

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import ivtheory as iv
 from benchmarks.plain_fractions import trace_chain
 from ivtheory.networks import RationalArray, exact_values
-from ivtheory.restriction import _exact_layers
+from ivtheory.restriction import _dense_chain, _digits, _exact_layers
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
 
@@ -72,6 +72,45 @@ def test_every_unit_of_a_graph_follows_the_exact_forward_pass(sample, interval, 
             expected = [values.tolist() for values in exact_values(net.nodes, place)]
             assert [[unit(t) for unit in node] for node in traces] == expected
         assert all(a != b for node in traces for unit in node for a, b in pairwise(unit.slopes))
+
+
+@pytest.mark.parametrize("interval", [None, ("-1/3", 2), (0, math.inf)])
+def test_the_dense_path_equals_the_general_engine(sample, interval, monkeypatch):
+    monkeypatch.setattr(_dense_chain, "_LEAST_WEIGHTS", 0)
+    for widths in [(1, 4, 4, 4, 1), (3, 2), (2, 6, 3)] * 5:
+        weights, biases = sample.layers(widths)
+        if interval:
+            weights[0] = RationalArray.of(weights[0]).fractions() / 3
+            biases[-1] = RationalArray.of(biases[-1]).fractions() / 7**30
+        net = iv.Network.from_weights(weights, biases)
+        point, direction = sample.lines(1, widths[0])
+        found = iv.restrict(net, point, direction, interval=interval)
+        assert found == iv.trace(net, point, direction, interval=interval)[-1]
+
+
+@given(
+    st.lists(
+        st.integers(-(2**200), 2**200) | st.sampled_from([2**19, -(2**19), 2**39 - 2**19]),
+        min_size=6,
+        max_size=6,
+    )
+)
+def test_digits_multiply_exactly_and_have_one_spelling(numbers):
+    left, right = (
+        np.array(numbers[:2], dtype=object),
+        np.array(numbers[2:], dtype=object).reshape(2, 2),
+    )
+    digits = _digits.carried(
+        _digits.product(_digits.from_integers(left[None]), _digits.from_integers(right), 2)
+    )
+    assert np.array_equal(digits, _digits.from_integers(left[None].dot(right)))
+    assert _digits.to_integers(digits)[0].tolist() == left.dot(right).tolist()
+
+
+def test_the_longest_sum_of_digits_is_exact():
+    largest = np.full((1, _digits.MOST_TERMS), 1 - _digits.BASE // 2, dtype=object)
+    digits = _digits.product(_digits.from_integers(largest), _digits.from_integers(largest.T), 2)
+    assert _digits.to_integers(_digits.carried(digits)) == largest.dot(largest.T)
 
 
 def test_a_wide_layer_costs_no_table_of_knots_by_units():
