@@ -72,7 +72,7 @@ def test_a_scheduler_that_is_not_there_gets_one_message(run, monkeypatch):
         (["--nets", "1e999999999"], "past the limit"),
         (["--laws", "gausian"], "did you mean gaussian?"),
         (["--widths", "2,x"], "list of whole numbers"),
-        (["--widths", 10**6], "over the limit of 128"),
+        (["--widths", 10**6], "over the limit of 64"),
         (["--depths", 0], "at least 1"),
         (["--depths", ""], "is empty"),
         (["--scheduler", ""], "--scheduler"),

@@ -17,7 +17,7 @@ SWEPT = {
     "spectral-limit": "I / 2 k_2",
 }
 
-MAX_WIDTH, MAX_DEPTH, MAX_FAMILIES = 128, 12, 512
+MAX_WIDTH, MAX_DEPTH, MAX_FAMILIES = 64, 8, 512
 
 # These decide which nets a seed stands for, so a change needs a new checkpoint version.
 _NETS_PER_CHUNK = 4096

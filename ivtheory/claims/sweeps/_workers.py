@@ -1,5 +1,6 @@
 """Where chunks run: in this process, on local cores, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -47,6 +48,9 @@ def run_on_dask(chunks: Iterator[Chunk], address: str, stack: ExitStack) -> Outc
     # Given no address, Dask would start a cluster of its own.
     if ":" not in address:
         raise IVTheoryError(f"--scheduler {show(address)} must be like tcp://127.0.0.1:8786")
+    # Dask logs a traceback for each failure that is reported below in one line.
+    stack.callback(logging.disable, logging.root.manager.disable)
+    logging.disable(logging.ERROR)
     connect: Any = distributed.Client
     try:
         client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
@@ -80,9 +84,10 @@ def _as_finished(
     except IVTheoryError:
         raise
     except Exception as error:
+        cause = f"{type(error).__name__}: {error}".removesuffix(": ")
         raise IVTheoryError(
-            f"the sweep lost its workers ({type(error).__name__}: {error}). With --out, the same "
-            "command resumes it"
+            f"the sweep lost a worker or its scheduler ({cause}). With --out, the same command "
+            "resumes it"
         ) from error
 
 
