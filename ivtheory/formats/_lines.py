@@ -52,7 +52,7 @@ def load_line(path: PathLike) -> tuple[RationalArray, RationalArray]:
 
 def load_point(text_or_path: PathLike) -> RationalArray:
     """One flattened point: typed, as "0.5, 1/3, -2", or all the numbers of an npy or CSV file."""
-    text = os.fspath(text_or_path)
+    text = _name(text_or_path)
     cells = _typed_cells(text)
     is_typed = isinstance(text_or_path, str) and all(map(is_number, cells))
     if not is_typed and (os.path.exists(text) or re.search(r"\.[A-Za-z]{2,4}$|^[~/]", text)):
@@ -104,8 +104,14 @@ def load_samples(path: PathLike, *, labelled: bool = False) -> Samples:
     return Samples(tuple(zip(places, values, strict=True)), tuple(notices))
 
 
+def _name(path: PathLike) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise IVTheoryError(f"{show(path)} must be text, or the path of a file")
+    return os.fspath(path)
+
+
 def _read(path: PathLike) -> Table | RationalArray | dict[str, RationalArray]:
-    content = read_content(path)
+    content = read_content(_name(path))
     arrays = read_arrays(content, path)
     if arrays is None:
         return read_table(content, str(path), most_values=MAX_EXACT_VALUES)

@@ -21,11 +21,11 @@ Enclosure = tuple[arb, arb]
 _DERIVATIVES: dict[str, Callable[[arb], arb]] = {
     "sin": arb.cos,
     "cos": lambda u: -u.sin(),
-    "tan": lambda u: 1 + u.tan() ** 2,
-    "atan": lambda u: 1 / (1 + u**2),
+    "tan": lambda u: 1 + _power(u.tan(), 2),
+    "atan": lambda u: 1 / (1 + _power(u, 2)),
     "sinh": arb.cosh,
     "cosh": arb.sinh,
-    "tanh": lambda u: 1 - u.tanh() ** 2,
+    "tanh": lambda u: 1 - _power(u.tanh(), 2),
     "exp": arb.exp,
     "log": lambda u: 1 / u,
 }
@@ -82,6 +82,8 @@ def enclose(node: Expression, t: arb) -> Enclosure:
     if node.number is not None:
         return arb(to_fmpq(node.number)), arb(0)
     parts = [enclose(argument, t) for argument in node.arguments]
+    if not all(value.is_finite() for value, _ in parts):
+        return arb.nan(), arb.nan()
     if node.operation in _DERIVATIVES:
         ((u, du),) = parts
         return getattr(u, node.operation)(), _DERIVATIVES[node.operation](u) * du
@@ -117,8 +119,6 @@ def _negative(f: Enclosure) -> Enclosure:
 
 
 def _larger(f: Enclosure, g: Enclosure) -> Enclosure:
-    if not (f[0].is_finite() and g[0].is_finite()):
-        return arb.nan(), arb.nan()
     if f[0] > g[0] or g[0] > f[0]:
         return f if f[0] > g[0] else g
     return f[0].max(g[0]), f[1].union(g[1])
@@ -126,9 +126,16 @@ def _larger(f: Enclosure, g: Enclosure) -> Enclosure:
 
 def _whole_power(base: Enclosure, power: int) -> Enclosure:
     u, du = base
+    return (_power(u, power), power * _power(u, power - 1) * du) if power else (arb(1), arb(0))
+
+
+def _power(u: arb, power: int) -> arb:
+    """By squaring, as python-flint's `**` has no value on a ball that holds 0."""
     if not power:
-        return 1 + 0 * u, 0 * u
-    return u**power, power * u ** (power - 1) * du
+        return arb(1)
+    half = _power(u, power // 2)
+    square = (half * half).nonnegative_part()
+    return square * u if power % 2 else square
 
 
 def _real_power(base: Enclosure, exponent: Enclosure) -> Enclosure:
@@ -136,6 +143,6 @@ def _real_power(base: Enclosure, exponent: Enclosure) -> Enclosure:
     (u, du), (v, dv) = base, exponent
     if u > 0:
         return u**v, u**v * (dv * u.log() + v * du / u)
-    if not (u.is_finite() and v > 0) or u < 0:
+    if u < 0 or not v > 0:
         return arb.nan(), arb.nan()
     return (arb(0) if u.upper() == 0 else (u.upper() ** v).union(arb(0))), arb.nan()
