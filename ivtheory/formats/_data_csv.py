@@ -9,6 +9,7 @@ from dataclasses import replace
 from ivtheory._errors import IVTheoryError, LimitError, show
 from ivtheory.formats._data_arrays import MAX_VALUES
 from ivtheory.formats._data_cells import (
+    WHITESPACE,
     decode,
     find_delimiter,
     is_missing,
@@ -51,7 +52,7 @@ def read_table(
     headings = {row for _, row in opening}
     body = [(line, row) for line, row in body if row not in headings] or body
     width = max(row.count(GAP) for _, row in body) + 1
-    header, notices = _header(opening, body, source)
+    header, notices = _header(opening, body, delimiter, source)
     if header is None:
         above = [comment for line, comment in comments if line < body[0][0]][-1:]
         header = _commented_header(above, delimiter, width)
@@ -75,7 +76,9 @@ def read_table(
 def _require_few_cells(lines: list[str], delimiter: str, most: int, source: str) -> None:
     count = 0
     for line in filter(None, lines):
-        count += len(line.split(None, most)) if delimiter == " " else line.count(delimiter) + 1
+        count += (
+            len(line.split(None, most)) if delimiter == WHITESPACE else line.count(delimiter) + 1
+        )
         if count > most:
             raise _too_many_cells(most, source)
 
@@ -122,7 +125,9 @@ def _first_data_row(rows: Sequence[_Row], source: str) -> int:
     for index, cells in enumerate(opening[: masks.index(typical)]):
         if _is_heading(cells, masks[index], typical):
             start = index + 1
-    return start
+    below = {cell for cells in opening[start + 1 :] for cell in cells}
+    names_the_labels = any(cell.lower() in LABEL_NAMES for cell in set(opening[start]) - below)
+    return start + bool(below and names_the_labels)
 
 
 def _is_heading(cells: list[str], mask: tuple[bool, ...], typical: tuple[bool, ...]) -> bool:
@@ -142,15 +147,20 @@ def _is_heading(cells: list[str], mask: tuple[bool, ...], typical: tuple[bool, .
 
 
 def _header(
-    opening: Sequence[_Row], body: Sequence[_Row], source: str
+    opening: Sequence[_Row], body: Sequence[_Row], delimiter: str, source: str
 ) -> tuple[list[str] | None, list[str]]:
     """The fullest row above the data, and a notice of the other rows there."""
     width = Counter(row.count(GAP) + 1 for _, row in body).most_common(1)[0][0]
-    candidates = [
-        (line, row.split(GAP))
-        for line, row in reversed(opening)
-        if (GAP in row or width == 1) and re.search(r"\w", row)
-    ]
+
+    def may_be_header(line: int, cells: list[str]) -> bool:
+        if len(cells) == width:
+            return any(re.search(r"\w", cell) for cell in cells)
+        is_set_apart = line + 1 < body[0][0] and len(cells) < width
+        is_title = is_set_apart or delimiter == WHITESPACE or any(map(is_number, cells))
+        return len(cells) > 1 and not is_title
+
+    rows = ((line, row.split(GAP)) for line, row in reversed(opening))
+    candidates = [row for row in rows if may_be_header(*row)]
     header_line, header = max(
         candidates,
         key=lambda candidate: (len(candidate[1]) == width, len(set(candidate[1]))),
@@ -172,11 +182,12 @@ def _commented_header(comments: list[str], delimiter: str, width: int) -> list[s
 
 def _require_even_rows(body: Sequence[_Row], header: list[str] | None, source: str) -> None:
     width = Counter(row.count(GAP) + 1 for _, row in body).most_common(1)[0][0]
-    if header is not None and len(header) < width:
+    widest = max(row.count(GAP) for _, row in body) + 1
+    if header and (len(header) < width or not all(map(_is_remark, header[widest:]))):
         raise IVTheoryError(
             f"{source} has {width} cells in a row, but its header {show(header)} has "
-            f"{len(header)}. Name every column, or put # before a title. Decimal commas need "
-            "semicolons between the cells"
+            f"{len(header)}. Give each column a name and values, or put # before a title. Decimal "
+            "commas need semicolons between the cells"
         )
     expected = len(header) if header else width
     for line, row in body:
@@ -224,9 +235,13 @@ def _decimal_mark(body: Sequence[_Row], delimiter: str, source: str) -> str:
     return "," if delimiter == ";" else "."
 
 
+def _is_remark(name: str) -> bool:
+    return name.lower().removesuffix("s") in _REMARK_NAMES
+
+
 def _without_remarks(table: Table) -> Table:
     for column in reversed(range(table.width)):
-        is_remark = table.names[column].lower().removesuffix("s") in _REMARK_NAMES
+        is_remark = _is_remark(table.names[column])
         if is_remark and table.width > 2 and not any(map(is_number, table.column(column))):
             table = _leaving_out(table, column, "which holds remarks")
     return table

@@ -49,7 +49,13 @@ def labels_of_column(table: Table, column: int) -> tuple[Labels, list[str]]:
             fault = fault if is_stray else f"missing ({show(cell)})"
             raise IVTheoryError(f"{table.source}, line {line}: the label in {where} is {fault}")
     if not numeric[cells[0]]:
-        return _numbered(cells, table.source)
+        labels, notices = _numbered(cells, table.source)
+        if not any(table.names) and cells.count(cells[0]) == 1 and len(set(cells)) < len(cells):
+            notices.append(
+                f"{table.source}: only line {table.lines[0]} has the label {show(cells[0])}. It is "
+                "read as a sample; if it is a header, delete it."
+            )
+        return labels, notices
     values = table.only_column(column).floats()[:, 0]
     whole = _is_whole(values)
     if not whole.all():
