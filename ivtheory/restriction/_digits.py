@@ -4,6 +4,8 @@ The first axis runs over the digits, lowest first. Each lies in [-BASE / 2, BASE
 integer has one spelling. Every float here is a whole number, and no operation on one rounds.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from ivtheory.algebra import Floats
@@ -63,7 +65,7 @@ def product(digits: Floats, weights: Floats, spare: int) -> Floats:
 
 def carried(digits: Floats) -> Floats:
     """Bring each digit into range, in place. The top ones must have room for the carry."""
-    for digit, above in zip(digits, digits[1:], strict=False):
+    for digit, above in pairwise(digits):
         carry = digit * (1 / BASE)
         carry += 0.5
         np.floor(carry, out=carry)
