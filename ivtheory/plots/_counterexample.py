@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -166,10 +167,13 @@ def _is_plain_line(name: str, value: object) -> bool:
 
 
 def _line_through(net: Network, case: Mapping[str, Any]) -> Traced | None:
+    """The net along the case's line, if it has one on which every unit can be drawn."""
     try:
-        return traced(net, case.get("point"), case.get("direction"), case.get("interval"))
+        line = traced(net, case.get("point"), case.get("direction"), case.get("interval"))
     except IVTheoryError:
         return None
+    units = {str(index): f for index, f in enumerate(chain.from_iterable(line.functions))}
+    return line if _curves(units) else None
 
 
 def _curves(functions: dict[str, PiecewiseLinear]) -> dict[str, Curve]:

@@ -140,7 +140,8 @@ def draw_slope(ax: Axes, curve: Curve, *, color: str = COLORS.blue) -> None:
     if len(t) - 2 <= _MOST_LABELLED:
         low, high = ax.get_ylim()
         shortest = (SMALL + 2) * (high - low) / size_in_points(ax)[1]
-        label_points(ax, _size_labels(curve, ends, shortest))
+        walls = np.column_stack([t, np.append(0, levels), np.append(levels, 0)])
+        label_points(ax, _size_labels(curve, ends, shortest), walls)
 
 
 def frame(ax: Axes, t: Floats, heights: Floats) -> None:

@@ -36,6 +36,7 @@ _MOST_COLUMNS = 64
 _MOST_WEIGHTS_WRITTEN = 16
 _LETTER = 0.6 * SMALL
 _CAPTION = 16
+_ROW = 11
 
 
 @dataclass(frozen=True)
@@ -125,16 +126,21 @@ def draw_network(ax: Axes, line: Traced, *, names: Sequence[str] = ()) -> bool:
     units = [unit for column in wiring.columns for unit in column.units]
     labels = {unit: f"{number(line.used(unit))} ≤ {number(line.ceiling(unit))}" for unit in units}
     room = width / len(wiring.columns), (height - _CAPTION) / wiring.tallest
-    card = max(_LETTER * max(map(len, labels.values())) + 6, min(0.5 * room[0], 66))
-    if card > 0.85 * room[0] or room[1] < 44:
+    rows = 1 if _LETTER * max(map(len, labels.values())) + 6 <= 0.62 * room[0] else 2
+    if rows == 2:
+        labels = {unit: label.replace(" ≤", "\n≤") for unit, label in labels.items()}
+    letters = max(len(row) for label in labels.values() for row in label.split("\n"))
+    card, foot = max(_LETTER * letters + 6, min(0.5 * room[0], 66)), 9 + _ROW * rows
+    if card > 0.85 * room[0] or room[1] < foot + 26:
         _draw_dots(ax, wiring, line)
         return False
-    half = card / width / 2, min(room[1] - 16, 54) / height / 2
+    half = card / width / 2, min(room[1] - 16, foot + 34) / height / 2
     places = wiring.places(half[0] + 0.005, _CAPTION / height, 1)
     draw_edges(ax, wiring.edges, places, half[0])
-    _draw_cards(ax, line, places, half)
+    _draw_cards(ax, line, places, half, foot)
     for unit, (x, y) in places.items():
-        _write(ax, x, y - half[1] + 11.5 / height, labels[unit], weight="bold", size=SMALL - 0.5)
+        middle = y - half[1] + (foot + 3) / 2 / height
+        _write(ax, x, middle, labels[unit], weight="bold", size=SMALL - 0.5)
     for name, (x, y) in zip(names, places.values(), strict=False):
         _write(ax, x, y + half[1] + 6.5 / height, plain(name), weight="bold")
     if len(wiring.edges) <= _MOST_WEIGHTS_WRITTEN and room[0] - card > 30:
@@ -177,8 +183,13 @@ def _draw_dots(ax: Axes, wiring: Wiring, line: Traced | None) -> None:
 
 
 def _draw_cards(
-    ax: Axes, line: Traced, places: dict[Unit, tuple[float, float]], half: tuple[float, float]
+    ax: Axes,
+    line: Traced,
+    places: dict[Unit, tuple[float, float]],
+    half: tuple[float, float],
+    foot: float,
 ) -> None:
+    """Each card has a gauge, `foot` points for that and its label, and a sketch above."""
     point = 1 / size_in_points(ax)[1]
     functions = {unit: line.functions[unit[0]][unit[1]] for unit in places}
     window = shared_window(functions.values(), line.interval)
@@ -190,7 +201,7 @@ def _draw_cards(
         gauges.append(_box(left, bottom, 2 * half[0] * line.share(unit), 4 * point))
         curve = curve_of(functions[unit], view=window)
         across = _rescaled(curve.t, x - 0.8 * half[0], x + 0.8 * half[0])
-        up = _rescaled(curve.y, bottom + 20 * point, y + half[1] - 4 * point)
+        up = _rescaled(curve.y, bottom + foot * point, y + half[1] - 4 * point)
         sketches.append(np.column_stack([across, up]))
     fills = np.repeat(["white", COLORS.pale, COLORS.orange], len(cards)).tolist()
     for collection in (

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
-from ivtheory.algebra import Extended, brief, to_float
+from ivtheory.algebra import Extended, Floats, brief, to_float
 from ivtheory.plots._style import COLORS, SMALL, figure_of, size_in_points
 
 _LONGEST_EXACT = 9
-_LETTER_WIDTH = 0.64
+_LETTER_WIDTH = 0.6
 _GAP = 4
 
 
@@ -45,13 +46,17 @@ def _typeset(text: str) -> str:
     return text.replace("~", "≈").replace("-", "−").replace("inf", "∞")
 
 
-def label_points(ax: Axes, labels: Iterable[tuple[float, float, str]]) -> None:
+def label_points(ax: Axes, labels: Iterable[tuple[float, float, str]], walls: Floats) -> None:
     """Write each text beside its point (x, y). One that finds no room is left out.
 
-    The axes' limits must be final.
+    No text crosses a wall, which is a row (x, y, other y). The axes' limits must be final.
     """
     width, height = size_in_points(ax)
     to_axes = ax.transData + ax.transAxes.inverted()
+    (wall_x, one_end), (_, other_end) = (
+        (to_axes.transform(walls[:, [0, end]]) * (width, height)).T for end in (1, 2)
+    )
+    lowest, highest = np.minimum(one_end, other_end), np.maximum(one_end, other_end)
     taken: list[tuple[float, float, float]] = []
     for x, y, text in labels:
         across, up = to_axes.transform((x, y)) * (width, height)
@@ -63,7 +68,9 @@ def label_points(ax: Axes, labels: Iterable[tuple[float, float, str]]) -> None:
                 and abs(up - level) < SMALL + 4
                 for left, right, level in taken
             )
-            if not crowded and 0 <= start <= width - length and 0 <= up <= height:
+            in_span = (start - 2 < wall_x) & (wall_x < start + length + 2)
+            crossed = (in_span & (lowest < up + _GAP) & (up - _GAP < highest)).any()
+            if not crowded and not crossed and 0 <= start <= width - length and 0 <= up <= height:
                 taken.append((start, start + length, up))
                 ax.text(
                     x,

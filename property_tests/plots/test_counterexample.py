@@ -42,6 +42,7 @@ def test_a_users_conjecture_gets_both_sides_and_its_function():
         (found({"W": [[1, Fraction(1, 3)], [0, -2], [5, 5]]}), "1/3"),
         (found({"W": [[i - j for i in range(12)] for j in range(12)]}), "W: 12 × 12"),
         (found({"net": WIDE}), "2-2-1"),
+        (found({"net": iv.Network.from_weights([[[10**400]], [[1]]])}), "1-1-1"),
         (found({"net": WIDE, "point": [0, 1], "direction": [1, 0]}), "direction = [1, 0]"),
         (found({name: ABS * size for size, name in enumerate("abcde")}), "I(e′) = 4 + 8 + 4 = 16"),
         (found({"f": ABS * 10**400}, Comparison(10**400, "<", -math.inf)), "−∞"),

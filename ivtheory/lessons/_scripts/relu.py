@@ -49,8 +49,8 @@ def build() -> Lesson:
             "lost": had - kept,
             "drops at sunken peaks": sum(sunk.values()),
         }
-        terms = " + ".join(map(str, sunk.values()))
-        remark = f"The loss is 2 × ({terms})." if sunk else "No peak has sunk, so nothing is lost."
+        losses = " + ".join(f"2 × {drop}" for drop in sunk.values())
+        remark = f"The loss is {losses}." if sunk else "No peak has sunk, so nothing is lost."
         return Report(numbers, remark=remark, solved=had - kept == 8)
 
     return lesson

@@ -50,7 +50,7 @@ def lemma_4_4() -> Figure:
 
 
 def lemma_4_7() -> Figure:
-    title = "Lemma 4.7: ReLU never raises I, and lowers it only where a peak sinks to zero or below"
+    title = "Lemma 4.7: ReLU never raises I, and lowers it only by erasing a drop in slope"
     figure = new_figure(size=(10, 7), title=title)
     hills = PiecewiseLinear([(-3, -1), (-2, 0), (-1, -1), (1, 3), (3, -1)])
     cases = [hills + Fraction(1, 2), hills - 1]
