@@ -42,7 +42,7 @@ def _labelled_samples(draw: st.DrawFn) -> Case:
     labels = [0, 1, *(draw(st.integers(0, 2)) for _ in samples[2:])]
     pairs = combinations(zip(samples, labels, strict=True), 2)
     gap = min(_distance(x, z, p) for (x, i), (z, j) in pairs if i != j)
-    c = gap * draw(st.sampled_from([1, Fraction(9, 10), Fraction(1, 2)]))
+    c = gap * draw(st.sampled_from([Fraction(1), Fraction(9, 10), Fraction(1, 2)]))
     probes = []
     for _ in range(3):
         start, goal = draw(st.sampled_from(samples)), draw(st.sampled_from(samples) | rows(size))

@@ -55,7 +55,8 @@ def _relu_loss(f: PiecewiseLinear) -> Comparison:
     return Comparison(
         slope_variability(f) - slope_variability(rectified),
         "==",
-        2 * sum(max(before - after, 0) for value, (before, after) in kinks if value <= 0),
+        2
+        * sum(before - after for value, (before, after) in kinks if value <= 0 and before > after),
         labels=("I(f') - I(relu(f)')", "twice the drops where f <= 0"),
         functions={"f": f, "relu(f)": rectified},
     )
@@ -66,8 +67,8 @@ def _composition(
 ) -> Iterator[Comparison]:
     for name, outer, factor in [
         ("g", g, slope_variability(g) / 2),
-        ("clip", clamp(window), 1),
-        ("leaky", leaky_relu(leak), max(1, leak, 1 - leak)),
+        ("clip", clamp(window), Fraction(1)),
+        ("leaky", leaky_relu(leak), max(Fraction(1), leak, 1 - leak)),
     ]:
         composed = outer.compose(f)
         yield Comparison(

@@ -17,7 +17,8 @@ _COMMON = [
     *[Fraction(0)] * 3,
     *[Fraction(1)] * 6,
     *[Fraction(-1)] * 6,
-    *map(Fraction, [2, 2, -2, -2, 3, -3, "1/2", "-1/2", "3/2", "-3/2", "1/3", "-2/3", "1/10"]),
+    *map(Fraction, [2, 2, -2, -2, 3, -3]),
+    *map(Fraction, ["1/2", "-1/2", "3/2", "-3/2", "1/3", "-2/3", "1/10"]),
 ]
 _PICKS = st.sampled_from([*_COMMON, None])
 
