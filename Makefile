@@ -21,6 +21,7 @@ proofs: $(VENV)/.has-core
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.evaluators
+	$(BIN)/python -m benchmarks.lessons
 
 figures: $(VENV)/.has-core
 	$(BIN)/ivtheory figures --out figures

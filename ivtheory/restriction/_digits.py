@@ -18,7 +18,7 @@ MOST_TERMS = 2**52 // (BASE // 2) ** 2 - 1
 
 
 def from_integers(integers: Objects) -> Floats:
-    digits = []
+    digits: list[Floats] = []
     while not digits or integers.any():
         carry = (integers + BASE // 2) >> DIGIT_BITS
         digits.append((integers - (carry << DIGIT_BITS)).astype(np.float64))
@@ -31,7 +31,8 @@ def from_numerators(values: RationalArray) -> Floats:
     integers, denominator = values.integers
     if not values.is_float:
         return from_integers(integers)
-    rest, digits = np.ldexp(values.floats, denominator.bit_length() - 1), []
+    rest = np.ldexp(values.floats, denominator.bit_length() - 1)
+    digits: list[Floats] = []
     while not digits or rest.any():
         carry = np.rint(rest / BASE)
         digits.append(rest - carry * BASE)
