@@ -223,9 +223,10 @@ def pooling(g, operator, x, shape):
     if g.opset >= 10 and attributes.get("auto_pad") != "VALID":
         attributes |= g.some(ceil_mode=1)
     attributes |= g.some(**{"storage_order" if operator == "MaxPool" else "count_include_pad": 1})
-    if "dilations" in attributes and "pads" in attributes:
-        sides = zip(attributes["pads"], shape[2:] * 2, strict=True)
-        attributes["pads"] = [pad * (length > 2) for pad, length in sides]
+    if "dilations" in attributes:
+        # The specification allows no window wider than the input, though onnxruntime may run one.
+        sides = zip(attributes["dilations"], kernel, shape[2:], strict=True)
+        attributes["dilations"] = [gap if gap * (k - 1) < n else 1 for gap, k, n in sides]
     return g.add(operator, x, kernel_shape=kernel, **attributes)
 
 
