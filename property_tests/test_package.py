@@ -1,0 +1,87 @@
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ivtheory as iv
+from ivtheory._files import atomic_write, read_document, write_document
+from ivtheory.cli._app import COMMANDS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def python(*arguments):
+    return subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_importing_the_package_loads_no_slow_library():
+    loaded = set(python("-c", "import sys, ivtheory; print(*sys.modules)").split())
+    assert "ivtheory" in loaded
+    assert not loaded & {"matplotlib", "sympy", "hypothesis", "scipy", "onnx"}
+
+
+def test_every_public_name_resolves_and_is_in_the_manual():
+    manual = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    for name in iv.__all__:
+        assert getattr(iv, name) is not None
+        assert f"`{name}" in manual
+
+
+def test_the_module_runs_as_a_command():
+    usage = python("-m", "ivtheory", "--help")
+    assert all(command in usage for command in COMMANDS)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_the_examples_in_the_manual_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "example"}
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for block in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if block.startswith(">>>"):
+            test = doctest.DocTestParser().get_doctest(block, namespace, page.name, None, 0)
+            assert runner.run(test, clear_globs=False).failed == 0
+            namespace.update(test.globs)
+        else:
+            exec(compile(block, page.name, "exec"), namespace)
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [*PAGES, *ROOT.glob("proofs/**/*.md"), *ROOT.glob("figures/**/*.md")]:
+        for target in re.findall(
+            r"\]\((?!https?:|#)([\w./-]+)[#)]", page.read_text(encoding="utf-8")
+        ):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "kept.json"
+    write_document(path, {"answer": 1}, kind="test", version=1)
+
+    def fail_midway():
+        with atomic_write(path) as stream:
+            stream.write(b"{")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fail_midway()
+    assert read_document(path, kind="test", version=1)["answer"] == 1
+    assert os.listdir(tmp_path) == ["kept.json"]
+
+
+def test_a_document_from_a_later_release_is_refused(tmp_path):
+    write_document(tmp_path / "later.json", {}, kind="test", version=2)
+    with pytest.raises(iv.IVTheoryError, match="format version 2"):
+        read_document(tmp_path / "later.json", kind="test", version=1)
