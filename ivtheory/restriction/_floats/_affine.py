@@ -16,9 +16,8 @@ class AffineStep:
     parents: tuple[int, ...]
     maps: tuple[LinearMap, ...]
     bias: Floats
-    """(systems, 1, units), or a row for each line from `first_line` on."""
+    """(systems, 1, units), or with a row for each line."""
     bias_sizes: Floats
-    first_line: int = 0
 
     def apply(self, parents: Sequence[Units], rows: Rows, guard: Guard) -> Units:
         tables, scales = [], []
@@ -32,11 +31,10 @@ class AffineStep:
         scale = scales[0] if len(scales) == 1 else np.abs(scales).sum(axis=0)
         bias, bias_sizes = self.bias, self.bias_sizes
         if len(bias_sizes) > 1:
-            lines = rows.lines - self.first_line
-            bias, bias_sizes = bias.take(lines[rows.segments], axis=1), bias_sizes[lines]
+            bias, bias_sizes = bias.take(rows.lines[rows.segments], axis=1), bias_sizes[rows.lines]
         table[:, 1] += bias
         reduce_in_place(table[1:])
-        scale[1] += np.copysign(bias_sizes, scale[1]) if guard.measured else bias_sizes
+        scale[1] += np.copysign(bias_sizes, scale[1])
         return Units(table, scale)
 
     def reading(self, units: Units, rows: Rows) -> "AffineStep":
@@ -48,5 +46,5 @@ def image_scales(
     linear: LinearMap, values: Floats, scales: Floats, rows: Rows, guard: Guard
 ) -> Floats:
     if guard.measured:
-        return linear.measured_scales(scales, peaks_of(values, rows), rows)
+        return linear.measured_scales(scales, peaks_of(values, rows, careful=guard.careful), rows)
     return linear.worst_scales(scales, rows)

@@ -115,14 +115,16 @@ def sizes_of(values: RationalArray) -> Floats:
     return sizes
 
 
-def peaks_of(values: Floats, rows: Rows) -> Floats:
-    """(k, rows, units) -> (k, segments, units): the greatest size on each segment."""
+def peaks_of(values: Floats, rows: Rows, *, careful: bool) -> Floats:
+    """(k, rows, units) -> (k, segments, units): each segment's greatest size, or for speed more."""
     if len(rows.segments) == len(rows.lines):
         return np.abs(values)
     if not _has_long_segments(values, rows):
         return np.asarray(np.maximum.reduceat(np.abs(values), rows.starts[:-1], axis=1))
-    spans = pairwise(rows.starts.tolist())
-    return np.stack([np.abs(values[:, start:end]).max(axis=1) for start, end in spans], axis=1)
+    parts = [values[:, start:end] for start, end in pairwise(rows.starts.tolist())]
+    if careful:
+        return np.stack([np.abs(part).max(axis=1) for part in parts], axis=1)
+    return np.sqrt(np.stack([np.einsum("kij,kij->kj", part, part) for part in parts], axis=1))
 
 
 def _has_long_segments(values: Floats, rows: Rows) -> bool:
@@ -136,7 +138,8 @@ def _multiply_in_tiles(table: Floats, matrices: list[Floats], rows: Rows, image:
     tiles = (lengths + height - 1) // height
     ends = np.cumsum(tiles)
     places = np.arange(count) + ((ends - tiles) * height - rows.starts[:-1])[rows.segments]
-    places = np.add.outer([0, height], places + places // height * height).ravel()
+    places = places + places // height * height
+    places = np.concatenate([places, places + height])
     sources = np.zeros(ends[-1] * 2 * height, dtype=np.intp)
     sources[places] = np.arange(2 * count)
     for values, own, out in zip(table, matrices, image, strict=True):

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
 from ivtheory.networks import Indices
-from ivtheory.restriction._floats._affine import AffineStep
+from ivtheory.restriction._floats._affine import AffineStep, image_scales
 from ivtheory.restriction._floats._maps import StackedMap
 from ivtheory.restriction._floats._stretch import TINY, Flags, Guard, Rows, Units
 
 _LEAST_ROWS_PER_SEGMENT = 12
 _SINGLE_ROUNDOFF = 2.0**-24
+# The value of a column that only pads a segment to the width of the others.
+_OFF = -1e300
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,25 @@ class ScreenedStep(NarrowStep):
         if units.columns is None:
             units = _narrowed(units, rows)
         assert units.columns is not None
-        columns = _covering(self._may_turn_on(units, units.columns, rows, guard))
+        depths = _depths(units)
+        wanted = self._may_turn_on(units, units.columns, depths, rows, guard)
+        columns, widths = _covering(wanted), wanted.sum(axis=1)
         (linear,) = self.maps
         places = units.columns[:, :, None] * linear.sizes.shape[1] + columns[:, None, :]
-        stacked = StackedMap(
-            [linear.systems[0].take(places)], linear.sizes.take(places), rows.lines[0]
-        )
-        bias, bias_sizes = self.bias[:, 0, columns], self.bias_sizes[0, columns]
-        step = AffineStep(self.parents, (stacked,), bias, bias_sizes, rows.lines[0])
-        return step.apply([units], rows, guard)._replace(columns=columns)
+        weights, sizes = linear.systems[0].take(places), linear.sizes.take(places)
+        bias = self.bias[0, 0, columns]
+        table = np.empty((1, 2, len(rows.segments), columns.shape[1]))
+        for segment, (start, end) in enumerate(pairwise(rows.starts.tolist())):
+            depth, width, out = depths[segment], widths[segment], table[0, :, start:end]
+            inputs = units.table[0, :, start:end, :depth]
+            np.matmul(inputs, weights[segment, :depth, :width], out=out[..., :width])
+            out[..., width:] = 0
+            bias[segment, width:] = _OFF
+            out[1] += bias[segment]
+        stacked = StackedMap([weights], sizes, rows.lines[0])
+        scales = image_scales(stacked, units.table[0], units.scales, rows, guard)
+        scales[1] += np.copysign(self.bias_sizes[0, columns], scales[1])
+        return Units(table, scales, columns)
 
     @cached_property
     def _normalised(self) -> tuple[NDArray[np.float32], Floats]:
@@ -66,7 +78,9 @@ class ScreenedStep(NarrowStep):
         sums = linear.sizes.sum(axis=0) + TINY
         return (linear.systems[0] / sums).astype(np.float32), sums
 
-    def _may_turn_on(self, units: Units, columns: Indices, rows: Rows, guard: Guard) -> Flags:
+    def _may_turn_on(
+        self, units: Units, columns: Indices, depths: list[int], rows: Rows, guard: Guard
+    ) -> Flags:
         normalised, sums = self._normalised
         weights = normalised.take(columns, axis=0)
         firsts, lasts = rows.starts[:-1], rows.starts[1:] - 1
@@ -78,7 +92,7 @@ class ScreenedStep(NarrowStep):
         is_off = np.ones((len(lasts), len(sums)), dtype=np.bool_)
         for side, edge, knots in ((-1, firsts, lefts[0, firsts]), (1, lasts, ends[0])):
             if (is_tail := np.isinf(knots)).any():
-                rise = _ceilings(side * slopes[edge], np.arange(len(edge) + 1), weights)
+                rise = _ceilings(side * slopes[edge], np.arange(len(edge) + 1), weights, depths)
                 is_off &= ~is_tail[:, None] | (rise < -2 * guard.margin * steepest[:, None])
         following = np.append(lefts[0, 1:], 0)
         following[lasts] = ends[0]
@@ -90,8 +104,8 @@ class ScreenedStep(NarrowStep):
         values += offsets
         final = slopes[lasts] * ends[0, :, None] + offsets[lasts]
         ceilings = np.maximum(
-            _ceilings(values, rows.starts, weights),
-            _ceilings(final, np.arange(len(lasts) + 1), weights),
+            _ceilings(values, rows.starts, weights, depths),
+            _ceilings(final, np.arange(len(lasts) + 1), weights, depths),
         )
         farthest = np.maximum(np.maximum.reduceat(np.abs(lefts), firsts, axis=1), np.abs(ends))
         ceilings += 2 * guard.clearance(farthest, steepest, highest)[:, None]
@@ -110,17 +124,28 @@ class ScreenedStep(NarrowStep):
         return Units(table, scales)
 
 
-def _ceilings(values: Floats, starts: Indices, weights: NDArray[np.float32]) -> Floats:
+def _ceilings(
+    values: Floats, starts: Indices, weights: NDArray[np.float32], depths: list[int]
+) -> Floats:
     """For each segment and column, more than any entry of its values times its weights."""
     peak = np.maximum(values.max(), -values.min()) + TINY
     scaled = np.multiply(values, 1 / peak, out=np.empty(values.shape, dtype=np.float32))
     if len(values) == len(weights):
         highest = np.matmul(scaled[:, None], weights)[:, 0]
     else:
-        spans = zip(weights, pairwise(starts.tolist()), strict=True)
-        highest = np.array([(scaled[start:end] @ own).max(axis=0) for own, (start, end) in spans])
+        spans = zip(weights, depths, pairwise(starts.tolist()), strict=True)
+        highest = np.array(
+            [(scaled[start:end, :k] @ own[:k]).max(axis=0) for own, k, (start, end) in spans]
+        )
     rounding = 2 * (weights.shape[1] + 4) * _SINGLE_ROUNDOFF
     return np.asarray((highest.astype(np.float64) + rounding) * peak)
+
+
+def _depths(units: Units) -> list[int]:
+    """For each segment, the number of columns after which all are off."""
+    is_live = np.logical_or(*(units.scales != 0))
+    depths: list[int] = (is_live * np.arange(1, is_live.shape[1] + 1)).max(axis=1).tolist()
+    return depths
 
 
 def _covering(wanted: Flags) -> Indices:
