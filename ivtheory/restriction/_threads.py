@@ -8,10 +8,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+
 _Chunk = TypeVar("_Chunk")
 
 # More threads than this mostly wait for the interpreter lock.
 _MOST_DEFAULT_WORKERS = 4
+_LARGEST_REUSED_BYTES = 31 * 2**20
 
 
 def default_workers() -> int:
@@ -33,6 +36,9 @@ def run_chunks(work: Callable[[_Chunk], None], chunks: Sequence[_Chunk], workers
             stop.set()
             raise
 
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise each
+    # chunk's tables are returned to the system, and a tenth of the time goes on page faults.
+    np.empty(_LARGEST_REUSED_BYTES, dtype=np.uint8)
     helpers = min(workers, len(chunks)) - 1
     with _BLAS.single_threaded(), ThreadPoolExecutor(max(helpers, 1)) as pool:
         futures = [pool.submit(drain) for _ in range(helpers)]

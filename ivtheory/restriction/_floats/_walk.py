@@ -13,7 +13,7 @@ from ivtheory.networks import Indices, RationalArray
 from ivtheory.restriction._floats._affine import AffineStep, image_scales
 from ivtheory.restriction._floats._crossings import Crossings, find_crossings
 from ivtheory.restriction._floats._cut import Cut, Stretch
-from ivtheory.restriction._floats._maps import sizes_of
+from ivtheory.restriction._floats._maps import LinearMap, StackedMap, sizes_of
 from ivtheory.restriction._floats._plan import Plan, ReluStep
 from ivtheory.restriction._floats._residues import number_systems
 from ivtheory.restriction._floats._stretch import TINY, Guard, Rows, Units
@@ -120,10 +120,7 @@ def _fused_outputs(
     """The last ReLU needs no rows of its own: a lone crossing bends by |slope| |weight|."""
     (linear,) = step.maps
     slopes = table[0, 0]
-    sides = np.empty((1, 2, *slopes.shape))
-    np.multiply(slopes, crossings.on_at_left, out=sides[0, 0])
-    np.multiply(slopes, crossings.on_at_right, out=sides[0, 1])
-    entering, leaving = linear.image(sides, rows).swapaxes(0, 1)
+    entering, leaving = _end_slopes(linear, slopes, crossings, rows)
     scales = crossings.scales[:1]
     if guard.measured:
         slopes = slopes * (crossings.on_at_left | crossings.on_at_right)
@@ -134,3 +131,14 @@ def _fused_outputs(
     hidden = linear.per_segment(abs(linear.systems[0]), kinks.reshape(scales.shape), rows)[0]
     pieces = np.diff(rows.starts) + np.bincount(segments, minlength=len(rows.lines))
     return Outputs(rows, entering, leaving, output_scales, pieces, hidden)
+
+
+def _end_slopes(linear: LinearMap, slopes: Floats, crossings: Crossings, rows: Rows) -> Floats:
+    """(2, 1, rows, outputs): the outputs' slopes just inside the left and right of each row."""
+    if isinstance(linear, StackedMap):
+        sides = slopes * np.array([[crossings.on_at_left, crossings.on_at_right]])
+        return linear.image(sides, rows).swapaxes(0, 1)
+    (matrix,), crossed = linear.systems, np.flatnonzero(np.bincount(crossings.rows))
+    ends: Floats = np.array([[(slopes * crossings.on_at_left) @ matrix]] * 2)
+    ends[1, 0, crossed] = (slopes[crossed] * crossings.on_at_right[crossed]) @ matrix
+    return ends
