@@ -124,7 +124,8 @@ def peaks_of(values: Floats, rows: Rows, *, careful: bool) -> Floats:
     parts = [values[:, start:end] for start, end in pairwise(rows.starts.tolist())]
     if careful:
         return np.stack([np.abs(part).max(axis=1) for part in parts], axis=1)
-    return np.sqrt(np.stack([np.einsum("kij,kij->kj", part, part) for part in parts], axis=1))
+    squares = np.stack([np.einsum("kij,kij->kj", part, part) for part in parts], axis=1)
+    return np.asarray(np.sqrt(squares))
 
 
 def _has_long_segments(values: Floats, rows: Rows) -> bool:
