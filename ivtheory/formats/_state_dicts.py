@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, takewhile
 from typing import NamedTuple
 
 from ivtheory._errors import IVTheoryError, show
@@ -163,7 +163,7 @@ def _chain(layers: list[_Layer], is_ordered: bool) -> tuple[Sequence[_Layer], bo
     is_ordered = is_ordered and keys != sorted(keys)
     for layouts in [[True, False]] if hint is None else [[hint], [not hint]]:
         fits = [(order, x) for order in orders for x in layouts if not _misfit(order, x)]
-        if is_ordered and len(orders) != 1 and len(fits) != 1:
+        if is_ordered and len(orders) != 1:
             fits = [(layers, x) for x in layouts if not _misfit(layers, x)] or fits
         if len(fits) == 1:
             return fits[0]
@@ -186,14 +186,22 @@ def _chain(layers: list[_Layer], is_ordered: bool) -> tuple[Sequence[_Layer], bo
 def _orders(layers: list[_Layer]) -> list[list[_Layer]]:
     """The orders that the names allow. Numbers order layers; words do not."""
     ranked = sorted(layers, key=lambda layer: _natural(layer.key))
-    if all(_differ_by_number(first.key, second.key) for first, second in pairwise(ranked)):
+    if _is_numbered(ranked):
         return [ranked]
+    # A group shares its name as far as the first number that can differ: "fc" is not with "fc2".
+    names = [_natural(layer.key) for layer in ranked]
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False))
+    number = len(list(shared)) | 1
     groups = defaultdict(list)
-    for layer in ranked:
-        groups[re.sub(r"[0-9]+", "", _spelled_out(layer.key))].append(layer)
-    if len(groups) > _MOST_UNORDERED_GROUPS:
+    for layer, name in zip(ranked, names, strict=True):
+        groups[(*name[:number], len(name) > number)].append(layer)
+    if len(groups) > _MOST_UNORDERED_GROUPS or not all(map(_is_numbered, groups.values())):
         return []
     return [[x for group in order for x in group] for order in permutations(groups.values())]
+
+
+def _is_numbered(ranked: Sequence[_Layer]) -> bool:
+    return all(_differ_by_number(first.key, second.key) for first, second in pairwise(ranked))
 
 
 def _spelled_out(key: str) -> str:

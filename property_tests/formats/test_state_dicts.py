@@ -51,6 +51,8 @@ SQUARE, TAPERED = layers(*[3] * 13), layers(4, 5, 5, 5, 2)
         ),
         (SQUARE, ("coefs_{}", "intercepts_{}"), range(12), True),
         (TAPERED, TORCH, ["stem", "hidden.0", "hidden.1", "head"], False),
+        (TAPERED, TORCH, ["fc1", "fc2", "fc3", "fc"], False),
+        (TAPERED, TORCH, ["v2.stem", "v2.hidden.0", "v2.hidden.1", "v2.head"], False),
         (TAPERED, TORCH, range(4), True),
         (TAPERED, ("W{}", "b{}"), range(4), True),
         (TAPERED, ("w_{}", "b_{}"), range(4), False),
@@ -70,6 +72,25 @@ def test_a_list_of_keras_weights(tmp_path):
     pairs = zip(weights, biases, strict=True)
     np.savez(tmp_path / "m.npz", *(x.T for pair in pairs for x in pair if x is not None))
     assert iv.load_network(tmp_path / "m.npz") == iv.Network.from_weights(weights, biases)
+
+
+@pytest.mark.parametrize(
+    ("net", "names"),
+    [
+        (layers(3, 3, 3), ["fc", "fc2"]),
+        (TAPERED, ["block.0.up", "block.0.down", "block.1.up", "block.1.down"]),
+    ],
+)
+def test_an_order_that_numbers_do_not_give_is_not_guessed(net, names, tmp_path):
+    with pytest.raises(iv.IVTheoryError, match="settle the order"):
+        load(named(*net, TORCH, names), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["block.{1}.{0}", "{0}{1}"])
+def test_the_files_own_order_keeps_alternating_layers(name, tmp_path):
+    names = [name.format(word, number) for number in (0, 1) for word in ("up", "down")]
+    loaded = load(named(*TAPERED, TORCH, names), tmp_path, ".npz")
+    assert loaded == iv.Network.from_weights(*TAPERED)
 
 
 def test_unnumbered_layers_need_the_files_own_order(tmp_path):
