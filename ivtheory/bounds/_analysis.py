@@ -84,6 +84,7 @@ def analyze_line(
     *,
     force_exact: bool,
     max_pieces: int,
+    progress: Callable[[int, int], None],
 ) -> Analysis:
     """Exactly if that takes seconds, or is forced; otherwise in float64."""
     functions: list[PiecewiseLinear | tuple[Floats, Floats, Floats]]
@@ -91,7 +92,9 @@ def analyze_line(
         work = math.inf if force_exact else QUICK_WORK
         functions = list(restrict_within(work, net, point, direction, interval, max_pieces))
     except TooMuchWork:
-        line = restrict_floats(net, point, direction, interval=interval, max_pieces=max_pieces)
+        line = restrict_floats(
+            net, point, direction, interval=interval, max_pieces=max_pieces, progress=progress
+        )
         functions = [line.output(index) for index in range(net.output_size)]
     norm = max(map(abs, as_vector(direction, net.input_size, "direction").fractions()))
     obstacle = theorem_4_9_obstacle(net)

@@ -13,11 +13,10 @@ from ivtheory.algebra import (
     brief,
     exact_text,
     float_above,
-    float_below,
     to_float,
 )
 from ivtheory.bounds._analysis import Analysis, OutputAnalysis, Survey
-from ivtheory.cli._bound_options import rounded_down, rounded_up
+from ivtheory.cli._bound_options import json_below, rounded_down, rounded_up
 from ivtheory.cli._output import print_table, say
 
 Name = int | tuple[int, int]
@@ -80,7 +79,7 @@ def as_json(analysis: Analysis, names: Sequence[Name], survey: Survey | None) ->
             "ceiling": float_above(output.ceiling),
             "path_ceiling": float_above(output.path_ceiling),
             "used": output.share_of(output.ceiling),
-            "least_atomic": float_below(output.least_atomic),
+            "least_atomic": json_below(output.least_atomic),
         }
         for name, output in zip(names, analysis.outputs, strict=True)
     ]

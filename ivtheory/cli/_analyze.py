@@ -12,6 +12,7 @@ import numpy as np
 from ivtheory._errors import IVTheoryError
 from ivtheory._files import require_writable
 from ivtheory.algebra import Interval
+from ivtheory.cli._bound_options import late_progress_bar
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option, model_options, parse_output, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar, say
@@ -101,9 +102,16 @@ def command(
         survey, found = _survey(net, data, segments, interval, seed, max_pieces)
     else:
         found = _given_line(net, line, start, end) or _picked_line(net, seed)
-    analysis = analyze_line(
-        net, found.point, found.direction, interval, force_exact=exact, max_pieces=max_pieces
-    )
+    with late_progress_bar("along the line") as progress:
+        analysis = analyze_line(
+            net,
+            found.point,
+            found.direction,
+            interval,
+            force_exact=exact,
+            max_pieces=max_pieces,
+            progress=progress,
+        )
 
     if plot is not None:
         report.draw(plot, model.name, analysis, names, interval, survey)

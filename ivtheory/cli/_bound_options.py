@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import click
 
+from ivtheory.algebra import Extended, float_below, to_float
 from ivtheory.cli._output import progress_bar
 
 METHOD = click.Choice(["atomic", "path", "paired", "paired-sdp"])
@@ -34,6 +35,11 @@ def late_progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     quiet_until = time.monotonic() + _QUIET_SECONDS
     with progress_bar(description) as report:
         yield lambda done, total: report(done, total) if time.monotonic() > quiet_until else None
+
+
+def json_below(value: Extended) -> float:
+    """A nonnegative number rounded down, unless it overflows, which JSON shows as null."""
+    return math.inf if to_float(value) == math.inf else float_below(value)
 
 
 def rounded_up(value: Fraction | float, digits: int = _DIGITS) -> str:

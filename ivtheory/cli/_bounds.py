@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ivtheory._errors import IVTheoryError
-from ivtheory.algebra import exact_text, float_above, float_below
+from ivtheory.algebra import exact_text, float_above
 from ivtheory.cli._bound_options import (
     METHOD,
+    json_below,
     late_progress_bar,
     norm_option,
     rounded_down,
@@ -107,7 +108,7 @@ def _chosen_outputs(texts: Sequence[str], count: int) -> list["Output"]:
 def _entry(output: "Output", slope: Fraction, bounds: Mapping[str, "Bound"]) -> dict[str, Any]:
     return {
         "output": output,
-        "steepest_slope": float_below(slope),
+        "steepest_slope": json_below(slope),
         "bounds": {
             method: {
                 "value": float_above(bound.value),

@@ -1,5 +1,6 @@
 """One line in float64, piece by piece, for plots and for networks too large to trace exactly."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ def restrict_floats(
     *,
     interval: IntervalLike = None,
     max_pieces: int = MAX_PIECES,
+    progress: Callable[[int, int], None] | None = None,
 ) -> FloatLine:
     """As `restrict`, by the careful pass of `batch_variability`, and behind the same guard."""
     line, ends = checked_line(net, point, direction), to_interval(interval)
@@ -50,6 +52,8 @@ def restrict_floats(
         for outputs in walk(plan, line[:1], line[1:], ends, guard):
             tally.add(outputs)
             parts.append(outputs)
+            if progress is not None:
+                progress(_percent_along(outputs.rows.lefts[0, 0, -1], ends), 100)
         tally.results()
     if guard.doubtful[0]:
         return _rounded(restrict(net, point, direction, interval=ends, max_pieces=max_pieces), ends)
@@ -61,6 +65,12 @@ def restrict_floats(
         np.concatenate([part.offsets for part in parts if part.offsets is not None]),
         bends,
     )
+
+
+def _percent_along(t: float, interval: Interval) -> int:
+    """By angle, so that an infinite interval has a length too."""
+    here, low, high = np.arctan([t, *map(to_float, interval)])
+    return int(np.clip(np.nan_to_num(100 * (here - low) / (high - low)), 0, 100))
 
 
 def _rounded(functions: tuple[PiecewiseLinear, ...], interval: Interval) -> FloatLine:

@@ -6,6 +6,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.bounds import _analysis
+from ivtheory.cli import _bound_options
 
 
 @pytest.fixture
@@ -70,6 +71,14 @@ def test_floats_take_over_when_exact_is_slow_and_say_so(run, two_outputs, monkey
     assert report(run, two_outputs, "--whole-line", "--exact") == exact
 
 
+def test_a_slow_line_shows_progress(run, two_outputs, monkeypatch):
+    monkeypatch.setattr(_analysis, "QUICK_WORK", 0)
+    monkeypatch.setattr(_bound_options, "_QUIET_SECONDS", -1)
+    result = run("analyze", two_outputs, "--from", "0, 1", "--to", "1, 0", "--json")
+    assert "along the line: 59 of 100" in result.stderr
+    assert json.loads(result.stdout)["arithmetic"] == "float64"
+
+
 def test_a_maximum_gets_the_ceiling_that_covers_it(run, saved):
     model = saved(iv.maxmin_network([[[1], [-1]], [[1, 0]]]))
     assert "Theorem 4.9 does not cover" in run("analyze", model).stdout
@@ -81,6 +90,7 @@ def test_numbers_past_floats_are_null_but_stay_exact(run, saved):
     model = saved(iv.Network.from_weights([[[10**5000]]]))
     (output,) = report(run, model)["outputs"]
     assert (output["intrinsic"], output["intrinsic_exact"]) == (None, "2" + "0" * 5000)
+    assert output["least_atomic"] is None
     assert "2e+5000" in run("analyze", model).stdout
 
 

@@ -51,6 +51,7 @@ def test_numbers_that_no_float_holds(run, saved):
     assert "1e+6000 (1x)" in run("bounds", model).stdout
     report = json.loads(run("bounds", model, "--json").stdout)
     assert report["outputs"][0]["bounds"]["path"]["value"] is None
+    assert report["outputs"][0]["steepest_slope"] is None
 
 
 def test_text_is_rounded_the_safe_way():
