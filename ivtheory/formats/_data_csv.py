@@ -121,13 +121,24 @@ def _first_data_row(rows: Sequence[_Row], source: str) -> int:
         found = f"; line {rows[-1][0]} is {show(rows[-1][1].replace(GAP, ' '))}" if rows else ""
         raise IVTheoryError(f"{source} has no rows of numbers{found}")
     typical = counts.most_common(1)[0][0]
-    start = 0
+    samples = (cells for cells, mask in zip(opening, masks, strict=True) if mask == typical)
+    classes = {cell for cells in samples for cell in cells if cell and not is_number(cell)}
+    start, has_header = 0, False
     for index, cells in enumerate(opening[: masks.index(typical)]):
+        # A sample whose number is mistyped is all words too, but one of them is a class.
+        if classes.intersection(cells) and (has_header or any(map(_is_near_number, cells))):
+            break
         if _is_heading(cells, masks[index], typical):
             start = index + 1
+            has_header |= len(cells) == len(typical) and not any(masks[index])
     below = {cell for cells in opening[start + 1 :] for cell in cells}
     names_the_labels = any(cell.lower() in LABEL_NAMES for cell in set(opening[start]) - below)
     return start + bool(below and names_the_labels)
+
+
+def _is_near_number(cell: str) -> bool:
+    """True for "about 2" and "0.5kg", but not for a name like "x1"."""
+    return re.search(r"\b[0-9]", cell) is not None
 
 
 def _is_heading(cells: list[str], mask: tuple[bool, ...], typical: tuple[bool, ...]) -> bool:
@@ -185,9 +196,9 @@ def _require_even_rows(body: Sequence[_Row], header: list[str] | None, source: s
     widest = max(row.count(GAP) for _, row in body) + 1
     if header and (len(header) < width or not all(map(_is_remark, header[widest:]))):
         raise IVTheoryError(
-            f"{source} has {width} cells in a row, but its header {show(header)} has "
-            f"{len(header)}. Give each column a name and values, or put # before a title. Decimal "
-            "commas need semicolons between the cells"
+            f"{source} has {width} cell{'s' * (width > 1)} in a row, but its header {show(header)} "
+            f"has {len(header)}. Give each column a name and values, or put # before a title. "
+            "Decimal commas need semicolons between the cells"
         )
     expected = len(header) if header else width
     for line, row in body:

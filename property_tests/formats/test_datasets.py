@@ -118,6 +118,18 @@ def test_a_csv_as_people_save_it(load, form):
     assert data.labels.tolist() == [0, 1, 1]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x1,y\n1,y\n2,n\n3,n\n",
+        "Trial 2\nx,y\n1,y\n2,n\n3,n\n",
+    ],
+)
+def test_a_class_may_be_named_like_a_column(load, content):
+    data = load(content)
+    assert (data.inputs.tolist(), data.labels.tolist()) == ([[1], [2], [3]], [1, 0, 0])
+
+
 def test_the_labels_can_be_chosen(load):
     for choice in ("first", "A", 1):
         assert load("a,b\n5,0\n6,1\n", label_column=choice).labels.tolist() == [5, 6]
@@ -132,6 +144,9 @@ def test_the_labels_can_be_chosen(load):
         (CLEAN.replace(",3,", ",,"), r"line 3, column 2 \('b'\) is empty"),
         ("NaN,NaN,0\n1,2,1\n3,4,0\n", "line 1, column 1 is 'NaN'"),
         ("1O,2,0\n1,2,1\n3,4,0\n", "line 1, column 1 is '1O'"),
+        ("t,label\nzero,a\n1,b\n2,a\n", "line 2, column 1 .* is 'zero'"),
+        ("about 0,a\n1,b\n2,a\n", "line 1, column 1 is 'about 0'"),
+        ("label,t\na,\nb,1\na,2\n", "line 2, column 2 .* is empty"),
         (CLEAN + "Total,1253,2\n", "line 5, column 1"),
         (CLEAN + "1,2,3,4\n", "line 5 has 4 cells"),
         (CLEAN + "1e999,2,0\n", "too large for float64"),
