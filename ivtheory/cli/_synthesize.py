@@ -58,6 +58,9 @@ class _Command(click.Command):
         """Let "-abs(t)" be an expression, not options; and let an interval be one word, "0,1"."""
         words: list[str] = []
         for word in args:
+            if word.startswith("--interval="):
+                words.append("--interval")
+                word = word.removeprefix("--interval=")
             if words[-1:] == ["--interval"] and word.count(",") == 1:
                 words += word.strip("[] ").split(",")
             else:
@@ -133,9 +136,9 @@ def command(
 
 
 def _is_file(source: str) -> bool:
-    is_plain_word = re.fullmatch(r"[tx]|[0-9]+", source)
+    is_plain_word = re.fullmatch(r"[txe]|pi|[0-9]+", source)
     return bool(re.search(r"\.[A-Za-z]{2,4}$", source)) or (
-        os.path.isfile(source) and not is_plain_word
+        os.path.exists(source) and not is_plain_word
     )
 
 

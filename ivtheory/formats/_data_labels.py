@@ -38,7 +38,8 @@ def labels_of_array(array: Array, source: str) -> tuple[Labels, list[str]]:
     return array.astype(np.int64), []
 
 
-def labels_of_column(table: Table, column: int) -> tuple[Labels, list[str]]:
+def labels_of_column(table: Table, column: int, *, advice: str = "") -> tuple[Labels, list[str]]:
+    """The column's labels, and notices. `advice` ends the refusal of a column of fractions."""
     cells = table.column(column)
     where = table.describe_column(column)
     numeric = {cell: is_number(cell) for cell in set(cells)}
@@ -62,8 +63,7 @@ def labels_of_column(table: Table, column: int) -> tuple[Labels, list[str]]:
         row = int(whole.argmin())
         raise IVTheoryError(
             f"{table.source}, line {table.lines[row]}: the label in {where} is "
-            f"{show(cells[row])}, but must be a whole number or a word. If the labels are "
-            "elsewhere, give --label-column or --labels"
+            f"{show(cells[row])}, but must be a whole number or a word{advice}"
         )
     return values.astype(np.int64), []
 

@@ -214,7 +214,9 @@ class _Reader:
                 if self.label_column is None
                 else chosen_column(self.label_column, table.names, table.source)
             )
-            labels, remark = self._noted(labels_of_column(table, column)), "holds the labels"
+            advice = ". If the labels are elsewhere, give --label-column or --labels"
+            labels = self._noted(labels_of_column(table, column, advice=advice))
+            remark = "holds the labels"
         if column is not None and table.width > 1:
             self.notices.append(f"{table.source}: {table.describe_column(column)} {remark}.")
             table = table.without_column(column)

@@ -25,6 +25,19 @@ def test_an_interval_lowers_the_price(run, interval):
     assert figures(run("synthesize", "t/3", "--interval", *interval, "--json")) == ["1/3"] * 4
 
 
+def test_an_interval_may_follow_an_equals_sign(run):
+    assert figures(run("synthesize", "t", "--interval=-1,1", "--json")) == ["1"] * 4
+
+
+def test_a_bad_label_names_no_option_of_another_command(run, tmp_path):
+    points = tmp_path / "points.csv"
+    points.write_text("t,y\n0.5,0.5\n1,1\n")
+    message = run("synthesize", points, "--radius").stderr
+    assert "must be a whole number or a word" in message
+    assert "--label" not in message
+    assert "--label-column" in run("separation", points).stderr
+
+
 def test_a_piecewise_linear_fit_is_exact(run):
     arguments = "synthesize", "abs(t)", "--interval", -1, 1, "--json"
     assert figures(run(*arguments, "--eps", "0.25")) == ["1", "1", "1/2", "1/2"]
@@ -60,6 +73,7 @@ def test_points_and_labels(run, tmp_path):
         (["t", "--out", "net.txt"], "must end in"),
         (["t", "--out", "no/such/net.json"], "cannot write"),
         (["missing.csv"], "cannot read missing.csv"),
+        (["."], "folder"),
     ],
 )
 def test_bad_input(run, arguments, message):
