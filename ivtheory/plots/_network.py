@@ -259,10 +259,12 @@ def _write_captions(ax: Axes, wiring: Wiring, places: dict[Unit, tuple[float, fl
 
 
 def _write_across(ax: Axes, across: list[float], y: float, texts: list[str], **style: Any) -> None:
-    """Write a text for each column, or for as many as fit, counting back from the output."""
+    """Write a text for each column, or for as many as fit, always with the last of most rows."""
     longest = max(len(row) for text in texts for row in text.split("\n"))
-    every = int(_LETTER * (longest + 1) * len(texts) / size_in_points(ax)[0]) + 1
-    for x, text in list(zip(across, texts, strict=True))[::-every]:
+    apart = min(np.abs(np.diff(across)).min(initial=1), 1 / len(texts)) * size_in_points(ax)[0]
+    every = int(_LETTER * (longest + 1) / max(apart, 1)) + 1
+    kept = max(reversed(range(len(texts))), key=lambda index: texts[index].count("\n"))
+    for x, text in list(zip(across, texts, strict=True))[kept % every :: every]:
         _write(ax, x, y, text, **style)
 
 

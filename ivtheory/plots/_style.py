@@ -67,9 +67,9 @@ def new_figure(*, size: tuple[float, float] = (7, 4.5), title: str | None = None
 
 def save_figure(figure: Figure, path: PathLike) -> None:
     """Write the figure atomically, as PNG, SVG or PDF according to the path's suffix."""
-    kind = figure_format(path)
     if not isinstance(figure, Figure):
         raise IVTheoryError(f"figure is {show(figure)}, but must be a matplotlib Figure")
+    kind = figure_format(path)
     with atomic_write(path) as stream:
         figure.savefig(stream, format=kind, dpi=_DOTS_PER_INCH, metadata=_METADATA[kind])
 

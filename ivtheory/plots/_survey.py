@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from ivtheory.algebra import Floats, Interval, PiecewiseLinear
 from ivtheory.plots._curve import Estimate
 from ivtheory.plots._function import plot_function
-from ivtheory.plots._style import COLORS, add_legend, new_figure, style_axes
+from ivtheory.plots._style import COLORS, legend_below, new_figure, style_axes
 
 
 def plot_survey(
@@ -30,6 +30,6 @@ def plot_survey(
     style_axes(
         histogram, title="All segments (float64)", x="greatest I(h′) of an output", y="segments"
     )
-    add_legend(histogram, loc="upper right")
+    legend_below(histogram, columns=1)
     plot_function(function, ax=(top, bottom), interval=interval, name="h", title=segment)
     return figure

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 import ivtheory as iv
 from ivtheory.plots import COLORS, new_figure, plot_function, save_figure
+from ivtheory.plots._survey import plot_survey
 from ivtheory.plots._text import number
 from property_tests.plots.legibility import faults, words
 
@@ -111,3 +112,15 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
 )
 def test_only_an_exact_number_goes_unmarked(value, text):
     assert number(value) == text
+
+
+def test_swapped_arguments_to_save_figure_are_refused():
+    with pytest.raises(iv.IVTheoryError, match="must be a matplotlib Figure"):
+        save_figure("slope.png", new_figure())
+
+
+def test_a_surveys_legend_hides_no_data():
+    figure = plot_survey(np.arange(20.0), ABS, interval=(-1, 1), title="All", segment="One")
+    assert faults(figure) == []
+    histogram = figure.axes[0]
+    assert not histogram.get_legend().get_window_extent().overlaps(histogram.bbox)
