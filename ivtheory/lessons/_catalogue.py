@@ -1,5 +1,6 @@
 """The lessons that come with ivtheory, and opening one by name, script or saved file."""
 
+import os
 import runpy
 import traceback
 from pathlib import Path
@@ -22,11 +23,13 @@ LESSONS = MappingProxyType(
 )
 
 
-def open_lesson(source: PathLike) -> Lesson:
+def open_lesson(source: PathLike | int) -> Lesson:
     """A lesson by its name or number, from a saved .json file, or from a .py script.
 
     A script is run, and must define `build()`. A saved file can only name a built-in lesson.
     """
+    if not isinstance(source, str | os.PathLike):
+        source = str(source)
     suffix = Path(source).suffix.lower()
     if suffix == ".py":
         return _built_by(Path(source))

@@ -16,10 +16,11 @@ from ivtheory.algebra import Extended, PiecewiseLinear, require_function, to_flo
 from ivtheory.networks import Network, require_network
 from ivtheory.plots._curve import Curve, curve_of, draw_curve, draw_slope
 from ivtheory.plots._network import draw_network, draw_wiring, traced
-from ivtheory.plots._style import COLORS, SMALL, add_legend, figure_of, plain
+from ivtheory.plots._style import COLORS, SMALL, add_legend, figure_of, plain, size_in_points
 from ivtheory.plots._text import number
 
 _HEADROOM = 1.12
+_BOLD_DIGIT = 7
 _KEY_STYLE: dict[str, Any] = {"linewidth": 2.2, "solid_capstyle": "butt"}
 _GRID_LINES = (-1, -0.5, 0, 0.5, 1)
 
@@ -70,9 +71,11 @@ class Panel:
     def bars(self, values: Mapping[str, Extended], *, colors: Sequence[str] = COLORS) -> None:
         """Draw a bar for each value, none negative, under its name. The panel needs no `xlim`."""
         longest, row = max(map(to_float, values.values()), default=0) or 1, 1 / max(len(values), 1)
+        letters = max((len(number(value)) for value in values.values()), default=0)
+        reach = min(max(1 - _BOLD_DIGIT * letters / size_in_points(self.ax)[0], 0.3), 0.8)
         boxes = []
         for index, (name, value) in enumerate(values.items()):
-            top, end = 1 - (index + 0.45) * row, 0.8 * to_float(value) / longest
+            top, end = 1 - (index + 0.45) * row, reach * to_float(value) / longest
             boxes.append([(0, top), (end, top), (end, top - 0.4 * row), (0, top - 0.4 * row)])
             ink: dict[str, Any] = {"color": COLORS.ink, "size": SMALL + 1}
             self.ax.text(0, top + 0.02 * row, plain(name), va="bottom", **ink)

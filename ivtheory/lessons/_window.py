@@ -22,13 +22,13 @@ def open_window(figure: Figure, name: str) -> None:
             existing: Any = lambda **_: figure  # noqa: E731
             pyplot.figure(FigureClass=existing)
     except (ImportError, RuntimeError) as error:
-        raise IVTheoryError(f"{_advice(name)}\n(matplotlib says: {error})") from error
+        raise IVTheoryError(f"{_advice()}\n(matplotlib says: {error})") from error
     canvas: Any = figure.canvas
     if type(canvas).__module__.startswith("ipympl"):
         canvas.header_visible = canvas.footer_visible = canvas.toolbar_visible = False
     elif canvas.required_interactive_framework is None:
         pyplot.close(figure)
-        raise IVTheoryError(_advice(name))
+        raise IVTheoryError(_advice())
     canvas.manager.set_window_title(f"ivtheory: {name}")
     # The other default keys would put a panel on a log scale, or pan it.
     canvas.mpl_disconnect(canvas.manager.key_press_handler_id)
@@ -41,7 +41,7 @@ def _on_key(event: Any) -> None:
         key_press_handler(event)
 
 
-def _advice(name: str) -> str:
+def _advice() -> str:
     if "inline" in matplotlib.get_backend():
         return (
             "this notebook shows still pictures. Install ipympl, run `%matplotlib widget`, and "
@@ -49,6 +49,6 @@ def _advice(name: str) -> str:
         )
     return (
         "cannot open a window: there is no display, or Python has neither Tk nor Qt.\n"
-        f"To use a browser instead, add --browser, as in `ivtheory teach {name} --browser`.\n"
-        "For a script of your own, run `ivtheory teach SCRIPT.py --browser`."
+        "To use a browser instead, add --browser to `ivtheory teach`. It takes a lesson's name, "
+        "its script or its saved file."
     )

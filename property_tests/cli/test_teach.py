@@ -23,7 +23,7 @@ def test_without_a_display_it_says_what_to_do():
     command = [sys.executable, "-m", "ivtheory", "teach", "3"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert result.returncode == 2
-    assert "ivtheory teach relu --browser" in result.stderr
+    assert "add --browser" in result.stderr
     assert "Traceback" not in result.stderr
 
 

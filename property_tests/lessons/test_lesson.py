@@ -179,3 +179,9 @@ def test_misuse_is_named(misuse, message):
 
 def test_a_float_step_means_the_decimal_that_was_typed():
     assert blank().slider("a", 0.3, within=(0, 1, 0.1)).value * 10 == 3
+
+
+def test_a_lesson_opens_by_its_number():
+    assert open_lesson(4).name == "budget"
+    with pytest.raises(iv.IVTheoryError, match="there is no lesson"):
+        open_lesson(None)

@@ -142,6 +142,15 @@ def test_price(student):
     assert me.numbers == ["2", "1", "1", "1", "1"]
 
 
+def test_price_stays_legible_with_long_fractions_and_a_wide_net(student):
+    lesson = student("price").lesson
+    quarters = [(-18, -3), (-17, 8), (-10, 7), (-3, -6), (8, 1), (13, 9), (15, 5), (18, 10)]
+    lesson["knots"].value = [(Fraction(t, 4), Fraction(y, 4)) for t, y in quarters]
+    lesson["left tail"].value, lesson["right tail"].value = "7/4", 2
+    assert {"4643/140", "MaxMin 24 of 26"} <= set(words(lesson.figure))
+    assert faults(lesson.figure) == []
+
+
 def test_spectral(student):
     me = student("spectral")
     for width, ratio, fails in [(5, "≈0.8929", False), (6, "≈1.024", True), (8, "≈1.223", True)]:

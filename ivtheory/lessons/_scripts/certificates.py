@@ -65,7 +65,7 @@ def build() -> Lesson:
             "least k∞ for margin 1": iv.lipschitz_bound(net, "atomic").value,
             "certified radius": best.radius,
             "c/2": c / 2,
-            "radius ÷ c/2": share,
+            "radius ÷ (c/2)": share,
         }
         if share == 1:
             remark = "With one change of label, k∞ loses nothing."

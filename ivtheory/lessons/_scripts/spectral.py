@@ -27,7 +27,8 @@ def build() -> Lesson:
         title="6. The spectral remark: a limit that is not there",
         explanation="""The paper remarks that I(h′) ≤ 2k also holds for k₂, the product of spectral
             norms. This net's middle layer is a cosine transform: its spectral norm is 1 at any
-            width, yet it makes every unit wiggle. Widen the net, and watch I pass 2k₂.""",
+            width, yet it makes every unit wiggle. Widen the net, and watch I pass 2k₂. Knots far
+            out of view come from rounding the cosines.""",
         challenge="Find the narrowest of these nets that breaks the remark.",
         grid=(2, 2),
     )
