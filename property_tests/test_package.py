@@ -35,6 +35,11 @@ def test_every_public_name_resolves_and_is_in_the_manual():
         assert f"`{name}" in manual
 
 
+def test_output_survives_a_narrow_encoding(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"|t|\u22121" in python("-m", "ivtheory", "synthesize", "|t|\N{MINUS SIGN}1")
+
+
 def test_the_module_runs_as_a_command():
     usage = python("-m", "ivtheory", "--help")
     assert all(command in usage for command in COMMANDS)

@@ -1,5 +1,7 @@
 """The group of commands, and how a refusal becomes a message and an exit status."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -37,6 +39,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Redirected output on Windows is not UTF-8.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except IVTheoryError as error:

@@ -108,6 +108,9 @@ class RationalArray:
             return RationalArray(floats)
         return RationalArray(floats, np.asarray(function(self._fractions), dtype=object))
 
+    def __repr__(self) -> str:
+        return f"<RationalArray of shape {self.shape}: about {self.floats}>"
+
     def __len__(self) -> int:
         return len(self.floats)
 

@@ -44,7 +44,7 @@ def run_on_dask(chunks: Iterator[Chunk], address: str, stack: ExitStack) -> Outc
     try:
         import distributed
     except ImportError:
-        raise IVTheoryError('--scheduler needs Dask: pip install "ivtheory[dask]"') from None
+        raise IVTheoryError('--scheduler needs Dask: in a clone, pip install ".[dask]"') from None
     # Given no address, Dask would start a cluster of its own.
     if ":" not in address:
         raise IVTheoryError(f"--scheduler {show(address)} must be like tcp://127.0.0.1:8786")
