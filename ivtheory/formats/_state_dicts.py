@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, permutations, takewhile
+from itertools import groupby, pairwise, permutations, takewhile
 from typing import NamedTuple
 
 from ivtheory._errors import IVTheoryError, show
@@ -197,7 +197,18 @@ def _orders(layers: list[_Layer]) -> list[list[_Layer]]:
         groups[(*name[:number], len(name) > number)].append(layer)
     if len(groups) > _MOST_UNORDERED_GROUPS or not all(map(_is_numbered, groups.values())):
         return []
-    return [[x for group in order for x in group] for order in permutations(groups.values())]
+    orders = [[x for group in order for x in group] for order in permutations(groups.values())]
+    # Groups may take turns, as in up0, down0, up1, down1.
+    orders += [_by_turns(order, number) for order in orders]
+    return list({tuple(layer.key for layer in order): order for order in orders}.values())
+
+
+def _by_turns(order: list[_Layer], number: int) -> list[_Layer]:
+    def turn(layer: _Layer) -> list[str | int]:
+        return _natural(layer.key)[number : number + 1]
+
+    runs = groupby(order, key=lambda layer: bool(turn(layer)))
+    return [layer for _, run in runs for layer in sorted(run, key=turn)]
 
 
 def _is_numbered(ranked: Sequence[_Layer]) -> bool:

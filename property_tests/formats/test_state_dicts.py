@@ -185,3 +185,11 @@ def test_a_pickle_is_never_opened(name, container, tmp_path):
     with pytest.raises(iv.IVTheoryError, match=r"never opened.*torch\.onnx\.export"):
         iv.load_network(path)
     assert not marker.path.exists()
+
+
+def test_numbered_names_that_might_take_turns_are_not_grouped_by_word(tmp_path):
+    shapes = {"up0": (4, 3), "down0": (4, 4), "up1": (4, 4), "down1": (2, 4)}
+    arrays = {f"{name}.weight": np.ones(shapes[name]) for name in sorted(shapes)}
+    np.savez(tmp_path / "turns.npz", **arrays)
+    with pytest.raises(iv.IVTheoryError, match="settle the order"):
+        iv.load_network(tmp_path / "turns.npz")
