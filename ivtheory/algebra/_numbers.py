@@ -116,7 +116,7 @@ def _plain(value: object) -> str:
 
 
 def _to_end(value: Any, name: str) -> Extended:
-    if isinstance(value, str):
+    if isinstance(value, str | Decimal):
         if infinity := _INFINITY.fullmatch(_plain(value)):
             return -math.inf if infinity[1] == "-" else math.inf
     elif isinstance(value, SupportsFloat) and not hasattr(value, "__len__"):

@@ -22,11 +22,11 @@ from ivtheory.bounds._path import theorem_4_9_obstacle, variability_ceilings
 from ivtheory.formats import Dataset
 from ivtheory.networks import Affine, Indices, Matrix, Network, RationalArray, as_vector
 from ivtheory.restriction import (
-    QUICK_WORK,
     TooMuchWork,
     batch_variability,
     restrict_floats,
     restrict_within,
+    worthwhile_work,
 )
 
 _PROGRESS_STEPS = 10
@@ -86,10 +86,10 @@ def analyze_line(
     max_pieces: int,
     progress: Callable[[int, int], None],
 ) -> Analysis:
-    """Exactly if that takes seconds, or is forced; otherwise in float64."""
+    """Exactly if that takes seconds, is the quicker way, or is forced; otherwise in float64."""
     functions: list[PiecewiseLinear | tuple[Floats, Floats, Floats]]
     try:
-        work = math.inf if force_exact else QUICK_WORK
+        work = math.inf if force_exact else worthwhile_work(net)
         functions = list(restrict_within(work, net, point, direction, interval, max_pieces))
     except TooMuchWork:
         line = restrict_floats(

@@ -1,13 +1,18 @@
 """A network along a line: exactly, and in float64 for many lines at once."""
 
 from ivtheory.restriction._batch import BatchResult, batch_variability
-from ivtheory.restriction._exact import QUICK_WORK, TooMuchWork, restrict, restrict_within, trace
+from ivtheory.restriction._exact import (
+    TooMuchWork,
+    restrict,
+    restrict_within,
+    trace,
+    worthwhile_work,
+)
 from ivtheory.restriction._float_line import FloatLine, restrict_floats
 from ivtheory.restriction._limits import MAX_PIECES
 
 __all__ = [
     "MAX_PIECES",
-    "QUICK_WORK",
     "BatchResult",
     "FloatLine",
     "TooMuchWork",
@@ -16,4 +21,5 @@ __all__ = [
     "restrict_floats",
     "restrict_within",
     "trace",
+    "worthwhile_work",
 ]

@@ -27,7 +27,7 @@ from ivtheory.networks import (
     as_rows,
     require_network,
 )
-from ivtheory.restriction._exact import QUICK_WORK, TooMuchWork, restrict_within
+from ivtheory.restriction._exact import TooMuchWork, restrict_within, worthwhile_work
 from ivtheory.restriction._floats._plan import Plan, network_plan, stack_plan
 from ivtheory.restriction._floats._tally import Tally
 from ivtheory.restriction._floats._walk import walk
@@ -37,8 +37,6 @@ from ivtheory.restriction._threads import default_workers, run_chunks
 _ENTRIES_PER_CHUNK = 2**18
 _LEAST_UNITS_PER_CHUNK = 2**14
 _LEAST_CHUNKS = 8
-# The careful pass visits every unit on every piece, and the exact engine only the units that bend.
-# On large convolutions that makes the exact engine the quicker of the two.
 _MOST_UNITS_FOR_CAREFUL_FIRST = 30_000
 
 
@@ -67,7 +65,7 @@ def batch_variability(
     """I(h') and V(h') for each h(t) = net(points[i] + t * directions[i]), to 1e-9, relative.
 
     `points` and `directions` are (lines, in). With a `NetworkStack`, line i goes through net i.
-    `workers` threads (by default, a core each, up to four) take `chunk_size` lines at a time.
+    `workers` threads (by default a core each, up to four) take up to `chunk_size` lines at once.
     """
     if not isinstance(net, NetworkStack):
         require_network(net)
@@ -85,7 +83,7 @@ def batch_variability(
     job.run_pass(None, threads, chunk_size)
     if isinstance(net, Network) and sum(net.sizes) > _MOST_UNITS_FOR_CAREFUL_FIRST:
         with suppress(TooMuchWork):
-            job.settle_exactly(QUICK_WORK)
+            job.settle_exactly(worthwhile_work(net))
     job.run_pass(np.flatnonzero(job.doubtful), threads, chunk_size)
     job.settle_exactly(math.inf)
     return job.result
@@ -150,7 +148,7 @@ class _Job:
         if isinstance(self.net, Network):
             with np.errstate(all="ignore"):
                 plan = network_plan(self.net, careful=doubtful is not None)
-        size = chunk_size or self._chunk_size(count)
+        size = min(chunk_size or count, self._chunk_size(count))
         run_chunks(partial(self._run_chunk, plan, doubtful, size), range(0, count, size), threads)
 
     def _chunk_size(self, count: int) -> int:

@@ -23,8 +23,8 @@ from ivtheory.restriction._kinks import START, Changes, KnotTable, Layer, withou
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._lowering import lower
 
-QUICK_WORK = 5e7
-"""Some seconds of work, in operations on integers."""
+_SECONDS_OF_WORK = 5e7
+_FLOAT_WORK_PER_UNIT_AND_WEIGHT = 0.002
 
 
 class TooMuchWork(Exception):
@@ -46,6 +46,21 @@ def restrict(
     `max_pieces` pieces raises `LimitError`.
     """
     return restrict_within(math.inf, net, point, direction, interval, max_pieces)
+
+
+def worthwhile_work(net: Network) -> float:
+    """Operations on integers that take some seconds, or about as long as floats would.
+
+    The float engine multiplies every weight on every piece, and the exact one only the weights of
+    units that bend. On large convolutions that makes the exact engine the quicker of the two.
+    """
+    weights = units = 0
+    for node, size in zip(net.nodes, net.sizes, strict=True):
+        if isinstance(node, Affine):
+            weights += sum(weight.entries.floats.size for weight in node.weights)
+        elif node.parents:
+            units += size
+    return max(_SECONDS_OF_WORK, _FLOAT_WORK_PER_UNIT_AND_WEIGHT * units * weights)
 
 
 def restrict_within(

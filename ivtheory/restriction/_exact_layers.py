@@ -1,7 +1,6 @@
 """The two steps of the exact engine: an affine map of layers, and ReLU."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
@@ -62,23 +61,28 @@ def _images(weight: Matrix, factor: int, changes: Changes, table: KnotTable) -> 
     """The changes that `weight` makes of these, a stretch of knots at a time."""
     if not len(changes.units):
         return
-    columns = weight.by_column if weight.is_sparse else None
-    fan_out = weight.shape[0] if columns is None else int(np.diff(columns[0]).max())
+    fan_out = int(np.diff(weight.by_column[0]).max()) if weight.is_sparse else weight.shape[0]
     block = max(1, _PRODUCTS_PER_BLOCK // max(fan_out, 1))
-    if columns is None:
-        block = max(block * 8, 4 * weight.shape[1])
     if len(changes.units) > block:
         changes = changes.take(np.argsort(table.ranks[changes.knots], kind="stable"))
-    for start, end in pairwise([*range(0, len(changes.units), block), len(changes.units)]):
-        part = changes.take(slice(start, end))
-        if columns is None:
+    for part in _blocks(
+        changes, block if weight.is_sparse else max(8 * block, 4 * weight.shape[1])
+    ):
+        if not weight.is_sparse:
             knots, rows = _distinct(part.knots, len(table.ranks))
             units, places = _distinct(part.units, weight.shape[1])
-            if len(knots) * len(units) <= _OBJECT_COST * len(part.units):
+            if len(knots) * len(units) * (1 / _OBJECT_COST + 1 / fan_out) <= len(part.units):
                 scaled = weight.entries.integers[0].T[units]
                 yield _dense_image(scaled, factor, knots, rows, places, part.steps)
                 continue
-        yield merged([_sparse_image(weight, factor, part)], table)
+        for piece in _blocks(part, block):
+            yield merged([_sparse_image(weight, factor, piece)], table)
+
+
+def _blocks(changes: Changes, size: int) -> Iterator[Changes]:
+    return (
+        changes.take(slice(start, start + size)) for start in range(0, len(changes.units), size)
+    )
 
 
 def _distinct(values: Indices, bound: int) -> tuple[Indices, Indices]:
