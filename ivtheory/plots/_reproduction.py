@@ -101,6 +101,7 @@ def plot_line(result: Reproduction, data: str) -> Figure:
     first, second = paired.pair
     style_axes(values, title=f"h is output {first} minus output {second}", y="h(t) / k")
     style_axes(slopes, y="slope h′(t) / k")
+    slopes.axhline(0, color=COLORS.grey, linewidth=0.8)
     style_axes(
         totals,
         title="I adds the first slope, every jump and the last slope",

@@ -42,8 +42,12 @@ def _penalised(p: float, depth: str = "shallow") -> Group:
     return Group("atomic", p, depth, "penalty")
 
 
-def _radius(outcome: Outcome) -> str:
-    return f"{outcome.mean_radius():.3g} at {outcome.strength}"
+def _radii(first: Outcome, second: Outcome) -> str:
+    def radius(outcome: Outcome) -> str:
+        depth = "" if first.run.depth == second.run.depth else f"{outcome.run.depth}, "
+        return f"{outcome.mean_radius():.3g} ({depth}{outcome.strength})"
+
+    return f"Mean radius {radius(first)}, against {radius(second)}."
 
 
 def _penalty_helps(result: Reproduction, p: float) -> Finding:
@@ -52,7 +56,7 @@ def _penalty_helps(result: Reproduction, p: float) -> Finding:
         f"penalty-helps-l{p:g}",
         f"An atomic {NORM_NAMES[p]} penalty enlarges the certified region.",
         "The chosen λ has a larger mean radius than λ = 0.",
-        f"{_radius(best)}, against {_radius(plain)}.",
+        _radii(best, plain),
         best.mean_radius() > plain.mean_radius(),
     )
 
@@ -64,7 +68,7 @@ def _penalty_hurts(result: Reproduction, p: float) -> Finding:
         f"penalty-hurts-l{p:g}",
         f"A larger {NORM_NAMES[p]} penalty costs clean accuracy.",
         "Clean accuracy never rises from one positive λ to the next, and ends lower.",
-        f"{', '.join(map(percent, accuracies))}.",
+        f"Clean accuracy as λ grows: {', '.join(map(percent, accuracies))}.",
         accuracies == sorted(accuracies, reverse=True) and accuracies[-1] < accuracies[0],
     )
 
@@ -72,12 +76,13 @@ def _penalty_hurts(result: Reproduction, p: float) -> Finding:
 def _penalty_saturates(result: Reproduction, p: float) -> Finding:
     *weaker, strongest = result.members(_penalised(p))
     rival = max(weaker, key=lambda outcome: outcome.mean_radius("validation"))
+    has_stopped = strongest.mean_radius() <= rival.mean_radius()
     return Finding(
         f"penalty-saturates-l{p:g}",
         f"A larger {NORM_NAMES[p]} penalty eventually stops enlarging the region.",
-        "The largest λ has no larger a mean radius than the best smaller one.",
-        f"{_radius(strongest)}, against {_radius(rival)}.",
-        strongest.mean_radius() <= rival.mean_radius(),
+        "The largest λ tried has no larger a mean radius than the best smaller one.",
+        _radii(strongest, rival) + ("" if has_stopped else " No larger λ was tried."),
+        has_stopped,
     )
 
 
@@ -92,7 +97,7 @@ def _below_separation(result: Reproduction, p: float) -> Finding:
         f"below-separation-l{p:g}",
         f"{NORM_NAMES[p]} certificates are far weaker than Proposition 2.2 allows.",
         "At c / 2, where it covers 95% of training samples, no network certifies half.",
-        f"At most {percent(share)}, at radius {half:.3g}.",
+        f"At most {percent(share)} certified at c / 2 ≈ {half:.3g}.",
         share < 0.5,
     )
 
@@ -107,7 +112,7 @@ def _underfits(result: Reproduction) -> Finding:
         "underfits",
         "Training and validation certificates are similar.",
         f"They differ by at most {100 * _SIMILAR:g} points for every penalised network.",
-        f"At most {100 * gap:.2f} points.",
+        f"At most {100 * gap:.2f} points apart.",
         gap <= _SIMILAR,
     )
 
@@ -118,7 +123,7 @@ def _deep_is_harder(result: Reproduction) -> Finding:
         "deep-is-harder-linf",
         "The L∞ penalty is hard to optimise in a deep network.",
         "The deep network has a smaller mean radius than the shallow one.",
-        f"{_radius(deep)}, against {_radius(shallow)}.",
+        _radii(deep, shallow),
         deep.mean_radius() < shallow.mean_radius(),
     )
 
@@ -129,7 +134,7 @@ def _deep_is_mildly_better(result: Reproduction) -> Finding:
         "deep-is-mildly-better-l2",
         "With the L2 penalty, depth brings a mild improvement.",
         f"The deep network's mean radius is larger, by at most {_MILD - 1:.0%}.",
-        f"{_radius(deep)}, against {_radius(shallow)}.",
+        _radii(deep, shallow),
         shallow.mean_radius() < deep.mean_radius() <= _MILD * shallow.mean_radius(),
     )
 
@@ -140,7 +145,7 @@ def _paired_beats_atomic(result: Reproduction) -> Finding:
         "paired-beats-atomic",
         "The paired-layer penalty certifies more than the atomic one.",
         f"It certifies more at L∞ radius {paired.radius}.",
-        f"{percent(paired.certified())}, against {percent(atomic.certified())}.",
+        f"{percent(paired.certified())} certified, against {percent(atomic.certified())}.",
         paired.certified() > atomic.certified(),
     )
 
@@ -152,7 +157,7 @@ def _paired_matches_published(result: Reproduction) -> Finding:
         "The paired-layer penalty closely replicates Raghunathan et al.",
         f"It comes within {100 * _SIMILAR:g} points of their {_PUBLISHED_PAIRED:.0%} at radius "
         f"{paired.radius}, or above.",
-        f"{percent(paired.certified())}.",
+        f"{percent(paired.certified())} certified; they published {_PUBLISHED_PAIRED:.0%}.",
         paired.certified() >= _PUBLISHED_PAIRED - _SIMILAR,
     )
 
