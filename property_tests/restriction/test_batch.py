@@ -7,7 +7,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.algebra import to_float
-from ivtheory.restriction import _batch, restrict_floats
+from ivtheory.restriction import _batch, _threads, restrict_floats
 from ivtheory.restriction._floats import _plan, _screening, _walk
 from ivtheory.restriction._floats._stretch import Guard
 
@@ -152,6 +152,8 @@ def test_one_line_in_floats_has_the_exact_pieces(sample, interval):
 
 def test_memory_does_not_grow_with_the_lines(monkeypatch):
     monkeypatch.setattr(_batch, "_ENTRIES_PER_CHUNK", 2**14)
+    # This block is never touched, so takes no memory, but tracemalloc would count it.
+    monkeypatch.setattr(_threads, "_LARGEST_REUSED_BYTES", 0)
     random = np.random.default_rng(0)
     net = iv.Network.from_weights([random.normal(size=(8, 400)), random.normal(size=(1, 8))])
     lines = random.normal(size=(2, 5000, 400)).astype(np.float32)
