@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 .PHONY: verify test lint proofs bench figures
 
 verify: $(VENV)/.has-core
-	$(BIN)/ivtheory verify
+	$(BIN)/ivtheory verify --out counterexamples
 
 test: $(VENV)/.has-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4

@@ -58,7 +58,7 @@ class SignJudge:
         return Signs(positive, (row[is_tied], unit[is_tied]))
 
     def _sieve(self, values: Floats, knots: Floats) -> tuple[Flags, Indices]:
-        """Where values are clearly positive, and the few places where they are clearly nothing."""
+        """Where values are clearly positive, and the few cells that need a closer look."""
         clearance = self.guard.clearance(knots, self.steepest, self.highest)
         # Comparing with one number is several times quicker than with a column of them.
         sample = np.sort(clearance[:: len(clearance) // 16 + 1])
