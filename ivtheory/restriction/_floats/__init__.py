@@ -1,1 +1,1 @@
-"""The float64 engine. docs/evaluators.md describes its passes and its guard."""
+"""The float64 engine. docs/lines.md describes its passes and its guard."""
