@@ -62,7 +62,11 @@ def test_only_missing_files_are_fetched(stand_in, tmp_path):
     assert stand_in.requests == [f"{name}.gz" for name in NAMES[2:]]
 
 
-@pytest.mark.parametrize("served", [gzip.compress(b"other"), b"<html>", gzip.compress(b"x")[:-4]])
+@pytest.mark.parametrize(
+    "served",
+    [gzip.compress(b"other"), b"<html>", gzip.compress(b"x")[:-4]],
+    ids=["other content", "a web page", "cut short"],
+)
 def test_a_wrong_file_is_not_kept(stand_in, tmp_path, served):
     stand_in.files[f"{NAMES[1]}.gz"] = served
     with pytest.raises(IVTheoryError, match="checksum"):
