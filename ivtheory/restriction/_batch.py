@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -28,6 +29,7 @@ from ivtheory.networks import (
     require_network,
 )
 from ivtheory.restriction._exact import TooMuchWork, restrict_within, worthwhile_work
+from ivtheory.restriction._floats._narrow_chain import walk_narrow_chain
 from ivtheory.restriction._floats._plan import Plan, network_plan, stack_plan
 from ivtheory.restriction._floats._tally import Tally
 from ivtheory.restriction._floats._walk import walk
@@ -35,8 +37,10 @@ from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._threads import default_workers, run_chunks
 
 _ENTRIES_PER_CHUNK = 2**18
-_LEAST_UNITS_PER_CHUNK = 2**14
-_LEAST_CHUNKS = 8
+# Buffers for casts and broadcasts that fit the nearest cache. Leaving np.errstate restores them.
+_BUFFER_ENTRIES = 1024
+_LEAST_UNITS_PER_CHUNK = 2**15
+_LEAST_CHUNKS = 24
 _MOST_UNITS_FOR_CAREFUL_FIRST = 30_000
 
 
@@ -169,12 +173,16 @@ class _Job:
         points, directions = self.points[lines], self.directions[lines]
         # Overflow and NaN fail the guard's tests, so they need no warning.
         with np.errstate(all="ignore"):
+            np.setbufsize(_BUFFER_ENTRIES)
             if isinstance(self.net, NetworkStack):
                 plan = stack_plan(self.net, lines, careful=doubtful is not None)
             assert plan is not None
             guard = plan.guard(len(points))
             tally = Tally(guard, self.net.output_size, self.max_pieces)
-            for outputs in walk(plan, points, directions, self.interval, guard):
+            is_finite = all(isinstance(end, Fraction) for end in self.interval)
+            chain = plan.narrow_chain() if is_finite else None
+            along = partial(walk_narrow_chain, chain) if chain else partial(walk, plan)
+            for outputs in along(points, directions, self.interval, guard):
                 tally.add(outputs)
             self.result.intrinsic[lines], self.result.total[lines] = tally.results()
         self.doubtful[lines] = guard.doubtful

@@ -8,7 +8,7 @@ import pytest
 import ivtheory as iv
 from ivtheory.algebra import to_float
 from ivtheory.restriction import _batch, _threads, restrict_floats
-from ivtheory.restriction._floats import _plan, _screening, _walk
+from ivtheory.restriction._floats import _blocks, _cut, _plan, _screening
 from ivtheory.restriction._floats._stretch import Guard
 
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
@@ -34,14 +34,22 @@ def assert_agrees(net, points, directions, interval=None, **options):
 
 @pytest.fixture
 def short_stretches(monkeypatch):
-    monkeypatch.setattr(_walk, "_CELLS_PER_STRETCH", 1)
-    monkeypatch.setattr(_walk, "_LEAST_ROWS", 5)
+    monkeypatch.setattr(_cut, "_CELLS_PER_STRETCH", 1)
+    monkeypatch.setattr(_cut, "_LEAST_ROWS", 5)
 
 
 @pytest.fixture
 def screen_everything(monkeypatch):
     monkeypatch.setattr(_plan, "_LEAST_SCREENED_WIDTH", 1)
     monkeypatch.setattr(_screening, "_LEAST_ROWS_PER_SEGMENT", 4)
+
+
+@pytest.fixture
+def short_blocks(monkeypatch):
+    """Every chain of two hidden layers or more takes the narrow chains' walk."""
+    monkeypatch.setattr(_plan, "_LEAST_CHAIN_WIDTH", 1)
+    monkeypatch.setattr(_plan, "_LEAST_CHAIN_DEPTH", 2)
+    monkeypatch.setattr(_blocks, "BLOCK_ROWS", 3)
 
 
 @pytest.mark.parametrize("interval", INTERVALS)
@@ -75,6 +83,49 @@ def test_lines_may_be_cut_anywhere(sample):
         )
         stack = iv.NetworkStack.from_weights(*sample.layers(widths, 4))
         assert_agrees(stack, *sample.lines(4, 2), interval)
+
+
+@pytest.mark.parametrize("interval", [(0, 1), ("-7/3", "1/3"), (1000, "1000.1")])
+@pytest.mark.parametrize("cells", [1, 2**20])
+@pytest.mark.usefixtures("short_blocks")
+def test_narrow_chains_agree_with_the_exact_engine(sample, interval, cells, monkeypatch):
+    monkeypatch.setattr(_cut, "_CELLS_PER_STRETCH", cells)
+    for widths in (2, 7, 6, 6, 5, 2), (1, 3, 3, 1), (3, 2, 2, 2, 1):
+        for _ in range(3):
+            net = iv.Network.from_weights(*sample.layers(widths))
+            assert_agrees(net, *sample.lines(6, widths[0]), interval)
+
+
+def test_a_narrow_chain_is_settled_by_its_own_walk(monkeypatch):
+    random = np.random.default_rng(2)
+    shapes = [(50, 5), *[(50, 50)] * 3, (3, 50)]
+    weights = [(random.normal(size=shape) / 5).astype(np.float32) for shape in shapes]
+    net = iv.Network.from_weights(weights, [random.normal(size=rows) / 5 for rows, _ in shapes])
+    monkeypatch.delattr(_batch, "walk")
+    result = assert_agrees(net, *random.normal(size=(2, 4, 5)), (0, 1))
+    assert not result.rechecked.any()
+
+
+@pytest.mark.parametrize(
+    ("weights", "biases", "intrinsic"),
+    [
+        # Two roots of one layer, 1e-30 apart.
+        ([[[1], [1]], [[1, -1]], [[1]]], [[-1, -1 - Fraction(1, 10**30)], [1], [0]], 2),
+        # A peak that clears zero by less than floats can see.
+        ([[[1], [-1]], [[-1, -1]], [[1]]], [[-1, 1], ["1e-400"], [0]], 4),
+        # A root just before the knot of a nearly flat unit, whose place floats get wrong.
+        (
+            [[[1], [1]], [["1e-9", 0], [0, 1]], [[10**9, 0], [0, 1]], [[1, -1]]],
+            [[10**9, 1], ["-1.000000001", 0], [1, "-1.99999999"], [0]],
+            2,
+        ),
+    ],
+)
+@pytest.mark.usefixtures("short_blocks")
+def test_narrow_chains_recheck_the_traps(weights, biases, intrinsic):
+    result = assert_agrees(iv.Network.from_weights(weights, biases), [[0]], [[1]], (0, 2))
+    assert result.intrinsic[0, 0] == pytest.approx(intrinsic)
+    assert result.rechecked[0]
 
 
 def test_chunks_and_threads_do_not_change_the_result(sample):

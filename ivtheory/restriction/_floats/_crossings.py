@@ -22,6 +22,7 @@ class Crossings(NamedTuple):
     scales: Floats
     """The scales after the ReLU, which are zero for a unit that stays off."""
     rows: Indices
+    units: Indices
     cells: Indices
     """Flat indices into (rows, units)."""
     pieces: Floats
@@ -41,8 +42,9 @@ def find_crossings(units: Units, rows: Rows, guard: Guard) -> Crossings:
     row = cells // width
     flat_table = table.reshape(len(table), 2, -1)
     slopes, offsets = flat_table[0].take(cells, axis=1)
-    cells = cells[_order(row, offsets / -slopes, guard)]
-    segment_cells = cells + (rows.segments[row] - row) * width
+    cells = cells[root_order(row, offsets / -slopes, guard)]
+    unit = cells - row * width
+    segment_cells = rows.segments[row] * width + unit
 
     pieces = flat_table.take(cells, axis=2)
     knots = np.empty(pieces.shape)
@@ -51,13 +53,13 @@ def find_crossings(units: Units, rows: Rows, guard: Guard) -> Crossings:
     t = np.divide(offsets, -slopes, out=knots[0, 0])
     slope_scales, offset_scales = scales.reshape(2, -1).take(segment_cells, axis=1)
     knots[0, 1] = (slope_scales * np.abs(t) + offset_scales) * guard.margin / np.abs(slopes)
-    is_distinct = _distinct_roots(knots, row, rows, guard)
+    is_distinct = distinct_roots(knots, row, rows, guard)
 
     live = judge.may_be_on | on_at_left.take(rows.starts[:-1], axis=0)
     live.reshape(-1)[segment_cells] = True
     live[rows.segments[ties[0]], ties[1]] |= on_at_left[ties]
     return Crossings(
-        on_at_left, on_at_right, units.scales * live, row, cells, pieces, knots, is_distinct
+        on_at_left, on_at_right, units.scales * live, row, unit, cells, pieces, knots, is_distinct
     )
 
 
@@ -83,12 +85,12 @@ def _states(
     return left, right, ties
 
 
-def _order(row: Indices, t: Floats, guard: Guard) -> Indices:
-    """Sorts the roots within each row."""
+def root_order(row: Indices, t: Floats, guard: Guard) -> Indices:
+    """Sorts the roots by row, and then along it."""
     if not len(row):
         return row
     index_bits = len(row).bit_length()
-    key_bits = 62 - index_bits - int(row[-1]).bit_length()
+    key_bits = 62 - index_bits - int(row.max()).bit_length()
     if guard.careful or key_bits < _LEAST_KEY_BITS:
         return np.lexsort((t, row))
     # Sorting packed integers is several times quicker. Roots that the blurred key puts out of
@@ -102,7 +104,7 @@ def _order(row: Indices, t: Floats, guard: Guard) -> Indices:
     return keys & ((1 << index_bits) - 1)
 
 
-def _distinct_roots(knots: Floats, row: Indices, rows: Rows, guard: Guard) -> Flags | None:
+def distinct_roots(knots: Floats, row: Indices, rows: Rows, guard: Guard) -> Flags | None:
     t, slack = knots[0]
     if not np.isfinite(slack.sum()):
         guard.judge(rows.lines[rows.segments[row[~np.isfinite(slack)]]], None)

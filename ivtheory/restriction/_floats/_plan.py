@@ -16,6 +16,8 @@ from ivtheory.restriction._lowering import lower
 
 # Past this estimate of how far worst-case scales overshoot, measuring them pays for itself.
 _MOST_LOOSENESS = 1e5
+_LEAST_CHAIN_WIDTH = 40
+_LEAST_CHAIN_DEPTH = 3
 _LEAST_SCREENED_WIDTH = 96
 _SCREENED_SHARE = 3
 
@@ -42,6 +44,19 @@ class Plan(NamedTuple):
         measured = self.careful or looseness[-1] > _MOST_LOOSENESS
         doubtful, settled = np.zeros((2, lines), dtype=np.bool_)
         return Guard(self.careful, measured, ROUNDOFF * terms, doubtful, settled)
+
+    def narrow_chain(self) -> list[AffineStep] | None:
+        """The affine steps, if they and ReLUs take turns, and `walk_narrow_chain` is quicker."""
+        affine = [step for step in self.steps[::2] if type(step) is AffineStep]
+        is_dense_chain = (
+            len(self.steps) == 2 * len(affine) - 1
+            and all(step.parents == (index,) for index, step in enumerate(self.steps))
+            and all(isinstance(step, ReluStep) for step in self.steps[1::2])
+            and all(isinstance(step.maps[0], DenseMap) for step in affine)
+        )
+        widths = [step.bias.shape[2] for step in affine[:-1]]
+        is_worthwhile = len(widths) >= _LEAST_CHAIN_DEPTH and min(widths) >= _LEAST_CHAIN_WIDTH
+        return affine if is_dense_chain and is_worthwhile and not self.guard(0).measured else None
 
     def width_after(self, relu: int) -> int:
         """About how many units the steps between this ReLU and the next make for each row."""

@@ -4,13 +4,15 @@ Arrays lead with an axis of number systems: float64 first and, in the careful pa
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory.algebra import Floats
-from ivtheory.networks import Indices
+from ivtheory.algebra import Extended, Floats, Interval, to_float
+from ivtheory.networks import Indices, RationalArray
+from ivtheory.restriction._floats._residues import number_systems
 
 Flags = NDArray[np.bool_]
 
@@ -71,3 +73,20 @@ class Guard:
         t, slack = knots
         reach: Floats = slack + self.margin * np.abs(t)
         return slope_scales * reach + self.margin * offset_scales
+
+
+def whole_lines(count: int, interval: Interval, guard: Guard) -> Rows:
+    """One row for each line."""
+    left, right = (_end_knot(end, guard).repeat(count, axis=2) for end in interval)
+    lines = np.arange(count)
+    return Rows(lines, np.arange(count + 1), lines, left, right)
+
+
+def _end_knot(end: Extended, guard: Guard) -> Floats:
+    exact = RationalArray.of([end if isinstance(end, Fraction) else 0, 1])
+    knot = np.array(number_systems(exact, careful=guard.careful))
+    t = to_float(end)
+    knot[0] = t, 0 if t == end else guard.margin * abs(t) + TINY
+    if not np.isfinite(knot[0, 1]):
+        guard.doubtful[:] = True
+    return knot[..., None]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ivtheory.algebra import Floats
+from ivtheory.restriction._floats._outputs import Outputs
 from ivtheory.restriction._floats._residues import PRIMES, vanishes
 from ivtheory.restriction._floats._stretch import ROUNDOFF, Flags, Guard
-from ivtheory.restriction._floats._walk import Outputs
 from ivtheory.restriction._limits import check_size
 
 TOLERANCE = 1e-9
