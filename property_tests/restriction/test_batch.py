@@ -165,6 +165,16 @@ def test_the_traps_are_rechecked(weights, biases, intrinsic):
     assert result.rechecked[0]
 
 
+def test_a_faint_kink_beside_a_steep_unit_needs_no_recheck():
+    net = iv.Network.from_weights([[[0.3], [0.7]], [[0.9, 1e-12]]], [[5, -0.1], [0]])
+    assert not assert_agrees(net, [[0]], [[1]], (0, 1)).rechecked.any()
+
+
+def test_a_kink_whose_slope_is_mostly_rounding_is_rechecked():
+    net = iv.Network.from_weights([[[0.1, -0.3], [1, 0]], [[1, 1]]], [[-2e-11, 5], [0]])
+    assert assert_agrees(net, [[0, 0]], [[3 + 1e-8, 1]], (0, 1)).rechecked.all()
+
+
 def test_an_early_cancellation_is_not_forgotten_by_averaging_layers():
     width = 64
     average = np.full((width, width), 1 / width)

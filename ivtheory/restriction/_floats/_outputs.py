@@ -9,7 +9,7 @@ from ivtheory.networks import Indices
 from ivtheory.restriction._floats._affine import image_scales
 from ivtheory.restriction._floats._crossings import Crossings
 from ivtheory.restriction._floats._maps import LinearMap, StackedMap
-from ivtheory.restriction._floats._stretch import Guard, Rows
+from ivtheory.restriction._floats._stretch import TINY, Guard, Rows
 
 
 class Outputs(NamedTuple):
@@ -23,8 +23,8 @@ class Outputs(NamedTuple):
     """(segments, outputs)."""
     pieces: Indices
     """How many each segment has."""
-    hidden_variation: Floats | None = None
-    """(segments, outputs): the variation of the slope inside the rows."""
+    hidden: tuple[Floats, Floats] | None = None
+    """(segments, outputs): the variation of the slope inside the rows, and its scale."""
     offsets: Floats | None = None
 
 
@@ -49,7 +49,11 @@ def fused_outputs(
     segments = rows.segments[crossings.rows]
     segment_cells = segments * slopes.shape[1] + crossings.units
     kinks = np.bincount(segment_cells, np.abs(crossings.pieces[0, 0]), scales.size).astype(float)
-    hidden = linear.per_segment(abs(linear.systems[0]), kinks.reshape(scales.shape), rows)[0]
+    kink_scales = np.bincount(segment_cells, np.abs(scales.take(segment_cells)) + TINY, scales.size)
+    hidden = (
+        linear.per_segment(abs(linear.systems[0]), kinks.reshape(scales.shape), rows)[0],
+        linear.per_segment(linear.sizes, kink_scales.reshape(scales.shape).astype(float), rows)[0],
+    )
     pieces = np.diff(rows.starts) + np.bincount(segments, minlength=len(rows.lines))
     return Outputs(rows, entering, leaving, output_scales, pieces, hidden)
 

@@ -16,11 +16,11 @@ class Tally:
         self.guard, self.max_pieces = guard, max_pieces
         lines = len(guard.doubtful)
         self.first, self.last = np.zeros((2, 1 + len(PRIMES) * guard.careful, lines, outputs))
-        self.variation, self.scales, self.kinks = np.zeros((3, lines, outputs))
+        self.variation, self.scales, self.kinks, self.hidden_scales = np.zeros((4, lines, outputs))
         self.pieces = np.zeros(lines, dtype=np.intp)
 
     def add(self, outputs: Outputs) -> None:
-        rows, entering, leaving, scales, pieces, hidden_variation, _ = outputs
+        rows, entering, leaving, scales, pieces, hidden, _ = outputs
         lines, firsts = slice(rows.lines[0], rows.lines[-1] + 1), rows.starts[:-1]
         is_fresh = (self.pieces[lines] == 0)[:, None]
         opening = entering.take(firsts, axis=1)
@@ -36,10 +36,11 @@ class Tally:
             jumps[0] *= is_kink
             self.kinks[lines] += np.add.reduceat(is_kink, firsts, axis=0, dtype=np.intp)
         else:
-            self.kinks[lines] = self.pieces[lines, None] - 1
+            self.kinks[lines] += np.diff(rows.starts)[:, None] - is_fresh
         self.variation[lines] += np.add.reduceat(np.abs(jumps[0]), firsts, axis=0)
-        if hidden_variation is not None:
-            self.variation[lines] += hidden_variation
+        if hidden is not None:
+            self.variation[lines] += hidden[0]
+            self.hidden_scales[lines] += hidden[1]
         trusted = self.pieces[lines][~self.guard.doubtful[lines]]
         check_size(int(trusted.max(initial=0)), 0, self.max_pieces)
 
@@ -54,10 +55,12 @@ class Tally:
         counts = self.is_nonzero(ends, self.scales) if self.guard.careful else np.ones((2, 1, 1))
         intrinsic = self.variation + (np.abs(ends[0]) * counts).sum(axis=0)
         # Roundings add up like a random walk, both within a slope and from kink to kink.
-        error = np.sqrt(self.guard.margin * ROUNDOFF) * self.scales / TOLERANCE
+        # A hidden kink has the error of its own unit alone.
+        per_scale = np.sqrt(self.guard.margin * ROUNDOFF) / TOLERANCE
+        error, hidden_error = per_scale * self.scales, per_scale * self.hidden_scales
         is_accurate = (
-            (error * np.sqrt(self.kinks) <= self.variation)
-            & (error * np.sqrt(self.kinks + counts.sum(axis=0)) <= intrinsic)
+            (error * np.sqrt(self.kinks) + hidden_error <= self.variation)
+            & (error * np.sqrt(self.kinks + counts.sum(axis=0)) + hidden_error <= intrinsic)
             & np.isfinite(intrinsic)
         )
         self.guard.doubtful |= ~is_accurate.all(axis=1)
