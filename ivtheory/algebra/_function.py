@@ -270,11 +270,11 @@ def _exact(value: object, name: str) -> fmpq:
 
 
 def _distinct_points(points: Iterable[Iterable[Number]]) -> list[tuple[fmpq, fmpq]]:
-    if not isinstance(points, Iterable):
+    if not np.iterable(points):
         raise IVTheoryError(f"points={show(points)} must be a list of pairs (t, value)")
     pairs = []
     for index, point in enumerate(points):
-        pair = () if isinstance(point, str) or not isinstance(point, Iterable) else tuple(point)
+        pair = () if isinstance(point, str) or not np.iterable(point) else tuple(point)
         if len(pair) != 2:
             raise IVTheoryError(f"point {index} is {show(point)}, but must be a pair (t, value)")
         t, value = pair

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
 from flint import fmpq
 
 from ivtheory._errors import IVTheoryError, show
@@ -15,11 +16,11 @@ Corner = tuple[int, fmpq]
 
 
 def exact_pairs(points: Iterable[Iterable[Number]], second: str) -> list[tuple[Fraction, Fraction]]:
-    if isinstance(points, str) or not isinstance(points, Iterable):
+    if isinstance(points, str) or not np.iterable(points):
         raise IVTheoryError(f"points={show(points)} must be a list of pairs (t, {second})")
     pairs = []
     for index, point in enumerate(points):
-        pair = () if isinstance(point, str) or not isinstance(point, Iterable) else tuple(point)
+        pair = () if isinstance(point, str) or not np.iterable(point) else tuple(point)
         if len(pair) != 2:
             raise IVTheoryError(f"point {index} is {show(point)}, but must be a pair (t, {second})")
         t, value = pair

@@ -180,6 +180,7 @@ def test_long_functions_print_briefly():
         ([(1, 2, 3)], "must be a pair"),
         ([(0, math.nan)], "must be finite"),
         (5, "list of pairs"),
+        (np.array(5), "list of pairs"),
     ],
 )
 def test_bad_points_are_refused(points, message):
