@@ -180,7 +180,7 @@ class _Job:
             guard = plan.guard(len(points))
             tally = Tally(guard, self.net.output_size, self.max_pieces)
             is_finite = all(isinstance(end, Fraction) for end in self.interval)
-            chain = plan.narrow_chain() if is_finite else None
+            chain = plan.narrow_chain if is_finite else None
             along = partial(walk_narrow_chain, chain) if chain else partial(walk, plan)
             for outputs in along(points, directions, self.interval, guard):
                 tally.add(outputs)

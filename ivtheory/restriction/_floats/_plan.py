@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory.networks import Affine, Indices, Network, NetworkStack, RationalArray
+from ivtheory.networks import Affine, Indices, Network, NetworkStack, RationalArray, relu_layers
 from ivtheory.restriction._floats._affine import AffineStep
 from ivtheory.restriction._floats._maps import DenseMap, LinearMap, StackedMap, sizes_of
 from ivtheory.restriction._floats._residues import number_systems
@@ -33,6 +33,8 @@ class Plan(NamedTuple):
     steps: list[Step]
     """Step i makes node i + 1."""
     careful: bool
+    narrow_chain: list[AffineStep] | None = None
+    """The affine steps, if `walk_narrow_chain` can take them, and is quicker on segments."""
 
     def guard(self, lines: int) -> Guard:
         terms, looseness = 8, [1.0]
@@ -44,19 +46,6 @@ class Plan(NamedTuple):
         measured = self.careful or looseness[-1] > _MOST_LOOSENESS
         doubtful, settled = np.zeros((2, lines), dtype=np.bool_)
         return Guard(self.careful, measured, ROUNDOFF * terms, doubtful, settled)
-
-    def narrow_chain(self) -> list[AffineStep] | None:
-        """The affine steps, if they and ReLUs take turns, and `walk_narrow_chain` is quicker."""
-        affine = [step for step in self.steps[::2] if type(step) is AffineStep]
-        is_dense_chain = (
-            len(self.steps) == 2 * len(affine) - 1
-            and all(step.parents == (index,) for index, step in enumerate(self.steps))
-            and all(isinstance(step, ReluStep) for step in self.steps[1::2])
-            and all(isinstance(step.maps[0], DenseMap) for step in affine)
-        )
-        widths = [step.bias.shape[2] for step in affine[:-1]]
-        is_worthwhile = len(widths) >= _LEAST_CHAIN_DEPTH and min(widths) >= _LEAST_CHAIN_WIDTH
-        return affine if is_dense_chain and is_worthwhile and not self.guard(0).measured else None
 
     def width_after(self, relu: int) -> int:
         """About how many units the steps between this ReLU and the next make for each row."""
@@ -78,7 +67,10 @@ def network_plan(net: Network, *, careful: bool) -> Plan:
             steps.append(ReluStep(node.parents))
     if not careful:
         _screen_wide_layers(steps)
-    return Plan(steps, careful)
+    plan = Plan(steps, careful)
+    if not _is_narrow_chain(net, plan):
+        return plan
+    return Plan(steps, careful, [step for step in steps if isinstance(step, AffineStep)])
 
 
 def stack_plan(stack: NetworkStack, lines: Indices | slice, *, careful: bool) -> Plan:
@@ -98,6 +90,18 @@ def _affine_step(
 ) -> AffineStep:
     systems = np.array(number_systems(bias, careful=careful))
     return AffineStep(parents, maps, systems, sizes_of(bias))
+
+
+def _is_narrow_chain(net: Network, plan: Plan) -> bool:
+    layers = relu_layers(net)
+    return (
+        layers is not None
+        and len(layers) > _LEAST_CHAIN_DEPTH
+        and all(len(layer.bias) >= _LEAST_CHAIN_WIDTH for layer in layers[:-1])
+        and not any(layer.weights[0].is_sparse for layer in layers)
+        and not any(isinstance(step, ScreenedStep) for step in plan.steps)
+        and not plan.guard(0).measured
+    )
 
 
 def _screen_wide_layers(steps: list[Step]) -> None:
