@@ -22,6 +22,8 @@ from ivtheory.lessons import open_lesson
 PATIENCE = 120
 TEACH = [sys.executable, "-m", "ivtheory", "teach"]
 NOTEBOOK = Path(__file__).parents[2] / "examples" / "lessons.ipynb"
+# Without -noreset, Xvfb restarts as each xdotool call ends, and drops a lesson that is connecting.
+VIRTUAL_SCREEN = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1600x1000x24"]
 QUIET_CHROMIUM = [
     "--disable-gpu",
     "--disable-quic",
@@ -75,7 +77,7 @@ def places():
 
 def test_dragging_in_a_tk_window_changes_the_picture_and_the_numbers(tmp_path, places):
     require(programs=["Xvfb", "xdotool"], modules=["_tkinter"])
-    with running(["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24"]) as screen:
+    with running(VIRTUAL_SCREEN) as screen:
         display = f":{first_line(screen).strip()}"
         environment = {k: v for k, v in os.environ.items() if k != "WAYLAND_DISPLAY"}
         environment |= {"DISPLAY": display, "MPLBACKEND": "TkAgg"}
@@ -98,9 +100,12 @@ def test_dragging_in_a_tk_window_changes_the_picture_and_the_numbers(tmp_path, p
             darkest, lightest = around.convert("L").getextrema()
             return darkest < 50 and lightest == 255
 
-        with running([*TEACH, "variation"], env=environment, cwd=tmp_path):
-            search = "search", "--onlyvisible", "--name", "ivtheory: variation"
-            window = wait_for(lambda: xdotool(*search), "the window").split()[0]
+        def find_window():
+            assert lesson.poll() is None, "the lesson ended without a window"
+            return xdotool("search", "--onlyvisible", "--name", "ivtheory: variation")
+
+        with running([*TEACH, "variation"], env=environment, cwd=tmp_path) as lesson:
+            window = wait_for(find_window, "the window").split()[0]
             wait_for(lambda: has_handle("peak"), "the first frame")
             assert not has_handle("flat")
             xdotool("mousemove", *pixel("peak"), "mousedown", 1)
