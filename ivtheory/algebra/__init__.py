@@ -27,6 +27,7 @@ from ivtheory.algebra._numbers import (
     to_fmpq,
     to_fraction,
     to_interval,
+    to_pair,
 )
 from ivtheory.algebra._pieces import Pieces
 from ivtheory.algebra._step import StepFunction
@@ -61,5 +62,6 @@ __all__ = [
     "to_fmpq",
     "to_fraction",
     "to_interval",
+    "to_pair",
     "total_variation",
 ]

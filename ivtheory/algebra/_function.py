@@ -25,6 +25,7 @@ from ivtheory.algebra._numbers import (
     to_fmpq,
     to_fraction,
     to_interval,
+    to_pair,
 )
 from ivtheory.algebra._pieces import ZERO, Pieces
 from ivtheory.algebra._step import StepFunction
@@ -274,10 +275,7 @@ def _distinct_points(points: Iterable[Iterable[Number]]) -> list[tuple[fmpq, fmp
         raise IVTheoryError(f"points={show(points)} must be a list of pairs (t, value)")
     pairs = []
     for index, point in enumerate(points):
-        pair = () if isinstance(point, str) or not np.iterable(point) else tuple(point)
-        if len(pair) != 2:
-            raise IVTheoryError(f"point {index} is {show(point)}, but must be a pair (t, value)")
-        t, value = pair
+        t, value = to_pair(point, index, "value")
         pairs.append((_exact(t, f"t of point {index}"), _exact(value, f"value of point {index}")))
     if not pairs:
         raise IVTheoryError("a PiecewiseLinear needs at least one point")

@@ -8,6 +8,7 @@ from fractions import Fraction
 from numbers import Rational
 from typing import Any, SupportsFloat, TypeAlias
 
+import numpy as np
 from flint import fmpq, fmpz
 
 from ivtheory._errors import IVTheoryError, LimitError, show
@@ -65,6 +66,14 @@ def to_interval(interval: object) -> Interval:
         fault = "empty" if low == high else "reversed"
         raise IVTheoryError(f"interval ({brief(low)}, {brief(high)}) is {fault}: it needs a < b")
     return low, high
+
+
+def to_pair(point: Any, index: int, second: str) -> tuple[object, object]:
+    """The two parts of a point, not yet read as numbers. `second` names the part after t."""
+    pair = () if isinstance(point, str) or not np.iterable(point) else tuple(point)
+    if len(pair) != 2:
+        raise IVTheoryError(f"point {index} is {show(point)}, but must be a pair (t, {second})")
+    return pair
 
 
 def to_fmpq(value: Fraction | int) -> fmpq:

@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from ivtheory._errors import IVTheoryError, show
-from ivtheory.algebra import Number, to_fmpq, to_fraction
+from ivtheory.algebra import Number, to_fmpq, to_fraction, to_pair
 
 Corner = tuple[int, fmpq]
 """The index of a place, and the string's value there."""
@@ -20,10 +20,7 @@ def exact_pairs(points: Iterable[Iterable[Number]], second: str) -> list[tuple[F
         raise IVTheoryError(f"points={show(points)} must be a list of pairs (t, {second})")
     pairs = []
     for index, point in enumerate(points):
-        pair = () if isinstance(point, str) or not np.iterable(point) else tuple(point)
-        if len(pair) != 2:
-            raise IVTheoryError(f"point {index} is {show(point)}, but must be a pair (t, {second})")
-        t, value = pair
+        t, value = to_pair(point, index, second)
         name = f"of point {index}"
         pairs.append((to_fraction(t, f"t {name}"), to_fraction(value, f"the {second} {name}")))
     if not pairs:
