@@ -4,7 +4,7 @@ import importlib as _importlib
 import typing as _typing
 
 from ivtheory import examples
-from ivtheory._errors import IVTheoryError, LimitError
+from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import (
     PiecewiseLinear,
     StepFunction,
@@ -61,17 +61,23 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from ivtheory.bounds import (
-        Bound,
         Certificates,
-        SeparationClassifier,
         certify,
-        class_separation,
         lipschitz_bound,
         steepest_slope,
         variability_ceilings,
     )
-    from ivtheory.claims import Claim, Comparison, check, replay
-    from ivtheory.formats import load_dataset, load_line, load_network, load_point, save_network
+    from ivtheory.claims import Claim, Comparison
+    from ivtheory.data import (
+        SeparationClassifier,
+        class_separation,
+        load_dataset,
+        load_line,
+        load_point,
+    )
+    from ivtheory.formats import load_network, save_network
+    from ivtheory.linalg import Bound
+    from ivtheory.search import check, replay
     from ivtheory.synthesis import best_fit, best_radius, least_bound, least_fit_bound, synthesize
 else:
     # The rest loads on first use, so that `import ivtheory` needs none of the slow libraries.
@@ -79,7 +85,7 @@ else:
         if name in ("lessons", "plots", "strategies"):
             return _importlib.import_module(f"ivtheory.{name}")
         if name in __all__:
-            for home in ("formats", "bounds", "synthesis", "claims"):
+            for home in ("linalg", "data", "formats", "bounds", "synthesis", "claims", "search"):
                 package = _importlib.import_module(f"ivtheory.{home}")
                 if name in package.__all__:
                     globals()[name] = getattr(package, name)

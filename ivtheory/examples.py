@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.networks import Network
 
 __all__ = ["cosine_net", "figure_2", "figure_4", "figure_5", "sawtooth", "spectral_witness"]

@@ -3,13 +3,15 @@
 They draw small cases that shrink well, and often the degenerate ones on which claims fail.
 """
 
-from ivtheory.claims._function_strategies import functions, intervals, rationals
-from ivtheory.claims._network_strategies import (
+from ivtheory.claims import (
     along_lines,
+    functions,
     graph_networks,
+    intervals,
     matrices,
     maxmin_networks,
     networks,
+    rationals,
 )
 
 __all__ = [

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ivtheory as iv
-from ivtheory._files import atomic_write, read_document, write_document
+from ivtheory._support._files import atomic_write, read_document, write_document
 from ivtheory.cli._app import COMMANDS
 
 ROOT = Path(__file__).parent.parent

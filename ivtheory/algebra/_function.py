@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import ArrayLike, NDArray
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import _pieces
 from ivtheory.algebra._numbers import (
     Extended,

@@ -11,7 +11,7 @@ from typing import Any, SupportsFloat, TypeAlias
 import numpy as np
 from flint import fmpq, fmpz
 
-from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, show
 
 Number: TypeAlias = SupportsFloat | str
 Extended: TypeAlias = Fraction | float

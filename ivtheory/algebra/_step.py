@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.algebra._numbers import Number, brief, from_fmpq, to_fmpq, to_fraction
 from ivtheory.algebra._pieces import ZERO, join
 from ivtheory.algebra._text import listed, literal, step_latex

@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra._function import IDENTITY, PiecewiseLinear, affine, maximum, minimum
 from ivtheory.algebra._numbers import brief, to_fraction
 

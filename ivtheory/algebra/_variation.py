@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra._function import PiecewiseLinear, clamp
 from ivtheory.algebra._numbers import Extended, IntervalLike, from_fmpq, to_fmpq, to_interval
 from ivtheory.algebra._pieces import ZERO

@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from ivtheory.bounds._bound import Bound, Output, Progress, exactly, product, square_root, total
+from ivtheory._support import Progress
 from ivtheory.bounds._integers import (
     Scaled,
     absolute_sums,
@@ -18,6 +18,8 @@ from ivtheory.bounds._integers import (
     steepest,
 )
 from ivtheory.bounds._norms import absolute_norm, squared_spectral_norm
+from ivtheory.bounds._problem import Output
+from ivtheory.linalg import Bound, exactly, product, square_root, total
 from ivtheory.networks import Activation, Affine, Maximum, Network, Node
 
 

@@ -8,20 +8,14 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, Progress, show
 from ivtheory.algebra import Floats, Number, float_above, float_below, to_fraction
-from ivtheory.bounds._bound import Output, Progress
 from ivtheory.bounds._forward import enclosed_outputs, exact_outputs
 from ivtheory.bounds._lipschitz import lipschitz_bounds, prepare
-from ivtheory.formats import Dataset
-from ivtheory.networks import (
-    Affine,
-    Indices,
-    Network,
-    RationalArray,
-    as_rows,
-    require_network,
-)
+from ivtheory.bounds._problem import Output
+from ivtheory.data import Dataset
+from ivtheory.linalg import Indices, RationalArray
+from ivtheory.networks import Affine, Network, as_rows, require_network
 
 _EXACT_PRODUCTS = 20_000
 _BLOCK_ENTRIES = 2**19

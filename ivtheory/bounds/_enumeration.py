@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._errors import LimitError
-from ivtheory.bounds._bound import Bound, exactly
+from ivtheory._support import LimitError
 from ivtheory.bounds._integers import Scaled, dense_rows
 from ivtheory.bounds._paired import Slopes
-from ivtheory.bounds._rounding import normalized_integers, slack
-from ivtheory.networks import Matrix, Objects
+from ivtheory.linalg import Bound, Matrix, Objects, exactly, normalized_integers, slack
 
 MAX_SIGNS = 20
 MAX_INNER_TERMS = 2**31

@@ -10,16 +10,8 @@ import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, float_above, to_float
 from ivtheory.bounds._integers import Scaled, apply, combine
-from ivtheory.bounds._rounding import slack
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Indices,
-    Network,
-    Node,
-    RationalArray,
-    last_readers,
-)
+from ivtheory.linalg import Indices, RationalArray, slack
+from ivtheory.networks import Activation, Affine, Network, Node, last_readers
 
 _Units = TypeVar("_Units")
 

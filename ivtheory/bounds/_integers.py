@@ -9,17 +9,9 @@ import numpy as np
 from flint import fmpz_mat
 
 from ivtheory.algebra import PiecewiseLinear
-from ivtheory.bounds._bound import Output
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Indices,
-    Matrix,
-    Network,
-    Node,
-    Objects,
-    RationalArray,
-)
+from ivtheory.bounds._problem import Output
+from ivtheory.linalg import Indices, Matrix, Objects, RationalArray
+from ivtheory.networks import Activation, Affine, Network, Node
 
 # Below this many vectors, converting a matrix for FLINT costs more than its product saves.
 _FLINT_VECTORS = 8

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Protocol
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, Progress, show
 from ivtheory.bounds._atomic import Atomic
-from ivtheory.bounds._bound import Bound, Output, Progress, require_norm, require_output
 from ivtheory.bounds._enumeration import Enumeration
 from ivtheory.bounds._paired import Paired
 from ivtheory.bounds._path import Path
+from ivtheory.bounds._problem import Output, require_norm, require_output
 from ivtheory.bounds._semidefinite import Semidefinite
+from ivtheory.linalg import Bound
 from ivtheory.networks import Network, require_network
 
 

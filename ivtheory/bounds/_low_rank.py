@@ -14,9 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
-from ivtheory.bounds._bound import Bound, exactly, square_root
-from ivtheory.bounds._float_norm import float_norm, norm_near
-from ivtheory.bounds._rounding import UNDERFLOW, slack, sum_above
+from ivtheory.linalg import (
+    UNDERFLOW,
+    Bound,
+    exactly,
+    float_norm,
+    norm_near,
+    slack,
+    square_root,
+    sum_above,
+)
 
 Vectors = NDArray[np.floating[Any]]
 

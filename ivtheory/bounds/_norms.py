@@ -5,10 +5,16 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpz_mat, fmpz_poly
 
-from ivtheory.bounds._bound import Bound, exactly, product
 from ivtheory.bounds._integers import absolute_sums, dense_rows, line_sums
-from ivtheory.bounds._rounding import normalized, normalized_integers
-from ivtheory.networks import Matrix, Objects
+from ivtheory.linalg import (
+    Bound,
+    Matrix,
+    Objects,
+    exactly,
+    normalized,
+    normalized_integers,
+    product,
+)
 
 _EXACT_SIDE = 12
 _EXACT_ENTRIES = 20_000
@@ -37,7 +43,7 @@ def squared_spectral_norm(matrix: Matrix) -> Bound:
 
     from scipy.sparse import csr_array
 
-    from ivtheory.bounds._float_norm import float_norm
+    from ivtheory.linalg import float_norm
 
     floats, scale = normalized(matrix.entries)
     if matrix.positions is None:

@@ -7,8 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError
-from ivtheory.bounds._bound import Bound, Output, Progress, exactly, product
+from ivtheory._support import IVTheoryError, Progress
 from ivtheory.bounds._integers import (
     Scaled,
     cut,
@@ -18,7 +17,9 @@ from ivtheory.bounds._integers import (
     steepest,
 )
 from ivtheory.bounds._norms import absolute_norm
-from ivtheory.networks import Activation, Affine, Matrix, Maximum, Network, Node, Objects
+from ivtheory.bounds._problem import Output
+from ivtheory.linalg import Bound, Matrix, Objects, exactly, product
+from ivtheory.networks import Activation, Affine, Maximum, Network, Node
 
 _WIDE_GAP = Fraction(101, 100)
 _WIDE_GAP_NOTICE = "the semidefinite solver stopped over 1% above its primal value"

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ivtheory._support import Progress
 from ivtheory.algebra import PiecewiseLinear, slope_variability
-from ivtheory.bounds._bound import Bound, Output, Progress, exactly, square_root
 from ivtheory.bounds._integers import (
     Scaled,
     apply,
@@ -18,15 +18,9 @@ from ivtheory.bounds._integers import (
     per_unit,
     split_last_map,
 )
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Maximum,
-    Network,
-    Node,
-    as_vector,
-    require_network,
-)
+from ivtheory.bounds._problem import Output
+from ivtheory.linalg import Bound, exactly, square_root
+from ivtheory.networks import Activation, Affine, Maximum, Network, Node, as_vector, require_network
 
 
 class Path:

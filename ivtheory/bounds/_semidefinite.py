@@ -9,13 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._errors import LimitError
+from ivtheory._support import LimitError
 from ivtheory.algebra import Floats, float_above, float_below
-from ivtheory.bounds._bound import Bound, exactly
 from ivtheory.bounds._integers import Scaled, absolute_sums, apply, dense_rows
 from ivtheory.bounds._paired import Slopes
-from ivtheory.bounds._rounding import UNDERFLOW, normalized_integers, slack
-from ivtheory.networks import Indices, Matrix, Objects
+from ivtheory.linalg import (
+    UNDERFLOW,
+    Bound,
+    Indices,
+    Matrix,
+    Objects,
+    exactly,
+    normalized_integers,
+    slack,
+)
 
 MAX_ENTRIES = 2**25
 MAX_INNER_ENTRIES = 2**32

@@ -9,17 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats, to_float
-from ivtheory.bounds._bound import Output, exactly, require_norm, require_output, square_root
 from ivtheory.bounds._forward import exact_outputs
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Network,
-    Node,
-    Objects,
-    RationalArray,
-    require_network,
-)
+from ivtheory.bounds._problem import Output, require_norm, require_output
+from ivtheory.linalg import Objects, RationalArray, exactly, square_root
+from ivtheory.networks import Activation, Affine, Network, Node, require_network
 
 _STEPS, _STEPS_PER_CULL = 80, 8
 _MEMORY, _STRIDE = 0.75, 0.05

@@ -1,22 +1,33 @@
-"""Claims as data, the search for their counterexamples, and sweeps of random networks."""
+"""Claims as data, the strategies that draw their cases, and the built-in claims."""
 
-from ivtheory.claims._check import check, replay
-from ivtheory.claims._claim import Claim
+from ivtheory.claims._claim import Case, Claim, cases, compare
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims._evidence import EVIDENCE
+from ivtheory.claims._function_strategies import functions, intervals, rationals
+from ivtheory.claims._network_strategies import (
+    along_lines,
+    graph_networks,
+    matrices,
+    maxmin_networks,
+    networks,
+)
 from ivtheory.claims._registry import CLAIMS, find_claim
-from ivtheory.claims._results import Counterexample, Result, counterexample_to_json, summary
 
 __all__ = [
     "CLAIMS",
     "EVIDENCE",
+    "Case",
     "Claim",
     "Comparison",
-    "Counterexample",
-    "Result",
-    "check",
-    "counterexample_to_json",
+    "along_lines",
+    "cases",
+    "compare",
     "find_claim",
-    "replay",
-    "summary",
+    "functions",
+    "graph_networks",
+    "intervals",
+    "matrices",
+    "maxmin_networks",
+    "networks",
+    "rationals",
 ]

@@ -29,7 +29,8 @@ from ivtheory.claims._network_strategies import (
 from ivtheory.claims._sources import CASES_TO_REFUTE, USUAL_CASES
 from ivtheory.claims._special_networks import rewritings
 from ivtheory.examples import figure_2, figure_4
-from ivtheory.networks import Matrix, Network
+from ivtheory.linalg import Matrix
+from ivtheory.networks import Network
 
 Vector = Sequence[Fraction]
 

@@ -23,7 +23,8 @@ from ivtheory.claims._sources import (
     TEMPTING,
     USUAL_CASES,
 )
-from ivtheory.networks import Network, RationalArray, relu_layers
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Network, relu_layers
 
 Vector = Sequence[Fraction]
 

@@ -9,14 +9,16 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ivtheory.algebra import Extended, PiecewiseLinear, minimum
-from ivtheory.bounds import SeparationClassifier, certify
+from ivtheory.bounds import certify
 from ivtheory.claims._claim import Case, Claim
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims._function_strategies import rows
 from ivtheory.claims._lines import require, require_unit
 from ivtheory.claims._network_strategies import graph_networks, in_every_norm, networks, norm
 from ivtheory.claims._sources import USUAL_CASES
-from ivtheory.networks import Network, RationalArray, relu_layers
+from ivtheory.data import SeparationClassifier
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Network, relu_layers
 from ivtheory.restriction import restrict
 
 Vector = Sequence[Fraction]

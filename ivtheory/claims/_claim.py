@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from hypothesis import strategies as st
 
-from ivtheory._errors import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.claims._comparison import Comparison
 
 Case = dict[str, Any]

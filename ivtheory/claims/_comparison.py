@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Extended, PiecewiseLinear, brief, require_function, to_fraction
 
 _RELATIONS = {

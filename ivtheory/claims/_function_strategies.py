@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from hypothesis import strategies as st
 
-from ivtheory._errors import require_integer
+from ivtheory._support import require_integer
 from ivtheory.algebra import Extended, PiecewiseLinear, to_fraction
 from ivtheory.claims._claim import require_strategy
 

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.algebra import PiecewiseLinear, slope_variability
 from ivtheory.bounds import lipschitz_bound
 from ivtheory.claims._comparison import Comparison

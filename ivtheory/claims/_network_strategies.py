@@ -8,7 +8,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from ivtheory._errors import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import ABS, RELU, clamp, leaky_relu
 from ivtheory.claims._claim import Case, require_strategy
 from ivtheory.claims._function_strategies import (
@@ -18,15 +18,14 @@ from ivtheory.claims._function_strategies import (
     functions,
     rows,
 )
+from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks import (
     Activation,
     Affine,
     Input,
-    Matrix,
     Maximum,
     Network,
     Node,
-    RationalArray,
     maxmin_network,
     require_network,
 )

@@ -7,15 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory.algebra import (
-    Extended,
-    Interval,
-    brief,
-    exact_text,
-    float_above,
-    to_float,
-)
-from ivtheory.bounds._analysis import Analysis, OutputAnalysis, Survey
+from ivtheory.algebra import Extended, Interval, brief, exact_text, float_above, to_float
+from ivtheory.analysis import Analysis, OutputAnalysis, Survey
 from ivtheory.cli._bound_options import json_below, rounded_down, rounded_up
 from ivtheory.cli._output import print_table, say
 
@@ -107,8 +100,7 @@ def draw(
     interval: Interval,
     survey: Survey | None,
 ) -> None:
-    from ivtheory.plots import plot_function, save_figure
-    from ivtheory.plots._survey import plot_survey
+    from ivtheory.plots import plot_function, plot_survey, save_figure
 
     index = _most_variable(analysis)
     output, subject = analysis.outputs[index], f"Output {_label(names[index])}"

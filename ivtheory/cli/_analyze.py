@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 import click
 import numpy as np
 
-from ivtheory._errors import IVTheoryError
-from ivtheory._files import require_writable
+from ivtheory._support import IVTheoryError, require_writable
 from ivtheory.algebra import Interval
 from ivtheory.cli._bound_options import late_progress_bar
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option, model_options, parse_output, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar, say
-from ivtheory.networks import Network, RationalArray, as_vector, describe
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Network, as_vector, describe
 from ivtheory.restriction import MAX_PIECES
 
 if TYPE_CHECKING:
-    from ivtheory.bounds._analysis import Survey
+    from ivtheory.analysis import Survey
 
 _SEGMENT: Interval = (Fraction(0), Fraction(1))
 _WHOLE_LINE: Interval = (-math.inf, math.inf)
@@ -79,13 +79,13 @@ def command(
 
     Give the line with --line, with --from and --to, or with --data. Otherwise one is picked.
     """
-    from ivtheory.bounds._analysis import analyze_line, only_output
+    from ivtheory.analysis import analyze_line, only_output
     from ivtheory.cli import _analysis_report as report
     from ivtheory.formats import load_network
 
     _require_one_source(line, start, end, data, segments)
     if plot is not None:
-        from ivtheory.plots._style import figure_format
+        from ivtheory.plots import figure_format
 
         figure_format(plot)
         require_writable(plot, model, line)
@@ -149,7 +149,7 @@ def _require_one_source(
 def _given_line(
     net: Network, line: Path | None, start: str | None, end: str | None
 ) -> _Line | None:
-    from ivtheory.formats import load_line, load_point
+    from ivtheory.data import load_line, load_point
 
     if line is not None:
         point, direction = (
@@ -185,7 +185,7 @@ def _survey(
     seed: int,
     max_pieces: int,
 ) -> tuple["Survey", _Line]:
-    from ivtheory.bounds._analysis import survey_segments
+    from ivtheory.analysis import survey_segments
 
     dataset = data.load()
     as_vector(dataset.inputs[0], net.input_size, f"each sample of {data.path}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.algebra import exact_text, float_above
 from ivtheory.cli._bound_options import (
     METHOD,
@@ -22,7 +22,8 @@ from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import describe
 
 if TYPE_CHECKING:
-    from ivtheory.bounds import Bound, Output
+    from ivtheory.bounds import Output
+    from ivtheory.linalg import Bound
 
 _DEFAULT_OUTPUTS = 10
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import require_writable
+from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import Floats, to_fraction
 from ivtheory.cli._bound_options import METHOD, late_progress_bar, norm_option, rounded_down
 from ivtheory.cli._data_options import DataSource, data_options
@@ -20,7 +19,7 @@ from ivtheory.networks import Network, describe
 
 if TYPE_CHECKING:
     from ivtheory.bounds import Certificates
-    from ivtheory.formats import Dataset
+    from ivtheory.data import Dataset
 
 _TABLE_ROWS = 12
 _NEAR_CHANCE = 0.2
@@ -67,7 +66,7 @@ def command(
 
     asked = {text.strip(): _parse_radius(text) for text in radius_texts}
     if plot is not None:
-        from ivtheory.plots._style import figure_format
+        from ivtheory.plots import figure_format
 
         figure_format(plot)
         require_writable(plot, model, data.path, data.labels)
@@ -92,8 +91,7 @@ def command(
 
     radii = asked or _round_radii([result.radii for result in results.values()])
     if plot is not None:
-        from ivtheory.plots import save_figure
-        from ivtheory.plots._certified import plot_certified_accuracy
+        from ivtheory.plots import plot_certified_accuracy, save_figure
 
         title = f"Certified accuracy of {model.name} on {len(dataset):,} samples"
         save_figure(plot_certified_accuracy(results, p=p, title=title), plot)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.cli._options import PATH
 from ivtheory.cli._output import notify
 
 if TYPE_CHECKING:
-    from ivtheory.formats import Dataset
+    from ivtheory.data import Dataset
 
 _Command = Callable[..., Any]
 
@@ -32,7 +32,7 @@ class DataSource:
     divide_by: str | None
 
     def load(self) -> "Dataset":
-        from ivtheory.formats import load_dataset
+        from ivtheory.data import load_dataset
 
         dataset = load_dataset(
             self.path,

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import make_folder
+from ivtheory._support import IVTheoryError, make_folder, show
 from ivtheory.cli._options import PATH
 from ivtheory.cli._output import say
 
@@ -26,8 +25,7 @@ from ivtheory.cli._output import say
 @click.option("--list", "listing", is_flag=True, help="Print the figures' names, and draw nothing.")
 def command(names: tuple[str, ...], out: Path, kind: str, listing: bool) -> None:
     """Draw the gallery from computed values, or only the figures in NAMES."""
-    from ivtheory.plots import save_figure
-    from ivtheory.plots._gallery import GALLERY
+    from ivtheory.plots import GALLERY, save_figure
 
     for name in names:
         if name not in GALLERY:

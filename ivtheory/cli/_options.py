@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ivtheory._errors import IVTheoryError
-from ivtheory._files import make_folder, require_writable
+from ivtheory._support import IVTheoryError, make_folder, require_writable
 from ivtheory.cli._options import PATH, json_option, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from ivtheory.training import Reproduction
+    from ivtheory.reproduction import Reproduction
 
 _MOST_DEFAULT_WORKERS = 4
 _GENERATED = "generated seven-segment digits, not MNIST"
@@ -59,18 +58,16 @@ def command(
     if mirror is not None and not download:
         raise IVTheoryError("--mirror needs --download")
 
-    from ivtheory import training
-    from ivtheory.formats import MNIST_MIRROR, download_mnist, load_dataset
-    from ivtheory.plots import _reproduction as drawings
-    from ivtheory.plots import save_figure
+    from ivtheory import plots, reproduction
+    from ivtheory.data import MNIST_MIRROR, download_mnist, load_dataset
 
     folder = make_folder(out or ("reproduction-quick" if quick else "reproduction"))
-    for name in training.REPORT_FILES:
+    for name in reproduction.REPORT_FILES:
         require_writable(folder / name)
     if data is None:
         notify([f"--quick uses {_GENERATED}; its numbers say nothing about the paper."])
         data = folder / "generated-digits.npz"
-        training.write_generated_digits(data)
+        reproduction.write_generated_digits(data)
     elif download:
         mirror = MNIST_MIRROR if mirror is None else mirror
         with progress_bar("Downloading MNIST") as progress:
@@ -79,18 +76,18 @@ def command(
     # What follows a semicolon there is advice on options that this command does not have.
     notify(dict.fromkeys(note.partition("; --")[0] for note in (*train.notices, *test.notices)))
 
-    plan = (training.quick_plan if quick else training.full_plan)(seed)
+    plan = (reproduction.quick_plan if quick else reproduction.full_plan)(seed)
     workers = workers or min(_cores(), _MOST_DEFAULT_WORKERS)
-    result = training.reproduce(train, test, plan, folder, workers=workers, stage=progress_bar)
+    result = reproduction.reproduce(train, test, plan, folder, workers=workers, stage=progress_bar)
     if result.reused:
         notify([f"reused {result.reused} finished jobs from {folder / 'runs'}."])
     name = _GENERATED if quick else "MNIST" if result.is_mnist else "your own, not MNIST"
-    plots = drawings.plot_penalties, drawings.plot_paired_against_atomic, drawings.plot_line
-    for file, plot in zip(training.FIGURES, plots, strict=True):
-        save_figure(plot(result, f"Data: {name}"), folder / file)
-    training.write_report(result, folder, data=name)
+    drawers = plots.plot_penalties, plots.plot_paired_against_atomic, plots.plot_line
+    for file, plot in zip(reproduction.FIGURES, drawers, strict=True):
+        plots.save_figure(plot(result, f"Data: {name}"), folder / file)
+    reproduction.write_report(result, folder, data=name)
     if as_json:
-        print_json(training.summary(result, data=name))
+        print_json(reproduction.summary(result, data=name))
         return
     say(f"Data: {name}. Seed {seed}.")
     _print_results(result)
@@ -102,7 +99,7 @@ def _cores() -> int:
 
 
 def _print_results(result: "Reproduction") -> None:
-    from ivtheory.training import best_by_group, findings, percent
+    from ivtheory.reproduction import best_by_group, findings, percent
 
     networks = (
         [best.description, percent(best.accuracy()), best.radius, percent(best.certified())]

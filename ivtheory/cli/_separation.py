@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._errors import IVTheoryError
-from ivtheory._files import atomic_write, require_writable
+from ivtheory._support import IVTheoryError, atomic_write, require_writable
 from ivtheory.algebra import Extended, brief, to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option
 from ivtheory.cli._output import print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from ivtheory.bounds import Separation
-    from ivtheory.formats import Dataset
+    from ivtheory.data import Dataset, Separation
 
 _CONFLICTS_SHOWN = 10
 
@@ -49,7 +47,7 @@ def command(
     Proposition 2.2 gives a classifier that is certified up to the radius c/2. On MNIST with
     --split train, this is Table 1 of the paper.
     """
-    from ivtheory.bounds import class_separation, require_p
+    from ivtheory.data import class_separation, require_p
 
     chosen = {_name(p): p for p in map(require_p, norms or ("1", "2", "inf"))}
     percent = to_fraction(percentile, "--percentile")

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import brief, to_fraction
 from ivtheory.cli._options import PATH, json_option, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 from ivtheory.networks import WEIGHT_LAWS
 
 if TYPE_CHECKING:
-    from ivtheory.claims.sweeps import Sweep, Tally
+    from ivtheory.search.sweeps import Sweep, Tally
 
 _WORTH_A_CHECKPOINT = 1_000_000
 _MOST_NETS = 10**15
@@ -64,7 +64,7 @@ def command(
     apparent violation is judged exactly. The exit status is 1 if a true claim is violated.
     """
     from ivtheory.claims import CLAIMS
-    from ivtheory.claims.sweeps import SWEPT, Plan, run_sweep
+    from ivtheory.search.sweeps import SWEPT, Plan, run_sweep
 
     if workers is not None and scheduler is not None:
         raise IVTheoryError("--workers counts local processes, so it cannot go with --scheduler")
@@ -115,8 +115,7 @@ def _sizes(text: str, option: str) -> tuple[int, ...]:
 
 def _save(sweep: "Sweep", folder: Path) -> None:
     from ivtheory.formats import save_network
-    from ivtheory.plots import plot_counterexample, save_figure
-    from ivtheory.plots._sweep import plot_sweep
+    from ivtheory.plots import plot_counterexample, plot_sweep, save_figure
 
     for name, findings in sweep.tightest.items():
         for rank, found in enumerate(findings, start=1):
@@ -129,7 +128,7 @@ def _save(sweep: "Sweep", folder: Path) -> None:
 
 def _document(sweep: "Sweep") -> dict[str, Any]:
     from ivtheory.claims import CLAIMS
-    from ivtheory.claims.sweeps import BINS_PER_UNIT
+    from ivtheory.search.sweeps import BINS_PER_UNIT
 
     claims = [
         {
@@ -163,7 +162,7 @@ def _figures(tally: "Tally") -> dict[str, Any]:
 
 def _report(sweep: "Sweep", out: Path | None) -> None:
     from ivtheory.claims import CLAIMS
-    from ivtheory.claims.sweeps import SWEPT
+    from ivtheory.search.sweeps import SWEPT
 
     plan = sweep.plan
     options = {"laws": plan.laws, "depths": plan.depths, "widths": plan.widths}

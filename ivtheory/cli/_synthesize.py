@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import require_writable
+from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import Extended, Interval, PiecewiseLinear, brief, exact_text, to_fraction
 from ivtheory.cli._options import PATH, json_option
 from ivtheory.cli._output import notify, print_json, print_table, say
@@ -174,7 +173,7 @@ def _about_expression(
 
 
 def _about_points(path: str, eps: Fraction | None, k: Fraction | None) -> _Question:
-    from ivtheory.formats import load_samples
+    from ivtheory.data import load_samples
     from ivtheory.synthesis import Sampling
 
     samples = load_samples(path)
@@ -198,7 +197,7 @@ def _about_fit(
 
 
 def _about_labels(path: str) -> _Question:
-    from ivtheory.formats import load_samples
+    from ivtheory.data import load_samples
     from ivtheory.synthesis import best_radius
 
     samples = load_samples(path, labelled=True)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from ivtheory._errors import IVTheoryError
-from ivtheory._files import atomic_write
+from ivtheory._support import IVTheoryError, atomic_write
 from ivtheory.cli._options import PATH
 from ivtheory.cli._output import print_table, say
 
@@ -59,7 +58,7 @@ def _announce(address: str) -> None:
 
 
 def _copy(name: str, target: Path) -> None:
-    from ivtheory.lessons._catalogue import script_of
+    from ivtheory.lessons import script_of
 
     script = script_of(name)
     if target.suffix != ".py":

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import require_writable
+from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option, seed_option
@@ -170,7 +169,7 @@ def _print_history(trained: "Trained") -> None:
 
 
 def _print_validation(scores: dict[str, Any]) -> None:
-    from ivtheory.training import percent
+    from ivtheory.reproduction import percent
 
     text = f"Of {scores['samples']:,} held-out samples, {percent(scores['accuracy'])} are correct"
     if scores["radius"]:

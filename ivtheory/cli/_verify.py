@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from ivtheory._errors import IVTheoryError
-from ivtheory._files import make_folder
+from ivtheory._support import IVTheoryError, make_folder
 from ivtheory.cli._options import PATH, json_option, seed_option
 from ivtheory.cli._output import print_json, progress_bar, say
 
 if TYPE_CHECKING:
-    from ivtheory.claims import Claim, Result
+    from ivtheory.claims import Claim
+    from ivtheory.search import Result
 
 _WIDTH = 100
 _INDENT = " " * 4
@@ -47,7 +47,8 @@ def command(
     A true claim should meet no counterexample, and a false one should meet one. The exit status is
     1 if any does not.
     """
-    from ivtheory.claims import CLAIMS, find_claim, replay
+    from ivtheory.claims import CLAIMS, find_claim
+    from ivtheory.search import replay
 
     claims = [find_claim(name) for name in dict.fromkeys(names or CLAIMS)]
     if saved is not None:
@@ -86,7 +87,7 @@ def _refuse_search_options(names: tuple[str, ...]) -> None:
 
 
 def _search(claim: "Claim", examples: int | None, seed: int) -> "Result":
-    from ivtheory.claims import check
+    from ivtheory.search import check
 
     with progress_bar(claim.id) as progress:
         shown = (examples or 0) >= _LONG_SEARCH or sys.stderr.isatty()
@@ -106,7 +107,8 @@ def _save(result: "Result", folder: Path, replayed: Path | None) -> list[Path]:
 
 
 def _entry(result: "Result", files: list[Path]) -> dict[str, Any]:
-    from ivtheory.claims import EVIDENCE, counterexample_to_json
+    from ivtheory.claims import EVIDENCE
+    from ivtheory.search import counterexample_to_json
 
     claim, ratio, found = result.claim, result.tightest_ratio, result.counterexample
     evidence = EVIDENCE[claim.id]
@@ -125,7 +127,7 @@ def _entry(result: "Result", files: list[Path]) -> dict[str, Any]:
 
 
 def _report(result: "Result", files: list[Path]) -> None:
-    from ivtheory.claims import summary
+    from ivtheory.search import summary
 
     claim = result.claim
     mark, colour = ("ok", "green") if result.as_expected else ("UNEXPECTED", "red")

@@ -7,20 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import RELU, PiecewiseLinear, exact_text
 from ivtheory.formats._limits import MAX_NODES, MAX_UNITS, require_at_most
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Input,
-    Matrix,
-    Maximum,
-    Network,
-    Node,
-    RationalArray,
-    require_network,
-)
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, require_network
 
 VERSION = 1
 

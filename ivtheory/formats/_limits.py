@@ -1,7 +1,7 @@
 """The limits on model files. docs/formats.md lists them."""
 
-from ivtheory._errors import LimitError
-from ivtheory.formats._data_arrays import MAX_DATA_BYTES
+from ivtheory._support import LimitError
+from ivtheory.data import MAX_DATA_BYTES
 
 MAX_FILE_BYTES = MAX_DATA_BYTES
 """For a file, for what it unpacks to, and for all of a model's external data."""

@@ -9,9 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, LimitError, show
-from ivtheory._files import PathLike, atomic_write, read_document, write_document
-from ivtheory.formats._data_arrays import Array, read_arrays, read_content
+from ivtheory._support import (
+    IVTheoryError,
+    LimitError,
+    PathLike,
+    atomic_write,
+    read_document,
+    show,
+    write_document,
+)
+from ivtheory.data import Array, read_arrays, read_content
 from ivtheory.formats._json import VERSION, network_from_json, network_to_json
 from ivtheory.formats._nnet import read_nnet
 from ivtheory.formats._state_dicts import network_from_arrays

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import (
     IDENTITY,
     RELU,
@@ -19,10 +19,11 @@ from ivtheory.algebra import (
     clamp,
     to_fraction,
 )
-from ivtheory.formats._data_cells import decode
+from ivtheory.data import decode
 from ivtheory.formats._limits import MAX_FRACTIONS, MAX_NODES, require_at_most
 from ivtheory.formats._lowering import Plan, assemble, reciprocal
-from ivtheory.networks import Network, RationalArray
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Network
 
 _INFINITIES = {"inf": math.inf, "infinity": math.inf, "-inf": -math.inf, "-infinity": -math.inf}
 _LONG_EXPONENT = re.compile(r"[eE][+-]?0*[1-9][0-9]{3}")

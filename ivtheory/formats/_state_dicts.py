@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise, permutations, takewhile
 from typing import NamedTuple
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, brief, clamp, leaky_relu
-from ivtheory.formats._data_arrays import Array
+from ivtheory.data import Array
 from ivtheory.formats._limits import MAX_NODES, MAX_WEIGHTS, require_at_most
-from ivtheory.networks import Network, RationalArray, maxmin_network
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Network, maxmin_network
 
 _NAMED_ACTIVATIONS = {
     "relu": RELU,

@@ -18,7 +18,7 @@ from tornado.httpserver import HTTPServer
 from tornado.web import Application, RequestHandler
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
-from ivtheory._errors import IVTheoryError, require_integer
+from ivtheory._support import IVTheoryError, require_integer
 
 _ADDRESS = "127.0.0.1"
 # A page elsewhere could point a name of its own at this address, so other names get nothing.

@@ -6,8 +6,7 @@ import traceback
 from pathlib import Path
 from types import MappingProxyType
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import PathLike
+from ivtheory._support import IVTheoryError, PathLike, show
 from ivtheory.lessons._lesson import Lesson, read_saved
 
 LESSONS = MappingProxyType(

@@ -12,10 +12,9 @@ from matplotlib.backend_bases import MouseButton
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import Number, brief, exact_text, to_fraction
-from ivtheory.plots._style import COLORS, NORMAL, figure_of, plain
-from ivtheory.plots._text import number
+from ivtheory.plots import COLORS, NORMAL, figure_of, number, plain
 
 Range = tuple[Number, Number, Number]
 """The least value, the greatest, and the step."""

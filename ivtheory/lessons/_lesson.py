@@ -12,16 +12,21 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ivtheory._errors import IVTheoryError, require_integer, show
-from ivtheory._files import PathLike, read_document, write_document
+from ivtheory._support import (
+    IVTheoryError,
+    PathLike,
+    read_document,
+    require_integer,
+    show,
+    write_document,
+)
 from ivtheory.algebra import Number
 from ivtheory.lessons._controls import Grid, Points, Range, Slider
 from ivtheory.lessons._figure import LiveFigure
 from ivtheory.lessons._panel import Panel
 from ivtheory.lessons._sidebar import Report, Sidebar, shown_numbers
 from ivtheory.lessons._window import open_window
-from ivtheory.plots import COLORS, save_figure
-from ivtheory.plots._style import NORMAL, plain, style_axes, wrapped
+from ivtheory.plots import COLORS, NORMAL, plain, save_figure, style_axes, wrapped
 
 _VERSION = 1
 _EXPLANATION_LETTERS = 146

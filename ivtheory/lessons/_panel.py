@@ -14,10 +14,22 @@ from matplotlib.transforms import offset_copy
 
 from ivtheory.algebra import Extended, PiecewiseLinear, require_function, to_float
 from ivtheory.networks import Network, require_network
-from ivtheory.plots._curve import Curve, curve_of, draw_curve, draw_slope
-from ivtheory.plots._network import draw_network, draw_wiring, traced
-from ivtheory.plots._style import COLORS, SMALL, add_legend, figure_of, plain, size_in_points
-from ivtheory.plots._text import number
+from ivtheory.plots import (
+    COLORS,
+    SMALL,
+    Curve,
+    add_legend,
+    curve_of,
+    draw_curve,
+    draw_network,
+    draw_slope,
+    draw_wiring,
+    figure_of,
+    number,
+    plain,
+    size_in_points,
+    traced,
+)
 
 _HEADROOM = 1.12
 _BOLD_DIGIT = 7

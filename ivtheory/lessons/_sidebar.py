@@ -9,10 +9,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.widgets import Button
 
-from ivtheory._errors import LimitError
+from ivtheory._support import LimitError
 from ivtheory.algebra import Extended
-from ivtheory.plots._style import COLORS, NORMAL, SMALL, plain, wrapped
-from ivtheory.plots._text import number
+from ivtheory.plots import COLORS, NORMAL, SMALL, number, plain, wrapped
 
 _MOST_NUMBERS = 6
 _LETTERS = 36

@@ -6,7 +6,7 @@ import matplotlib
 from matplotlib.backend_bases import key_press_handler
 from matplotlib.figure import Figure
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 
 _FULL_SCREEN_AND_QUIT = ("f", "q")
 _NOTEBOOK_DPI = 80

@@ -1,7 +1,6 @@
 """The network model: exact weights on a graph of affine maps, activations and maxima."""
 
 from ivtheory.networks._forward import exact_values, last_readers
-from ivtheory.networks._matrix import Indices, Matrix
 from ivtheory.networks._maxmin import maxmin_network
 from ivtheory.networks._network import (
     Network,
@@ -13,22 +12,17 @@ from ivtheory.networks._network import (
 )
 from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node
 from ivtheory.networks._random import WEIGHT_LAWS, random_layers
-from ivtheory.networks._rational_array import Objects, RationalArray
 from ivtheory.networks._stack import NetworkStack
 
 __all__ = [
     "WEIGHT_LAWS",
     "Activation",
     "Affine",
-    "Indices",
     "Input",
-    "Matrix",
     "Maximum",
     "Network",
     "NetworkStack",
     "Node",
-    "Objects",
-    "RationalArray",
     "as_rows",
     "as_vector",
     "describe",

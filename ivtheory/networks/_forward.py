@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from ivtheory.algebra import Floats
+from ivtheory.linalg import Objects, RationalArray
 from ivtheory.networks._nodes import Activation, Affine, Maximum, Node
-from ivtheory.networks._rational_array import Objects, RationalArray
 
 _BLOCK_ENTRIES = 2**21
 

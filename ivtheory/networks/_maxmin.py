@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError
-from ivtheory.networks._matrix import Matrix
+from ivtheory._support import IVTheoryError
+from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks._network import Network
 from ivtheory.networks._nodes import Affine, Maximum, Node
-from ivtheory.networks._rational_array import RationalArray
 
 
 def maxmin_network(weights: Iterable[Any], biases: Iterable[Any] | None = None) -> Network:

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivtheory._errors import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import RELU, Floats, PiecewiseLinear, require_function
+from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks._forward import exact_values, float_outputs
-from ivtheory.networks._matrix import Matrix
 from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node
-from ivtheory.networks._rational_array import RationalArray
 
 if TYPE_CHECKING:
     import networkx

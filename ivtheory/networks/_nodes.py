@@ -7,8 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ivtheory.algebra import RELU, PiecewiseLinear
-from ivtheory.networks._matrix import Indices, Matrix
-from ivtheory.networks._rational_array import RationalArray
+from ivtheory.linalg import Indices, Matrix, RationalArray
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
+from ivtheory.linalg import RationalArray
 from ivtheory.networks._network import Network, paired_layers
-from ivtheory.networks._rational_array import RationalArray
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,11 +12,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import PiecewiseLinear, to_float
-from ivtheory.claims import Comparison, Counterexample, Result
-from ivtheory.claims._results import case_text
-from ivtheory.networks import Matrix, Network, describe, relu_layers
+from ivtheory.claims import Comparison
+from ivtheory.linalg import Matrix
+from ivtheory.networks import Network, describe, relu_layers
 from ivtheory.plots._curve import Curve, curve_of, shared_window
 from ivtheory.plots._function import draw_pair, stacked_axes, sum_of_terms
 from ivtheory.plots._matrix import draw_entries, draw_image, has_plane_image
@@ -35,6 +35,7 @@ from ivtheory.plots._style import (
     wrapped,
 )
 from ivtheory.plots._text import number, shortened
+from ivtheory.search import Counterexample, Result, case_text
 
 _OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}
 _NOTATION = {"<=": "≤", ">=": "≥", "')": "′)", "_inf": "∞", "_2": "₂", "_1": "₁"}

@@ -13,7 +13,7 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import (
     Extended,
     Floats,

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import IntervalLike, PiecewiseLinear
 from ivtheory.plots._curve import Curve, Estimate, curve_of, draw_curve, draw_slope, frame
 from ivtheory.plots._style import (

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from ivtheory.networks import Matrix
+from ivtheory.linalg import Matrix
 from ivtheory.plots._style import (
     COLORS,
     NORMAL,

@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ivtheory._errors import IVTheoryError, LimitError
+from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import Extended, IntervalLike, PiecewiseLinear, slope_variability, to_float
 from ivtheory.bounds import variability_ceilings
 from ivtheory.networks import Network, require_network

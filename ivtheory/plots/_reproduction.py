@@ -19,7 +19,7 @@ from ivtheory.plots._style import (
     new_figure,
     style_axes,
 )
-from ivtheory.training import (
+from ivtheory.reproduction import (
     ATOMIC,
     NORM_NAMES,
     PAIRED,

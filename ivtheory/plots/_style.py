@@ -10,8 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import PathLike, atomic_write
+from ivtheory._support import IVTheoryError, PathLike, atomic_write, show
 
 
 class Colors(NamedTuple):

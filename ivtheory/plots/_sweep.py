@@ -4,7 +4,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ivtheory.claims.sweeps import BINS_PER_UNIT, SWEPT, Finding, Sweep
 from ivtheory.networks import WEIGHT_LAWS
 from ivtheory.plots._curve import curve_of
 from ivtheory.plots._function import draw_pair, key_below
@@ -18,6 +17,7 @@ from ivtheory.plots._style import (
     style_axes,
 )
 from ivtheory.plots._text import equals
+from ivtheory.search.sweeps import BINS_PER_UNIT, SWEPT, Finding, Sweep
 
 
 def plot_sweep(sweep: Sweep) -> Figure:

@@ -10,7 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ivtheory.networks import Activation, Affine, Input, Maximum, Network, RationalArray
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum, Network
 from ivtheory.plots._style import COLORS
 
 Unit: TypeAlias = tuple[int, int]

@@ -1,15 +1,15 @@
 """A network along a line: exactly, and in float64 for many lines at once."""
 
 from ivtheory.restriction._batch import BatchResult, batch_variability
-from ivtheory.restriction._exact import (
+from ivtheory.restriction._float_line import FloatLine, restrict_floats
+from ivtheory.restriction._limits import MAX_PIECES
+from ivtheory.restriction.exact._restrict import (
     TooMuchWork,
     restrict,
     restrict_within,
     trace,
     worthwhile_work,
 )
-from ivtheory.restriction._float_line import FloatLine, restrict_floats
-from ivtheory.restriction._limits import MAX_PIECES
 
 __all__ = [
     "MAX_PIECES",

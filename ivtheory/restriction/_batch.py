@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._errors import IVTheoryError, require_integer
+from ivtheory._support import IVTheoryError, require_integer
 from ivtheory.algebra import (
     Floats,
     Interval,
@@ -20,21 +20,15 @@ from ivtheory.algebra import (
     to_interval,
     total_variation,
 )
-from ivtheory.networks import (
-    Indices,
-    Network,
-    NetworkStack,
-    RationalArray,
-    as_rows,
-    require_network,
-)
-from ivtheory.restriction._exact import TooMuchWork, restrict_within, worthwhile_work
-from ivtheory.restriction._floats._narrow_chain import walk_narrow_chain
-from ivtheory.restriction._floats._plan import Plan, network_plan, stack_plan
-from ivtheory.restriction._floats._tally import Tally
-from ivtheory.restriction._floats._walk import walk
+from ivtheory.linalg import Indices, RationalArray
+from ivtheory.networks import Network, NetworkStack, as_rows, require_network
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._threads import default_workers, run_chunks
+from ivtheory.restriction.exact._restrict import TooMuchWork, restrict_within, worthwhile_work
+from ivtheory.restriction.floats._narrow_chain import walk_narrow_chain
+from ivtheory.restriction.floats._plan import Plan, network_plan, stack_plan
+from ivtheory.restriction.floats._tally import Tally
+from ivtheory.restriction.floats._walk import walk
 
 _ENTRIES_PER_CHUNK = 2**18
 # Buffers for casts and broadcasts that fit the nearest cache. Leaving np.errstate restores them.

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._errors import require_integer
+from ivtheory._support import require_integer
 from ivtheory.algebra import Floats, Interval, IntervalLike, PiecewiseLinear, to_float, to_interval
 from ivtheory.networks import Network
-from ivtheory.restriction._exact import checked_line, restrict
-from ivtheory.restriction._floats._plan import network_plan
-from ivtheory.restriction._floats._tally import Tally
-from ivtheory.restriction._floats._walk import walk
 from ivtheory.restriction._limits import MAX_PIECES
+from ivtheory.restriction.exact._restrict import checked_line, restrict
+from ivtheory.restriction.floats._plan import network_plan
+from ivtheory.restriction.floats._tally import Tally
+from ivtheory.restriction.floats._walk import walk
 
 
 class FloatLine(NamedTuple):

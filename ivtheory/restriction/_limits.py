@@ -1,6 +1,6 @@
 """The limit on how many pieces a restriction may have."""
 
-from ivtheory._errors import LimitError
+from ivtheory._support import LimitError
 
 MAX_PIECES = 250_000
 UNIT_PIECES_PER_PIECE = 80

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory.networks import Activation, Affine, Matrix, Maximum, Network, Node, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Maximum, Network, Node
 
 
 class Program(NamedTuple):

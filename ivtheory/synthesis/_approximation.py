@@ -8,15 +8,8 @@ from itertools import pairwise
 
 from flint import arb, ctx
 
-from ivtheory._errors import IVTheoryError
-from ivtheory.algebra import (
-    Extended,
-    PiecewiseLinear,
-    brief,
-    to_float,
-    to_fmpq,
-    to_interval,
-)
+from ivtheory._support import IVTheoryError
+from ivtheory.algebra import Extended, PiecewiseLinear, brief, to_float, to_fmpq, to_interval
 from ivtheory.synthesis._evaluation import enclose, exact_function, has_variable
 from ivtheory.synthesis._expression import Expression, parse_expression
 from ivtheory.synthesis._fit import Fit, best_fit, least_fit_bound

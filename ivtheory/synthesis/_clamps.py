@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Extended, PiecewiseLinear
-from ivtheory.networks import Matrix, Network
+from ivtheory.linalg import Matrix
+from ivtheory.networks import Network
 
 
 class _Clamp(NamedTuple):

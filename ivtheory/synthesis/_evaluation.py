@@ -5,7 +5,7 @@ from functools import reduce
 
 from flint import arb
 
-from ivtheory._errors import IVTheoryError, LimitError
+from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import IDENTITY, PiecewiseLinear, affine, maximum, minimum, to_fmpq
 from ivtheory.synthesis._expression import Expression, require_few_digits
 

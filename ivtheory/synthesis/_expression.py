@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from operator import add, mul
 
-from ivtheory._errors import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import brief, to_fraction
 
 MAX_LENGTH = 10_000

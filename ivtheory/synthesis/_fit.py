@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.algebra import (
     Number,
     PiecewiseLinear,

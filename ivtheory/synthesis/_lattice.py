@@ -5,7 +5,8 @@ from fractions import Fraction
 from itertools import accumulate
 
 from ivtheory.algebra import PiecewiseLinear
-from ivtheory.networks import Matrix, Network, maxmin_network
+from ivtheory.linalg import Matrix
+from ivtheory.networks import Network, maxmin_network
 
 _Line = tuple[Fraction, Fraction]
 """A slope, and the value at 0."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Extended, Number, PiecewiseLinear, brief
 from ivtheory.networks import Network
 from ivtheory.synthesis._least import least_bound, require_family, synthesize

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Number, to_fmpq, to_fraction, to_pair
 
 Corner = tuple[int, fmpq]

@@ -1,37 +1,19 @@
-"""The paper's experiments, in NumPy. The commands `train` and `reproduce` are their interface."""
+"""Training under a Lipschitz bound, in NumPy, which `ivtheory train` runs."""
 
-from ivtheory.training._findings import findings, percent
-from ivtheory.training._generated import write_generated_digits
+from ivtheory.training._estimates import SDP_RANK, Array, pair_differences
 from ivtheory.training._labelled import Labelled
-from ivtheory.training._lines import Line
-from ivtheory.training._plan import NORM_NAMES, Group, full_plan, quick_plan
-from ivtheory.training._report import FIGURES, REPORT_FILES, summary, write_report
-from ivtheory.training._reproduce import reproduce
-from ivtheory.training._results import ATOMIC, PAIRED, Outcome, Reproduction, best_by_group
+from ivtheory.training._records import read_record, write_record
 from ivtheory.training._settings import Settings
 from ivtheory.training._train import Trained, train
 
 __all__ = [
-    "ATOMIC",
-    "FIGURES",
-    "NORM_NAMES",
-    "PAIRED",
-    "REPORT_FILES",
-    "Group",
+    "SDP_RANK",
+    "Array",
     "Labelled",
-    "Line",
-    "Outcome",
-    "Reproduction",
     "Settings",
     "Trained",
-    "best_by_group",
-    "findings",
-    "full_plan",
-    "percent",
-    "quick_plan",
-    "reproduce",
-    "summary",
+    "pair_differences",
+    "read_record",
     "train",
-    "write_generated_digits",
-    "write_report",
+    "write_record",
 ]

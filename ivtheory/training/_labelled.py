@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.training._estimates import Array
 from ivtheory.training._records import digest
 

@@ -13,8 +13,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from ivtheory._errors import IVTheoryError, show
-from ivtheory._files import atomic_write
+from ivtheory._support import IVTheoryError, atomic_write, show
 from ivtheory.training._estimates import Array
 
 # Raise it whenever the same identity would give other numbers.

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any
 
-from ivtheory._errors import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_integer, show
 
 METHODS = ("atomic", "path", "paired-sdp")
 

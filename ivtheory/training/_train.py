@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, LimitError
+from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.formats import save_network
 from ivtheory.networks import Network
 from ivtheory.training._estimates import Array, guess_shapes

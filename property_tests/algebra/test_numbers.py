@@ -5,8 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from ivtheory import IVTheoryError
 from ivtheory.algebra import brief, exact_text, float_above, float_below, to_fraction, to_interval

@@ -6,7 +6,8 @@ import numpy as np
 
 from ivtheory import Network, PiecewiseLinear
 from ivtheory.algebra import ABS, RELU, affine, clamp, leaky_relu
-from ivtheory.networks import Activation, Affine, Input, Matrix, Maximum, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum
 
 FUNCTIONS = (
     RELU,

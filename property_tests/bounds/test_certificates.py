@@ -9,8 +9,8 @@ import ivtheory as iv
 from ivtheory.algebra import float_below
 from ivtheory.bounds import METHODS, _certificates, certify, lipschitz_bound
 from ivtheory.bounds._forward import enclosed_outputs, exact_outputs
-from ivtheory.formats import load_dataset
-from ivtheory.networks import RationalArray
+from ivtheory.data import load_dataset
+from ivtheory.linalg import RationalArray
 from property_tests.bounds.graphs import SCALES, entries, gaussian_chain, pick, random_graph
 
 

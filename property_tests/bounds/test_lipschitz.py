@@ -19,7 +19,8 @@ from ivtheory.bounds import (
     theorem_4_9_obstacle,
     variability_ceilings,
 )
-from ivtheory.networks import Activation, Affine, Input, Matrix, Maximum, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum
 from property_tests.bounds.graphs import (
     FUNCTIONS,
     entries,

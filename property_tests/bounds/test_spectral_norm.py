@@ -5,9 +5,8 @@ import pytest
 from flint import fmpq_mat, fmpq_poly
 
 from ivtheory.algebra import to_fmpq
-from ivtheory.bounds import _float_norm
 from ivtheory.bounds._norms import squared_spectral_norm
-from ivtheory.networks import Matrix
+from ivtheory.linalg import Matrix, _float_norm
 from property_tests.bounds.graphs import SCALES, convolution, entries, matrix, pick
 
 
@@ -61,7 +60,7 @@ def test_a_wrong_estimate_or_factor_cannot_give_a_low_bound(monkeypatch):
     weight = Matrix.of(entries(np.random.default_rng(0), (14, 14)))
     monkeypatch.setattr(_float_norm, "_top_vector", lambda tall, gram: np.eye(14)[0])
     assert is_at_least_the_square(squared_spectral_norm(weight).value, weight)
-    monkeypatch.setattr(_float_norm.linalg, "cholesky", lambda block, **_: np.eye(14) / 100)
+    monkeypatch.setattr("scipy.linalg.cholesky", lambda block, **_: np.eye(14) / 100)
     assert is_at_least_the_square(squared_spectral_norm(weight).value, weight)
 
 

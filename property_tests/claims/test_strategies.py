@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 import ivtheory as iv
 from ivtheory import strategies
-from ivtheory.claims import CLAIMS, Claim, Comparison, check
+from ivtheory.claims import CLAIMS, Claim, Comparison
 from ivtheory.networks import Activation, Affine, Maximum, relu_layers
 from ivtheory.restriction import trace
+from ivtheory.search import check
 
 
 def drawn(strategy, count=30):

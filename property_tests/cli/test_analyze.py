@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.bounds import _analysis
+from ivtheory.analysis import _line as _analysis
 from ivtheory.cli import _bound_options
 
 

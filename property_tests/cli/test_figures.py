@@ -1,6 +1,6 @@
 import pytest
 
-from ivtheory.plots._gallery import GALLERY
+from ivtheory.plots import GALLERY
 
 
 @pytest.mark.parametrize(

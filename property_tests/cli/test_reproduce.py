@@ -8,9 +8,10 @@ import pytest
 from click.testing import CliRunner
 
 import ivtheory as iv
-from ivtheory import training
+from ivtheory import reproduction, training
 from ivtheory.cli import main
-from ivtheory.training import _plan, _reproduce, _train
+from ivtheory.reproduction import _plan, _reproduce
+from ivtheory.training import _train
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def test_quick_says_that_its_data_is_generated(quick):
         assert "generated seven-segment digits, not MNIST" in text
     saved = json.loads((folder / "report.json").read_text())
     assert saved == {"format": "ivtheory-reproduction", "version": 1, **report}
-    for name in training.FIGURES:
+    for name in reproduction.FIGURES:
         assert (folder / name).read_bytes().startswith(b"\x89PNG")
 
 
@@ -99,7 +100,7 @@ def tiny(tmp_path, monkeypatch):
     sizes = {"width": 4, "margin_epochs": 3, "paired_penalties": [0.1]}
     penalties = {math.inf: [0.1], 2: [0.1]}
     monkeypatch.setattr(
-        training,
+        reproduction,
         "full_plan",
         lambda seed: _plan._plan(
             training.Settings(epochs=3, seed=seed), penalties=penalties, **sizes
@@ -128,7 +129,7 @@ def test_an_interrupted_reproduction_carries_on_to_the_same_report(
     resumed = run(*tiny, "--workers", 1)
     assert "reused" in resumed.stderr
     assert resumed.stdout == whole.stdout
-    assert len(epochs) == 1 + 3 * len(training.full_plan(0).runs)
+    assert len(epochs) == 1 + 3 * len(reproduction.full_plan(0).runs)
 
     assert "seed '0', not '1'" in run(*tiny, "--seed", 1).stderr
     arrays = dict(np.load(tmp_path / "data.npz"))
@@ -141,7 +142,7 @@ def test_an_interrupted_reproduction_carries_on_to_the_same_report(
 
 def test_mnist_is_recognised_by_its_content(reference, tmp_path):
     splits = (iv.load_dataset(reference / "mnist", split=split) for split in ("train", "test"))
-    study = _reproduce._Study(*splits, training.full_plan(0), tmp_path)
+    study = _reproduce._Study(*splits, reproduction.full_plan(0), tmp_path)
     assert study.data_digest == _reproduce._MNIST_DIGEST
     assert (len(study.train), len(study.validation)) == (55_000, 5_000)
 

@@ -6,7 +6,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.claims import _lines
-from ivtheory.claims.sweeps import _chunk, _workers
+from ivtheory.search.sweeps import _chunk, _workers
 
 SMALL = "sweep", "--nets", "2e2", "--laws", "orthogonal", "--depths", 2, "--widths", 2
 

@@ -11,7 +11,8 @@ import scipy.sparse
 import ivtheory as iv
 from ivtheory.algebra import ABS, RELU, clamp, leaky_relu
 from ivtheory.formats import network_from_json, network_to_json
-from ivtheory.networks import Activation, Affine, Input, Matrix, Maximum, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum
 from property_tests.formats.onnx_builder import run
 
 RANDOM = np.random.default_rng(0)

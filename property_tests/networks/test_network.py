@@ -6,11 +6,11 @@ import networkx
 import numpy as np
 import pytest
 import scipy.sparse
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import ivtheory as iv
-from ivtheory.networks import Activation, Affine, Input, Matrix, Maximum, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum
 
 
 def test_weights_keep_their_exact_values():

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import strategies as st
 
 import ivtheory as iv
-from ivtheory.claims import Claim, Comparison, Counterexample, check
+from ivtheory.claims import Claim, Comparison
 from ivtheory.plots import new_figure, plot_counterexample
+from ivtheory.search import Counterexample, check
 from property_tests.plots.legibility import faults, words
 
 ABS = iv.PiecewiseLinear([(0, 0)], left_slope=-1, right_slope=1)

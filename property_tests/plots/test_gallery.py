@@ -3,7 +3,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-from ivtheory.plots._gallery import GALLERY
+from ivtheory.plots import GALLERY
 from property_tests.plots.legibility import drawn_texts, faults_in
 
 FOLDER = Path(__file__).parents[2] / "figures"

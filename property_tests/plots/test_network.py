@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.networks import Activation, Affine, Input, Matrix, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input
 from ivtheory.plots import plot_network
 from ivtheory.plots._wiring import wiring_of
 from property_tests.plots.legibility import faults, words

@@ -5,7 +5,8 @@ import pytest
 import scipy.sparse
 
 import ivtheory as iv
-from ivtheory.networks import Activation, Affine, Input, Matrix, Maximum, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum
 
 LAWS = {
     "gaussian": lambda r, s: r.normal(size=s),

@@ -8,8 +8,8 @@ import pytest
 import ivtheory as iv
 from ivtheory.algebra import to_float
 from ivtheory.restriction import _batch, _threads, restrict_floats
-from ivtheory.restriction._floats import _blocks, _cut, _plan, _screening
-from ivtheory.restriction._floats._stretch import Guard
+from ivtheory.restriction.floats import _blocks, _cut, _plan, _screening
+from ivtheory.restriction.floats._stretch import Guard
 
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
 

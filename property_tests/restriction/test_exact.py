@@ -5,13 +5,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import ivtheory as iv
 from benchmarks.plain_fractions import trace_chain
-from ivtheory.networks import RationalArray, exact_values
-from ivtheory.restriction import _dense_chain, _digits, _exact_layers
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import exact_values
+from ivtheory.restriction.exact import _dense_chain, _digits, _layers as _exact_layers
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
 

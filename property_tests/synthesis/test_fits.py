@@ -4,8 +4,7 @@ from fractions import Fraction
 import cvxpy
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import ivtheory as iv
 from ivtheory.synthesis import FAMILIES, best_fit, best_radius, least_fit_bound

@@ -3,8 +3,7 @@ import random
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import ivtheory as iv
 from ivtheory.algebra import ABS, IDENTITY, clamp

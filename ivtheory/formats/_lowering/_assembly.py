@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory._errors import LimitError
+from ivtheory._support import LimitError
 from ivtheory.formats._limits import MAX_NODES, MAX_WEIGHTS, require_at_most
 from ivtheory.formats._lowering import _products as matrices
 from ivtheory.formats._lowering._exact import add, rearranged, zeros
@@ -26,18 +26,8 @@ from ivtheory.formats._lowering._plan import (
     Units,
     by_step,
 )
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Indices,
-    Input,
-    Matrix,
-    Maximum,
-    Network,
-    Node,
-    RationalArray,
-    relu_layers,
-)
+from ivtheory.linalg import Indices, Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, relu_layers
 
 _WIDEST_DENSE_IDENTITY = 1024
 

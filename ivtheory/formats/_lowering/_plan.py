@@ -21,7 +21,7 @@ from ivtheory.formats._limits import (
     require_at_most,
 )
 from ivtheory.formats._lowering._exact import add, multiply, rearranged
-from ivtheory.networks import Indices, Matrix, RationalArray
+from ivtheory.linalg import Indices, Matrix, RationalArray
 
 Units: TypeAlias = Indices
 

@@ -14,7 +14,7 @@ from ivtheory.formats._lowering._exact import (
     scattered,
     zeros,
 )
-from ivtheory.networks import Indices, Matrix, RationalArray
+from ivtheory.linalg import Indices, Matrix, RationalArray
 
 _SMALL_PRODUCT = 2**20
 _SMALL_DENSE_WORK = 2**29

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._limits import MAX_NODES, require_at_most
 from ivtheory.formats._lowering import Units, add, rearranged, reciprocal, scaled_root
 from ivtheory.formats._onnx._call import (
@@ -16,7 +16,7 @@ from ivtheory.formats._onnx._call import (
     require_broadcast,
 )
 from ivtheory.formats._onnx._values import Constant, Signal
-from ivtheory.networks import RationalArray
+from ivtheory.linalg import RationalArray
 
 ROUNDED_ROOT = "{} takes a square root, which was rounded once, to the nearest float64."
 

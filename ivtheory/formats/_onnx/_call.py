@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from onnx import AttributeProto, defs, helper
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._lowering import Plan, Units, rearranged
 from ivtheory.formats._onnx._tensors import Store
 from ivtheory.formats._onnx._values import Constant, Signal, Tensor, Value, is_real
-from ivtheory.networks import RationalArray
+from ivtheory.linalg import RationalArray
 
 Result: TypeAlias = Value | Units
 Operator: TypeAlias = Callable[["Call"], Result | list[Result]]

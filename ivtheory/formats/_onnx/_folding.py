@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.formats._limits import MAX_FRACTIONS, require_at_most
 from ivtheory.formats._lowering import Plan, add, assemble, multiply, product, scaled_root
 from ivtheory.formats._onnx._affine import AFFINE, ROUNDED_ROOT, gathered_axes, inverse
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis
 from ivtheory.formats._onnx._values import Constant, Signal, computed, is_real
-from ivtheory.networks import Matrix, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
 
 _ONE = RationalArray.of(1)
 _WHOLE_ON_INTEGERS = {"Clip", "CumSum", "ReduceMax", "ReduceMin", "ReduceSum", "Relu"}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, defs
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._lowering import Plan
 from ivtheory.formats._onnx._affine import AFFINE
 from ivtheory.formats._onnx._call import Call, Operator, Result

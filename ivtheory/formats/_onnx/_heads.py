@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.formats._onnx._affine import linear_model
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._folding import SOURCES

@@ -11,7 +11,7 @@ import numpy as np
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 from onnx import GraphProto, ModelProto, ValueInfoProto
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._lowering import Plan, Units, assemble, is_batched
 from ivtheory.formats._onnx._graph import Interpreter
 from ivtheory.formats._onnx._heads import UNFINISHED

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axes, checked_axis
 from ivtheory.formats._onnx._tensors import element_type
 from ivtheory.formats._onnx._values import Constant, Signal, Tensor, Unusable, is_real

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto, helper, numpy_helper
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._limits import MAX_COMPUTED, MAX_FILE_BYTES, require_at_most
 from ivtheory.formats._onnx._values import Constant, is_real
 

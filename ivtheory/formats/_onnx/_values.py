@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory.formats._lowering import Units
-from ivtheory.networks import RationalArray
+from ivtheory.linalg import RationalArray
 
 
 @dataclass(frozen=True)

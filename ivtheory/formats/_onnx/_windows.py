@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory._errors import IVTheoryError, show
+from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._limits import MAX_WEIGHTS, require_at_most
 from ivtheory.formats._lowering import Units, reciprocal
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._values import Unusable
-from ivtheory.networks import Indices, Matrix, RationalArray
+from ivtheory.linalg import Indices, Matrix, RationalArray
 
 
 class _Axis(NamedTuple):

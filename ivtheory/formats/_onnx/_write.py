@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
-from ivtheory._errors import IVTheoryError
+from ivtheory._support import IVTheoryError
 from ivtheory.algebra import ABS, PiecewiseLinear, clamp, leaky_relu
 from ivtheory.formats._limits import MAX_FILE_BYTES, require_at_most
 from ivtheory.formats._lowering import densified, scattered
 from ivtheory.formats._onnx._read import NOTICES_KEY
-from ivtheory.networks import Activation, Affine, Matrix, Maximum, Network, RationalArray
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Maximum, Network
 
 _OPSET, _IR_VERSION = 17, 8
 _MOST_DENSE_ZEROS = 2**16

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
-from ivtheory.bounds import SeparationClassifier
+from ivtheory.data import SeparationClassifier
 from ivtheory.plots._curve import curve_of, draw_curve
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, style_axes
 from ivtheory.plots._text import equals, number

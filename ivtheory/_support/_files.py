@@ -1,0 +1,121 @@
+"""Atomic writes, and JSON documents that carry their kind and format version."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ivtheory._support._errors import IVTheoryError, LimitError, show
+
+PathLike = str | os.PathLike[str]
+
+MAX_DOCUMENT_BYTES = 2**29
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """A binary file that replaces `path` only once it is whole and on disk."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise IVTheoryError(f"cannot write {path}: it exists, and is not a regular file")
+    draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise IVTheoryError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def make_folder(path: PathLike) -> Path:
+    """Create the folder if need be. Call it before a long job, so that a bad path fails early."""
+    folder = Path(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise IVTheoryError(f"cannot use {path} as a folder: it is a file") from None
+    except OSError as error:
+        raise IVTheoryError(f"cannot create the folder {path}: {error.strerror}") from error
+    if not os.access(folder, os.W_OK):
+        raise IVTheoryError(f"cannot write in the folder {path}: permission denied")
+    return folder
+
+
+def require_writable(path: PathLike, *inputs: PathLike | None) -> None:
+    """Refuse, before the work, a file that cannot be written or that is one of the job's inputs."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    if not os.path.isdir(folder):
+        raise IVTheoryError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    if os.path.isdir(target) or not os.access(folder, os.W_OK):
+        reason = "it is a folder" if os.path.isdir(target) else "permission denied"
+        raise IVTheoryError(f"cannot write {path}: {reason}")
+    if any(source and os.path.realpath(source) == target for source in inputs):
+        raise IVTheoryError(f"cannot write {path}: it is this command's input")
+
+
+def read_bytes(path: PathLike, *, limit: int) -> bytes:
+    """The whole of a regular file, refused unread if it has more than `limit` bytes."""
+    source = Path(path)
+    try:
+        size = source.stat().st_size
+        if not source.is_file():
+            kind = "a folder" if source.is_dir() else "not a regular file"
+            raise IVTheoryError(f"cannot read {path}: it is {kind}")
+        if size > limit:
+            raise LimitError(f"{path} has {size:,} bytes, over the limit of {limit:,}")
+        return source.read_bytes()
+    except OSError as error:
+        raise IVTheoryError(f"cannot read {path}: {error.strerror}") from error
+
+
+def write_document(path: PathLike, body: Mapping[str, Any], *, kind: str, version: int) -> None:
+    document = {"format": f"ivtheory-{kind}", "version": version, **body}
+    text = json.dumps(document, allow_nan=False)
+    if len(text) >= MAX_DOCUMENT_BYTES:
+        raise LimitError(
+            f"{path} would have {len(text):,} bytes, over the limit of {MAX_DOCUMENT_BYTES:,}"
+        )
+    with atomic_write(path) as stream:
+        stream.write(text.encode() + b"\n")
+
+
+def read_document(path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
+    """A document of this kind, of format `version` or older. Decimals come back as text."""
+    content = read_bytes(path, limit=MAX_DOCUMENT_BYTES)
+    try:
+        document = json.loads(content, parse_float=str, object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise LimitError(f"{path} is nested too deeply to be an ivtheory {kind} file") from None
+    except ValueError as error:
+        raise IVTheoryError(f"{path} is not valid JSON; is it truncated? {error}") from error
+    if not isinstance(document, dict) or document.get("format") != f"ivtheory-{kind}":
+        raise IVTheoryError(
+            f'{path} is not an ivtheory {kind} file: it lacks "format": "ivtheory-{kind}"'
+        )
+    found = document.get("version")
+    if type(found) is not int or not 1 <= found <= version:
+        raise IVTheoryError(
+            f"{path} has format version {show(found)}, and this ivtheory reads up to version "
+            f"{version}; a later release may read it"
+        )
+    return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members:
+            raise ValueError(f"the key {show(key)} appears twice")
+        members[key] = value
+    return members

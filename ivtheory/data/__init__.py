@@ -1,0 +1,30 @@
+"""Data sets, lines and points, and the distance between classes."""
+
+from ivtheory.data._arrays import MAX_DATA_BYTES, Array, read_arrays, read_content
+from ivtheory.data._cells import decode
+from ivtheory.data._datasets import Dataset, load_dataset
+from ivtheory.data._download import MNIST_MIRROR, download_mnist
+from ivtheory.data._lines import Samples, load_line, load_point, load_samples
+from ivtheory.data._separation import Separation, class_separation
+from ivtheory.data._separation_classifier import SeparationClassifier
+from ivtheory.data._separation_metric import require_p
+
+__all__ = [
+    "MAX_DATA_BYTES",
+    "MNIST_MIRROR",
+    "Array",
+    "Dataset",
+    "Samples",
+    "Separation",
+    "SeparationClassifier",
+    "class_separation",
+    "decode",
+    "download_mnist",
+    "load_dataset",
+    "load_line",
+    "load_point",
+    "load_samples",
+    "read_arrays",
+    "read_content",
+    "require_p",
+]

@@ -1,0 +1,311 @@
+"""Labelled data sets from IDX, npz, npy and CSV files."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ivtheory._support import IVTheoryError, PathLike, show
+from ivtheory.algebra import Floats, Number, brief, to_float, to_fmpq, to_fraction
+from ivtheory.data._arrays import Array, is_idx, read_arrays, read_content
+from ivtheory.data._csv import read_table
+from ivtheory.data._labels import (
+    Labels,
+    chosen_column,
+    find_label_column,
+    labels_of_array,
+    labels_of_column,
+    named_label_column,
+)
+from ivtheory.data._sources import choose_labels, choose_pair, files_in, labels_beside
+from ivtheory.data._table import Table
+from ivtheory.linalg import Indices, Objects, RationalArray
+
+_BRIGHTEST = 255
+_FEWEST_PIXELS = 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Samples and their classes. `notices` says what loading assumed, and how it scaled.
+
+    `inputs` is (n, d), and holds the nearest float64 of each value; `exact_row(i)` gives the
+    values themselves, such as 3/255 for a pixel, or 1/10 for the text 0.1. `labels` is (n,).
+    """
+
+    inputs: Floats
+    labels: Labels
+    notices: tuple[str, ...]
+    _stored: "_Stored" = field(kw_only=True)
+    _divisor: Fraction = field(kw_only=True)
+
+    def exact_row(self, row: int) -> RationalArray:
+        return RationalArray.of([value / self._divisor for value in self._stored.read_row(row)])
+
+    def _exact_multiple(self) -> tuple[Array, Fraction] | None:
+        """An array that float64 holds, and the number that divides it to give the exact inputs."""
+        places = self._stored.places
+        if places is None:
+            return None
+        values = np.rint(self._stored.values * 10**places) if places else self._stored.values
+        return values, self._divisor * 10**places
+
+    def _exact_entries(self, rows: Indices, columns: Indices) -> Objects:
+        """Entries as FLINT rationals. Each row is read once, and equal values share memory."""
+        entries, is_read, known = self._cache
+        for row in np.unique(rows[~is_read[rows]]).tolist():
+            for column, value in enumerate(self._stored.read_row(row)):
+                key = value.as_integer_ratio()
+                if key not in known:
+                    known[key] = to_fmpq(value / self._divisor)
+                entries[row, column] = known[key]
+            is_read[row] = True
+        return entries[rows, columns]
+
+    @cached_property
+    def _cache(self) -> tuple[Objects, Array, dict[tuple[int, int], object]]:
+        return np.empty(self.inputs.shape, dtype=object), np.zeros(len(self), dtype=bool), {}
+
+    def describe_row(self, row: int) -> str:
+        """The row's index, counted from 0, with its line if it came from a text file."""
+        lines = self._stored.lines
+        return f"row {row}" + (f" (line {lines[row]})" if lines else "")
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        count, size = self.inputs.shape
+        classes = len(np.unique(self.labels))
+        return f"<Dataset: {count:,} samples of {size:,} values, in {classes:,} classes>"
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """The inputs as the file has them, rounded if they were text.
+
+    With `places` 0, `values` is exact and float64 holds it. With more, it rounds to its exact value
+    at so many decimal places. With None, only `read_row` is exact.
+    """
+
+    values: Array
+    read_row: Callable[[int], list[Fraction]]
+    places: int | None
+    lines: tuple[int, ...] = ()
+
+
+def load_dataset(
+    path: PathLike,
+    *,
+    labels: PathLike | None = None,
+    split: str | None = None,
+    default_split: str = "test",
+    label_column: str | int | None = None,
+    divide_by: Number | None = None,
+) -> Dataset:
+    """The samples in an IDX, npz, npy or CSV file, or in a folder laid out like MNIST's.
+
+    `labels` is a second file, for when the first has none. `split` is "train" or "test", for a
+    folder or an npz file; `default_split` applies only where both are there. `label_column` is a
+    name, "first", "last" or a number from 1. Inputs are divided by `divide_by`: by default 255 for
+    pixels, and else 1.
+    """
+    for chosen in (default_split if split is None else split, default_split):
+        if chosen not in ("train", "test"):
+            raise IVTheoryError(f'the split {show(chosen)} must be "train" or "test"')
+    if not isinstance(path, str | os.PathLike) or not isinstance(labels, str | os.PathLike | None):
+        raise IVTheoryError("load_dataset takes the paths of files, for the inputs and the labels")
+    if labels is not None and label_column is not None:
+        raise IVTheoryError("give the labels as a file or as a column, not both")
+    divisor = None if divide_by is None else to_fraction(divide_by, "divide_by")
+    if divisor is not None and divisor <= 0:
+        raise IVTheoryError(f"divide_by={brief(divisor)} must be positive")
+    reader = _Reader(split, default_split, label_column, None if labels is None else Path(labels))
+    stored, found = reader.read(Path(path))
+    if len(found) != len(stored.values):
+        raise IVTheoryError(
+            f"{path} has {len(stored.values):,} samples, but there are {len(found):,} labels"
+        )
+    divisor, scaling = _scaling(stored.values, divisor, reader.is_idx)
+    return Dataset(
+        _divided(stored, divisor, str(path)),
+        found,
+        (*reader.notices, scaling),
+        _stored=stored,
+        _divisor=divisor,
+    )
+
+
+@dataclass
+class _Reader:
+    split: str | None
+    default_split: str
+    label_column: str | int | None
+    label_file: Path | None
+    is_idx: bool = False
+    notices: list[str] = field(default_factory=list)
+
+    def read(self, path: Path) -> tuple[_Stored, Labels]:
+        unused_split = self.split
+        if os.path.isdir(path):
+            files = files_in(path)
+            inputs, labels, notices = choose_pair(files, self.split, self.default_split, str(path))
+            self.notices += notices
+            if labels and self.label_column is None:
+                self.label_file = self.label_file or files[labels]
+            path, unused_split = files[inputs], None
+        content = read_content(path)
+        arrays = read_arrays(content, path)
+        if arrays is not None and "" not in arrays:
+            return self._from_archive(arrays, str(path))
+        if unused_split is not None:
+            raise IVTheoryError(
+                f"{path} is one set of samples, so it has no {unused_split} split to choose; a "
+                "split is for a folder or an npz file"
+            )
+        if arrays is None:
+            return self._from_table(read_table(content, str(path)))
+        self.is_idx = is_idx(content)
+        if self.is_idx and self.label_file is None and self.label_column is None:
+            self.label_file = labels_beside(path)
+        return self._from_array(arrays[""], str(path))
+
+    def _from_archive(self, arrays: dict[str, Array], source: str) -> tuple[_Stored, Labels]:
+        if len(arrays) == 1 and self.split is None:
+            return self._from_array(next(iter(arrays.values())), source)
+        inputs, labels, notices = choose_pair(arrays, self.split, self.default_split, source)
+        self.notices += notices
+        source_of_inputs = f"the array {show(inputs)} of {source}"
+        if labels is None or self.label_file or self.label_column is not None:
+            return self._from_array(arrays[inputs], source_of_inputs)
+        found = labels_of_array(arrays[labels], f"the array {show(labels)} of {source}")
+        return self._stored(arrays[inputs], source_of_inputs), self._noted(found)
+
+    def _from_array(self, array: Array, source: str) -> tuple[_Stored, Labels]:
+        if self.label_file is not None:
+            return self._stored(array, source), self._read_labels(self.label_file)
+        if self.label_column is None or array.ndim != 2:
+            raise IVTheoryError(
+                f"{source}, of shape {array.shape}, comes with no labels; give their file with "
+                "--labels, or their column of a 2-D array with --label-column"
+            )
+        column = chosen_column(self.label_column, [""] * array.shape[1], source)
+        labels = self._noted(labels_of_array(array[:, column], source))
+        return self._stored(np.delete(array, column, axis=1), source), labels
+
+    def _from_table(self, table: Table) -> tuple[_Stored, Labels]:
+        table = self._with_header(table)
+        if self.label_file is not None:
+            labels, column = self._read_labels(self.label_file), named_label_column(table)
+            remark = f"is left out, as the labels are in {self.label_file}"
+        elif table.width < 2:
+            raise IVTheoryError(
+                f"{table.source} has one column, so no labels; give their file with --labels"
+            )
+        else:
+            column = (
+                find_label_column(table)
+                if self.label_column is None
+                else chosen_column(self.label_column, table.names, table.source)
+            )
+            advice = ". If the labels are elsewhere, give --label-column or --labels"
+            labels = self._noted(labels_of_column(table, column, advice=advice))
+            remark = "holds the labels"
+        if column is not None and table.width > 1:
+            self.notices.append(f"{table.source}: {table.describe_column(column)} {remark}.")
+            table = table.without_column(column)
+        return _Stored(table.floats(), table.fractions, table.decimal_places(), table.lines), labels
+
+    def _with_header(self, table: Table) -> Table:
+        if table.first_row_counts_columns() and len(table.rows) > 1 and table.width > 2:
+            if table.width > 4:
+                table = table.with_first_row_as_header()
+            else:
+                self.notices.append(
+                    f"{table.source}: line {table.lines[0]} is read as a sample; if it only "
+                    "numbers the columns, delete it."
+                )
+        self.notices += table.notices
+        return table
+
+    def _read_labels(self, path: Path) -> Labels:
+        content = read_content(path)
+        arrays = read_arrays(content, path)
+        if arrays is not None:
+            name = choose_labels(arrays, self.split, str(path))
+            return self._noted(labels_of_array(arrays[name], str(path)))
+        table = read_table(content, str(path), may_be_words=True)
+        self.notices += table.notices
+        column = 0 if table.width == 1 else named_label_column(table)
+        if column is None:
+            return self._noted(labels_of_array(table.floats(), str(path)))
+        return self._noted(labels_of_column(table, column))
+
+    def _noted(self, result: tuple[Labels, list[str]]) -> Labels:
+        self.notices += result[1]
+        return result[0]
+
+    def _stored(self, array: Array, source: str) -> _Stored:
+        if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
+            raise IVTheoryError(
+                f"{source} has shape {array.shape} and type {array.dtype}, but inputs must be "
+                "numbers, with a row for each sample"
+            )
+        if array.ndim > 3:
+            self.notices.append(
+                f"Each sample has shape {array.shape[1:]}, and is flattened in that order; a "
+                "network must expect its channels in the same place."
+            )
+        values = array.reshape(len(array), -1)
+        if values.dtype.kind == "b":
+            values = values.astype(np.int8)
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            row, column = np.unravel_index(np.isfinite(values).argmin(), values.shape)
+            raise IVTheoryError(
+                f"{source}: value {column} of row {row} is {values[row, column]}, but must be "
+                "finite"
+            )
+        is_float = values.dtype.itemsize <= 8 and (
+            values.dtype.kind == "f" or max(-int(values.min()), int(values.max())) <= 2**53
+        )
+        return _Stored(
+            values,
+            lambda row: list(map(to_fraction, values[row].tolist())),
+            0 if is_float else None,
+        )
+
+
+def _scaling(values: Array, divisor: Fraction | None, from_idx: bool) -> tuple[Fraction, str]:
+    """What to divide by, and the notice that says so."""
+    low, high = to_float(values.min()), to_float(values.max())
+    stored = f"The inputs run from {low:.6g} to {high:.6g} in the file"
+    if divisor is None:
+        is_bytes = values.dtype == np.uint8 and (from_idx or high > 1)
+        fills_a_byte = values.shape[1] >= _FEWEST_PIXELS and (low, high) == (0, _BRIGHTEST)
+        if is_bytes or (fills_a_byte and all((row == np.floor(row)).all() for row in values)):
+            return Fraction(_BRIGHTEST), (
+                f"{stored}. They are taken as pixels, and divided by 255 to lie in [0, 1]; "
+                "--divide-by 1 keeps them as they are."
+            )
+    if divisor is None or divisor == 1:
+        return Fraction(1), f"{stored}, and are not scaled."
+    return divisor, f"{stored}, and are divided by {brief(divisor)}."
+
+
+def _divided(stored: _Stored, divisor: Fraction, source: str) -> Floats:
+    """The nearest float64 of each exact quotient."""
+    with np.errstate(over="ignore"):
+        inputs = stored.values.astype(np.float64)
+        if divisor != 1 and to_float(divisor) == divisor and stored.places == 0:
+            inputs /= float(divisor)
+        elif divisor != 1:
+            for row in range(len(inputs)):
+                inputs[row] = [to_float(value / divisor) for value in stored.read_row(row)]
+    if not (math.isfinite(inputs.min()) and math.isfinite(inputs.max())):
+        raise IVTheoryError(f"{source} has a value that is too large for float64")
+    return inputs

@@ -1,0 +1,155 @@
+"""Labels as integers, and which column of a table holds them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ivtheory._support import IVTheoryError, show
+from ivtheory.data._arrays import Array
+from ivtheory.data._cells import is_missing, is_number
+from ivtheory.data._table import LABEL_NAMES, Table
+
+Labels = NDArray[np.int64]
+
+
+def labels_of_array(array: Array, source: str) -> tuple[Labels, list[str]]:
+    """The labels of a vector of whole numbers or words, or of one-hot rows; and notices."""
+    if array.ndim == 2 and 1 in array.shape:
+        array = array.ravel()
+    if array.ndim == 1 and array.dtype.kind in "US":
+        try:
+            return _numbered([str(word) for word in array.astype(str)], source)
+        except (ValueError, SystemError) as error:
+            raise IVTheoryError(f"{source} holds labels that are not valid text") from error
+    is_numeric = array.dtype.kind in "biuf"
+    if array.ndim == 2 and is_numeric and array.size and _is_one_hot(array):
+        return array.argmax(axis=1), [f"{source}: each label is the place of the 1 in its row."]
+    if array.ndim != 1:
+        raise IVTheoryError(
+            f"{source} has shape {array.shape}, but labels must be (n,), or one-hot rows"
+        )
+    whole = _is_whole(array)
+    if not whole.all():
+        row = int(whole.argmin())
+        raise IVTheoryError(f"{source}: label {row} is {array[row]}, but must be a whole number")
+    return array.astype(np.int64), []
+
+
+def labels_of_column(table: Table, column: int, *, advice: str = "") -> tuple[Labels, list[str]]:
+    """The column's labels, and notices. `advice` ends the refusal of a column of fractions."""
+    cells = table.column(column)
+    where = table.describe_column(column)
+    numeric = {cell: is_number(cell) for cell in set(cells)}
+    for line, cell in zip(table.lines, cells, strict=True):
+        is_stray = numeric[cell] != numeric[cells[0]]
+        if is_stray or (is_missing(cell) and cell.lower() not in ("-", "none")):
+            fault = f"{show(cell)}, unlike {show(cells[0])} above" if cell else "empty"
+            fault = fault if is_stray else f"missing ({show(cell)})"
+            raise IVTheoryError(f"{table.source}, line {line}: the label in {where} is {fault}")
+    if not numeric[cells[0]]:
+        labels, notices = _numbered(cells, table.source)
+        if not any(table.names) and cells.count(cells[0]) == 1 and len(set(cells)) < len(cells):
+            notices.append(
+                f"{table.source}: only line {table.lines[0]} has the label {show(cells[0])}. It is "
+                "read as a sample; if it is a header, delete it."
+            )
+        return labels, notices
+    values = table.only_column(column).floats()[:, 0]
+    whole = _is_whole(values)
+    if not whole.all():
+        row = int(whole.argmin())
+        raise IVTheoryError(
+            f"{table.source}, line {table.lines[row]}: the label in {where} is "
+            f"{show(cells[row])}, but must be a whole number or a word{advice}"
+        )
+    return values.astype(np.int64), []
+
+
+def named_label_column(table: Table) -> int | None:
+    named = [column for column, name in enumerate(table.names) if name.lower() in LABEL_NAMES]
+    if len(named) > 1:
+        raise IVTheoryError(
+            f"{table.source}: both {table.describe_column(named[0])} and "
+            f"{table.describe_column(named[1])} may be the labels; choose with --label-column"
+        )
+    return named[0] if named else None
+
+
+def find_label_column(table: Table) -> int:
+    """The column named like a label; else the one of words; else the last, or the first."""
+    if (named := named_label_column(table)) is not None:
+        return named
+    words = _word_columns(table)
+    if len(words) == 1:
+        return words[0]
+    last = table.width - 1
+    prefers_first = table.names[0].lower() == "y" or not _could_be_labels(table, last)
+    return 0 if prefers_first and _could_be_labels(table, 0) else last
+
+
+def chosen_column(choice: str | int, names: Sequence[str], source: str) -> int:
+    """The column that the user named: by header, as "first" or "last", or counting from 1."""
+    text = str(choice).strip().lower()
+    named = [column for column, name in enumerate(names) if name and name.lower() == text]
+    if len(named) == 1 and isinstance(choice, str):
+        return named[0]
+    number = {"first": 1, "last": len(names)}.get(text, 0)
+    if re.fullmatch(r"[0-9]{1,9}", text):
+        number = int(text)
+    if not 1 <= number <= len(names):
+        header = f"a name that stands once in {show(list(names))}, " if any(names) else ""
+        raise IVTheoryError(
+            f"the label column {show(choice)} is not in {source}: it must be {header}first, last, "
+            f"or a number from 1 to {len(names)}"
+        )
+    return number - 1
+
+
+def _word_columns(table: Table) -> list[int]:
+    ends = zip(table.cells(0), table.cells(len(table.rows) - 1), strict=True)
+    return [
+        column
+        for column, cells in enumerate(ends)
+        if not any(is_number(cell) or not cell for cell in cells)
+    ]
+
+
+def _could_be_labels(table: Table, column: int) -> bool:
+    """True for whole numbers that vary, and that repeat in a long table."""
+    try:
+        values = table.only_column(column).floats()[:, 0]
+    except IVTheoryError:
+        return False
+    return bool(_is_whole(values).all()) and 1 < len(set(values)) <= max(10, len(values) // 2)
+
+
+def _is_whole(values: Array) -> NDArray[np.bool_]:
+    with np.errstate(all="ignore"):
+        floats = values.astype(np.float64)
+        return np.asarray((np.abs(floats) < 2.0**53) & (floats == np.floor(floats)))
+
+
+def _is_one_hot(array: Array) -> bool:
+    return bool(((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all())
+
+
+def _numbered(words: list[str], source: str) -> tuple[Labels, list[str]]:
+    if all(re.fullmatch(r"[+-]?[0-9]{1,15}", word) for word in set(words)):
+        return np.array([int(word) for word in words], dtype=np.int64), []
+    words = [unicodedata.normalize("NFKC", word) for word in words]
+    spellings: dict[str, str] = {}
+    for word in dict.fromkeys(words):
+        other = spellings.setdefault(" ".join(word.casefold().rstrip(".").split()), word)
+        if other != word and len(word) > 1:
+            raise IVTheoryError(
+                f"{source} has the labels {show(other)} and {show(word)}. If they are one class, "
+                "spell them alike; if not, make them differ by more than case or punctuation"
+            )
+    numbers = {word: number for number, word in enumerate(sorted(set(words)))}
+    listed = ", ".join(f"{show(word)} is {number}" for word, number in list(numbers.items())[:10])
+    notice = f"{source}: the labels are numbered in sorted order: {listed}"
+    notice += ", ..." if len(numbers) > 10 else "."
+    return np.array([numbers[word] for word in words], dtype=np.int64), [notice]

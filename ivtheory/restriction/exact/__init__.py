@@ -1,0 +1,1 @@
+"""A network along one line, in exact arithmetic."""

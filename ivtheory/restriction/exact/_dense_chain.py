@@ -1,0 +1,153 @@
+"""A quicker exact path for chains of dense layers, with all units on the same pieces.
+
+It makes no Python object for a unit on a piece, which is what the general engine spends its time
+on. It declines a job that does not suit it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from ivtheory.algebra import Floats, Pieces, PiecewiseLinear, to_float
+from ivtheory.linalg import Indices
+from ivtheory.networks import Affine
+from ivtheory.restriction.exact import _digits
+from ivtheory.restriction.exact._kinks import START, KnotTable, Layer, common_denominator
+
+_LEAST_WEIGHTS = 500
+_MOST_BITS = 960
+_MOST_DIGITS_IN_A_TABLE = 2**25
+_SIGN_MARGIN = 2.0**-40
+
+
+class _Table(NamedTuple):
+    knots: Indices
+    """The left knot of each piece, from START."""
+    digits: Floats
+    """(digits, 2, pieces, units): slopes and offsets, over the denominator."""
+    denominator: int
+
+
+class Declined(Exception):
+    """The general engine should take this job."""
+
+
+def restrict_dense_chain(
+    layers: Sequence[Affine], inputs: Layer, knots: KnotTable, max_pieces: int, max_work: float
+) -> tuple[PiecewiseLinear, ...]:
+    weights = [layer.weights[0] for layer in layers]
+    if (
+        any(w.is_sparse for w in weights)
+        or sum(w.entries.floats.size for w in weights) < _LEAST_WEIGHTS
+    ):
+        raise Declined
+    table = _first_table(inputs, knots)
+    for index, layer in enumerate(layers):
+        if index:
+            table = _relu(table, knots, max_pieces)
+        max_work -= table.digits.size * (1 + len(layer.bias) / 300)
+        if max_work < 0:
+            raise Declined
+        table = _affine(table, layer)
+    return _functions(table, knots)
+
+
+def _first_table(inputs: Layer, knots: KnotTable) -> _Table:
+    units, places, steps = inputs.changes
+    names = _in_order(places, knots)
+    changes = np.zeros((2, len(names), inputs.size), dtype=object)
+    changes[:, np.searchsorted(knots.ranks[names], knots.ranks[places]), units] = steps
+    _require_room(max(inputs.denominator, abs(changes).max()).bit_length(), changes.size)
+    return _Table(names, _digits.from_integers(changes.cumsum(axis=1)), inputs.denominator)
+
+
+def _affine(table: _Table, layer: Affine) -> _Table:
+    entries = layer.weights[0].entries
+    (scaled, weight_denominator), (bias, bias_denominator) = entries.integers, layer.bias.integers
+    denominator, (factor, bias_factor) = common_denominator(
+        [table.denominator * weight_denominator, bias_denominator]
+    )
+    bias = bias * bias_factor
+    whole_bits = int(np.frexp(np.nan_to_num(np.abs(entries.floats).max()))[1])
+    weight_bits = max(whole_bits, 0) + weight_denominator.bit_length() + factor.bit_length()
+    bits = max(
+        _digits.DIGIT_BITS * (len(table.digits) + 1) + weight_bits, abs(bias).max().bit_length()
+    )
+    _require_room(bits, 2 * len(table.knots) * len(bias))
+
+    weights = (
+        _digits.from_numerators(entries) if factor == 1 else _digits.from_integers(scaled * factor)
+    )
+    if entries.shape[1] * len(weights) > _digits.MOST_TERMS:
+        raise Declined
+    constants = _digits.from_integers(bias)
+    spare = 2 + max(0, len(constants) - len(table.digits) - len(weights))
+    total = _digits.product(table.digits, weights.swapaxes(1, 2), spare)
+    total[: len(constants), 1] += constants[:, None]
+    return _Table(table.knots, _digits.carried(total), denominator)
+
+
+def _relu(table: _Table, knots: KnotTable, max_pieces: int) -> _Table:
+    left, right = _signs_at_ends(table, knots)
+    pieces, units = np.nonzero(left * right < 0)
+    slopes, offsets = _digits.to_integers(table.digits[:, :, pieces, units]).tolist()
+    roots = knots.add(-fmpq(c, s) for s, c in zip(slopes, offsets, strict=True))
+    names = _in_order(np.append(table.knots, roots), knots)
+    if len(names) > max_pieces:
+        raise Declined
+    _require_room(_digits.DIGIT_BITS * len(table.digits), 2 * len(names) * left.shape[1])
+
+    ranks = knots.ranks[names]
+    sources = np.searchsorted(knots.ranks[table.knots], ranks, side="right") - 1
+    switch_ranks = np.full(left.shape, len(knots.ranks))
+    switch_ranks[pieces, units] = knots.ranks[roots]
+    is_on = (2 * left + right > 0)[sources] ^ (ranks[:, None] >= switch_ranks[sources])
+    digits = table.digits.take(sources, axis=2)
+    digits *= is_on.astype(np.float64)
+    return _Table(names, digits, table.denominator)
+
+
+def _signs_at_ends(table: _Table, knots: KnotTable) -> tuple[Floats, Floats]:
+    """Floats decide a sign where their error cannot change it, and integers decide the rest."""
+    slopes, offsets = _digits.to_floats(table.digits)
+    inner = table.knots[1:]
+    with np.errstate(all="ignore"):
+        rises = slopes[1:] * np.array([to_float(knots.knots[name]) for name in inner])[:, None]
+        values = rises + offsets[1:]
+        is_clear = np.abs(values) > _SIGN_MARGIN * (np.abs(rises) + np.abs(offsets[1:]))
+    signs = np.where(is_clear, np.sign(values), 0)
+    pieces, units = np.nonzero(~is_clear & ((slopes[1:] != 0) | (offsets[1:] != 0)))
+    slope, offset = _digits.to_integers(table.digits[:, :, pieces + 1, units])
+    exact = slope * knots.numerators[inner[pieces]] + offset * knots.denominators[inner[pieces]]
+    signs[pieces, units] = np.subtract(exact > 0, exact < 0, dtype=np.float64)
+    first, last = (
+        np.sign(np.where(slopes[end] != 0, side * slopes[end], offsets[end]))
+        for end, side in ((0, -1), (-1, 1))
+    )
+    return np.vstack([first, signs]), np.vstack([signs, last])
+
+
+def _functions(table: _Table, knots: KnotTable) -> tuple[PiecewiseLinear, ...]:
+    functions = []
+    for digits in np.moveaxis(table.digits, 3, 0):
+        bends: NDArray[np.bool_] = np.asarray(np.diff(digits[:, 0], axis=1).any(axis=0))
+        integers = _digits.to_integers(digits[:, :, np.append(True, bends)]).tolist()
+        scale = fmpq(1, table.denominator)
+        slopes, offsets = (tuple(scale * value for value in row) for row in integers)
+        places = tuple(knots.knots[name] for name in table.knots[1:][bends].tolist())
+        functions.append(PiecewiseLinear._unchecked(Pieces(places, slopes, offsets)))
+    return tuple(functions)
+
+
+def _in_order(names: Indices, knots: KnotTable) -> Indices:
+    distinct = np.unique(np.append(names, START))
+    return distinct[np.argsort(knots.ranks[distinct])]
+
+
+def _require_room(bits: int, count: int) -> None:
+    """Integers must stay within the range of floats, and tables within memory."""
+    if bits > _MOST_BITS or count * bits > _MOST_DIGITS_IN_A_TABLE * _digits.DIGIT_BITS:
+        raise Declined

@@ -1,0 +1,145 @@
+"""A network along a line, in exact arithmetic."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from ivtheory._support import IVTheoryError, require_integer
+from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import Affine, Network, as_vector, last_readers, relu_layers, require_network
+from ivtheory.restriction._limits import MAX_PIECES
+from ivtheory.restriction._lowering import lower
+from ivtheory.restriction.exact._dense_chain import Declined, restrict_dense_chain
+from ivtheory.restriction.exact._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
+from ivtheory.restriction.exact._layers import affine_layer, affine_work, relu_layer
+
+_SECONDS_OF_WORK = 5e7
+_FLOAT_WORK_PER_UNIT_AND_WEIGHT = 0.002
+
+
+class TooMuchWork(Exception):
+    """Exact arithmetic would take longer than the caller cares to wait."""
+
+
+def restrict(
+    net: Network,
+    point: object,
+    direction: object,
+    *,
+    interval: IntervalLike = None,
+    max_pieces: int = MAX_PIECES,
+) -> tuple[PiecewiseLinear, ...]:
+    """The exact function h(t) = net(point + t * direction), for each output.
+
+    The direction is not normalised. Outside `interval`, h continues by constants: that keeps
+    I(h'), but for V(h') pass the same interval to `total_variation`. A layer with more than
+    `max_pieces` pieces raises `LimitError`.
+    """
+    return restrict_within(math.inf, net, point, direction, interval, max_pieces)
+
+
+def worthwhile_work(net: Network) -> float:
+    """Operations on integers that take some seconds, or about as long as floats would.
+
+    The float engine multiplies every weight on every piece, and the exact one only the weights of
+    units that bend. On large convolutions that makes the exact engine the quicker of the two.
+    """
+    weights = units = 0
+    for node, size in zip(net.nodes, net.sizes, strict=True):
+        if isinstance(node, Affine):
+            weights += sum(weight.entries.floats.size for weight in node.weights)
+        elif node.parents:
+            units += size
+    return max(_SECONDS_OF_WORK, _FLOAT_WORK_PER_UNIT_AND_WEIGHT * units * weights)
+
+
+def restrict_within(
+    max_work: float,
+    net: Network,
+    point: object,
+    direction: object,
+    interval: IntervalLike,
+    max_pieces: int,
+) -> tuple[PiecewiseLinear, ...]:
+    """As `restrict`, but raises `TooMuchWork` before the step that would pass `max_work`."""
+    inputs, table = _start(net, point, direction, interval, max_pieces)
+    if (chain := relu_layers(net)) is not None:
+        with suppress(Declined):
+            return restrict_dense_chain(chain, inputs, table, max_pieces, max_work)
+    for layer in _layers(net, inputs, table, max_pieces, max_work):
+        output = layer
+    return output.functions(table)
+
+
+def trace(
+    net: Network,
+    point: object,
+    direction: object,
+    *,
+    interval: IntervalLike = None,
+    max_pieces: int = MAX_PIECES,
+) -> tuple[tuple[PiecewiseLinear, ...], ...]:
+    """As `restrict`, for every unit of every node: `trace(...)[node][unit]`."""
+    inputs, table = _start(net, point, direction, interval, max_pieces)
+    layers = _layers(net, inputs, table, max_pieces, math.inf)
+    return tuple(layer.functions(table) for layer in layers)
+
+
+def checked_line(net: Network, point: object, direction: object) -> RationalArray:
+    """The point above the direction."""
+    size = require_network(net).input_size
+    start, step = as_vector(point, size, "point"), as_vector(direction, size, "direction")
+    if not step.nonzero().any():
+        raise IVTheoryError("the direction is zero, so it gives no line")
+    if start.is_float and step.is_float:
+        return RationalArray(np.stack([start.floats, step.floats]))
+    return RationalArray.of(np.stack([start.fractions(), step.fractions()]))
+
+
+def _start(
+    net: Network, point: object, direction: object, interval: IntervalLike, max_pieces: int
+) -> tuple[Layer, KnotTable]:
+    line, table = checked_line(net, point, direction), KnotTable()
+    require_integer(max_pieces, "max_pieces", least=1)
+    return _input_layer(line, to_interval(interval), table), table
+
+
+def _layers(
+    net: Network, inputs: Layer, table: KnotTable, max_pieces: int, max_work: float
+) -> Iterator[Layer]:
+    """Each node of the network, in order."""
+    nodes, places = lower(net)
+    last_reader, wanted = last_readers(nodes), set(places)
+    layers = {0: inputs}
+    for index, node in enumerate(nodes):
+        parents = [layers[parent] for parent in node.parents]
+        if isinstance(node, Affine):
+            if max_work < math.inf and (max_work := max_work - affine_work(node, parents)) < 0:
+                raise TooMuchWork
+            layers[index] = affine_layer(node, parents, table, max_pieces)
+        elif parents:
+            layers[index] = relu_layer(parents[0], table, max_pieces)
+        if index in wanted:
+            yield layers[index]
+        for parent in set(node.parents):
+            if last_reader[parent] == index:
+                del layers[parent]
+
+
+def _input_layer(line: RationalArray, interval: Interval, table: KnotTable) -> Layer:
+    """The inputs as point + clamp(t) * direction, which continues every unit by constants."""
+    clock = clamp(interval)._pieces
+    knots = np.append(START, table.add(clock.knots))
+    clock_steps = np.diff(np.array([clock.slopes, clock.offsets], dtype=object), prepend=0)
+    ticks, clock_denominator = RationalArray.of(clock_steps).integers
+    (point, direction), denominator = line.integers
+    steps = ticks[:, None, :] * direction[None, :, None]
+    steps[1, :, 0] += point * clock_denominator
+    size = len(point)
+    changes = Changes(
+        np.repeat(np.arange(size), len(knots)), np.tile(knots, size), steps.reshape(2, -1)
+    )
+    return Layer(size, without_empty_kinks(changes), denominator * clock_denominator)

@@ -1,0 +1,123 @@
+"""What a search finds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+from ivtheory._support import PathLike, show, write_document
+from ivtheory.algebra import PiecewiseLinear, brief
+from ivtheory.claims import Case, Claim, Comparison
+from ivtheory.networks import Affine, Network, describe
+from ivtheory.search._case_json import number_text, write_value
+
+KIND, VERSION = "counterexample", 1
+
+_MOST_LISTED_WEIGHTS = 64
+
+
+@dataclass(frozen=True, repr=False)
+class Counterexample:
+    """A case, as the keyword arguments of the claim's check, and the comparison that it fails."""
+
+    claim: Claim
+    case: Case
+    comparison: Comparison
+
+    @property
+    def functions(self) -> Mapping[str, PiecewiseLinear]:
+        """The functions to draw: those that the comparison names, or else those of the case."""
+        return self.comparison.functions or {
+            name: value for name, value in self.case.items() if isinstance(value, PiecewiseLinear)
+        }
+
+    def save(self, path: PathLike) -> None:
+        """Write the case as exact JSON, for `replay`."""
+        write_document(path, counterexample_to_json(self), kind=KIND, version=VERSION)
+
+    def __str__(self) -> str:
+        return f"{self.comparison}\n{case_text(self.case)}"
+
+    def __repr__(self) -> str:
+        return f"<Counterexample to {self.claim.id}: {self.comparison}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The outcome of checking `examples` cases, not counting those tried while shrinking.
+
+    `tightest_ratio` is the largest `ratio` of the claim's inequality (its first comparison), or
+    that of the counterexample. It is None for an equality.
+    """
+
+    claim: Claim
+    examples: int
+    tightest_ratio: Fraction | None
+    counterexample: Counterexample | None
+
+    @property
+    def verdict(self) -> Literal["no-counterexample", "counterexample"]:
+        return "no-counterexample" if self.counterexample is None else "counterexample"
+
+    @property
+    def as_expected(self) -> bool:
+        return (self.counterexample is None) == (self.claim.expected == "true")
+
+    def __str__(self) -> str:
+        headline = f"{self.claim.id}: {summary(self)}"
+        return headline if self.counterexample is None else f"{headline}\n{self.counterexample}"
+
+    def __repr__(self) -> str:
+        return f"<Result for {self.claim.id}: {summary(self)}>"
+
+
+def summary(result: Result) -> str:
+    count = f"{result.examples:,} case{'s' * (result.examples != 1)}"
+    ratio = result.tightest_ratio
+    if result.counterexample is None:
+        tightest = "" if ratio is None else f"; tightest ratio {brief(ratio)}"
+        return f"no counterexample in {count}{tightest}"
+    return f"counterexample after {count}" + ("" if ratio is None else f"; ratio {brief(ratio)}")
+
+
+def counterexample_to_json(found: Counterexample) -> dict[str, Any]:
+    comparison = found.comparison
+    return {
+        "claim": found.claim.id,
+        "statement": found.claim.statement,
+        "left": number_text(comparison.left),
+        "relation": comparison.relation,
+        "right": number_text(comparison.right),
+        "labels": list(comparison.labels),
+        "exact": list(comparison.exact),
+        "case": {name: write_value(value) for name, value in found.case.items()},
+    }
+
+
+def case_text(case: Case) -> str:
+    return "\n".join(f"{name} = {_value_text(value)}" for name, value in case.items())
+
+
+def _value_text(value: object) -> str:
+    if isinstance(value, Fraction | float):
+        return brief(value)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value_text, value))}]"
+    if isinstance(value, Network):
+        return _network_text(value)
+    return repr(value) if isinstance(value, PiecewiseLinear) else show(value)
+
+
+def _network_text(net: Network) -> str:
+    """The shape, then the weights of a small net's dense layers."""
+    maps = [node for node in net.nodes if isinstance(node, Affine)]
+    layers = [node for node in maps if not node.weights[0].is_sparse]
+    count = sum(weight.entries.floats.size for layer in layers for weight in layer.weights)
+    if count > _MOST_LISTED_WEIGHTS:
+        return describe(net)
+    lines = [describe(net)]
+    for index, layer in enumerate(layers, start=1):
+        weights = " and ".join(_value_text(weight.fractions().tolist()) for weight in layer.weights)
+        bias = _value_text(layer.bias.fractions().tolist())
+        lines.append(f"  W{index} = {weights}, b{index} = {bias}")
+    return "\n".join(lines)
