@@ -3,7 +3,7 @@
 They draw small cases that shrink well, and often the degenerate ones on which claims fail.
 """
 
-from ivtheory.claims import (
+from ivtheory.claims.strategies import (
     along_lines,
     functions,
     graph_networks,

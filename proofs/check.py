@@ -2,7 +2,7 @@
 
 import sys
 
-from ivtheory.claims._evidence import EVIDENCE
+from ivtheory.claims import CLAIMS
 from proofs.audit import LIBRARY, audit, check_that_audit_can_fail
 from proofs.cross_check import cross_check
 from proofs.lake import PROJECT, VERSION, CheckError, lake, require_lean
@@ -16,7 +16,7 @@ def check() -> None:
     lake(PROJECT, "env", "leanchecker", LIBRARY)
     print(f"Lean {VERSION} built the proofs, and its kernel replayed them.", flush=True)
 
-    named = sorted({name for evidence in EVIDENCE.values() for name in evidence.lean})
+    named = sorted({name for claim in CLAIMS.values() for name in claim.lean})
     if faults := audit(PROJECT, named):
         raise CheckError("the audit failed:\n" + "\n".join(faults))
     print(f"All {len(named)} named theorems exist, with no gap and no extra axiom.", flush=True)

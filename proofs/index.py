@@ -7,7 +7,6 @@ from statistics import fmean
 import networkx as nx
 
 from ivtheory.claims import CLAIMS
-from ivtheory.claims._evidence import EVIDENCE
 
 FOLDER = Path(__file__).parent
 _TABLE = re.compile(r"(?<=<!-- table -->\n).*?(?=<!-- end of table -->)", re.DOTALL)
@@ -19,16 +18,15 @@ Point = tuple[float, float]
 def table() -> str:
     rows = ["| Claim | Holds | Tested | Written | SymPy | Lean |", "|" + " --- |" * 6]
     for claim in CLAIMS.values():
-        evidence = EVIDENCE[claim.id]
-        page = evidence.written and Path(evidence.written).relative_to("proofs").as_posix()
+        page = Path(claim.written).relative_to("proofs").as_posix()
         holds = claim.expected == "true"
         cells = (
             f"`{claim.id}`",
             "yes" if holds else "**no**",
             "yes",
-            f"[{'proof' if holds else 'witness'}]({page})" if page else "",
-            ", ".join(f"`{name}`" for name in evidence.symbolic),
-            ", ".join(f"`{name}`" for name in evidence.lean),
+            f"[{'proof' if holds else 'witness'}]({page})",
+            ", ".join(f"`{name}`" for name in claim.symbolic),
+            ", ".join(f"`{name}`" for name in claim.lean),
         )
         rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows) + "\n"
@@ -111,7 +109,7 @@ def _arrow(stops: list[Point]) -> str:
 
 def _box(claim: str, place: Point) -> str:
     x, y = place
-    fill = "#cfe6f7" if EVIDENCE[claim].lean else "white"
+    fill = "#cfe6f7" if CLAIMS[claim].lean else "white"
     return (
         f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="5" fill="{fill}" '
         f'stroke="#333"/><text x="{x + _BOX_WIDTH // 2}" y="{y + 18}">{claim}</text>'

@@ -1,33 +1,18 @@
-"""Claims as data, the strategies that draw their cases, and the built-in claims."""
+"""Claims as data. `strategies` draws their cases, and `catalogue` holds the built-in ones."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ivtheory.claims._claim import Case, Claim, cases, compare
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._evidence import EVIDENCE
-from ivtheory.claims._function_strategies import functions, intervals, rationals
-from ivtheory.claims._network_strategies import (
-    along_lines,
-    graph_networks,
-    matrices,
-    maxmin_networks,
-    networks,
-)
-from ivtheory.claims._registry import CLAIMS, find_claim
 
-__all__ = [
-    "CLAIMS",
-    "EVIDENCE",
-    "Case",
-    "Claim",
-    "Comparison",
-    "along_lines",
-    "cases",
-    "compare",
-    "find_claim",
-    "functions",
-    "graph_networks",
-    "intervals",
-    "matrices",
-    "maxmin_networks",
-    "networks",
-    "rationals",
-]
+__all__ = ["CLAIMS", "BuiltIn", "Case", "Claim", "Comparison", "cases", "compare", "find_claim"]
+
+if TYPE_CHECKING:
+    from ivtheory.claims.catalogue import CLAIMS, BuiltIn, find_claim
+else:
+    # The catalogue needs Hypothesis, which lessons in a browser do not have.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("ivtheory.claims.catalogue"), name)

@@ -4,12 +4,13 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
-
-from hypothesis import strategies as st
+from typing import TYPE_CHECKING, Any, Literal
 
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.claims._comparison import Comparison
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 Case = dict[str, Any]
 
@@ -31,7 +32,7 @@ class Claim:
     id: str
     statement: str
     _: KW_ONLY
-    strategy: st.SearchStrategy[Any] | Mapping[str, st.SearchStrategy[Any]]
+    strategy: "SearchStrategy[Any] | Mapping[str, SearchStrategy[Any]]"
     check: Callable[..., Comparison | Iterable[Comparison]]
     source: str = "conjecture"
     expected: Literal["true", "false"] = "true"
@@ -64,12 +65,16 @@ class Claim:
 
 
 def require_strategy(value: object, name: str) -> None:
-    if not isinstance(value, st.SearchStrategy):
+    from hypothesis.strategies import SearchStrategy
+
+    if not isinstance(value, SearchStrategy):
         hint = "; call it, as in functions()" if callable(value) else ""
         raise IVTheoryError(f"{name} has {show(value)} where a Hypothesis strategy belongs{hint}")
 
 
-def cases(claim: Claim) -> st.SearchStrategy[Case]:
+def cases(claim: Claim) -> "SearchStrategy[Case]":
+    from hypothesis import strategies as st
+
     if isinstance(claim.strategy, Mapping):
         names, parts = tuple(claim.strategy), claim.strategy.values()
         # fixed_dictionaries would spend draws on shuffling the keys.

@@ -64,6 +64,9 @@ class Comparison:
     def holds(self) -> bool:
         return bool(_RELATIONS[self.relation](self.left, self.right))
 
+    def __bool__(self) -> bool:
+        return self.holds
+
     @property
     def ratio(self) -> Fraction | None:
         """The side said to be smaller, over the other; None unless that is finite and positive."""

@@ -56,7 +56,8 @@ def command(
     replayed = None if saved is None else replay(saved)
     if out is not None:
         make_folder(out)
-    results = [replayed] if replayed else (_search(claim, examples, seed) for claim in claims)
+    searches = (_search(claim, examples, seed) for claim in claims)
+    results = searches if replayed is None else [replayed]
 
     entries, surprises = [], []
     for result in results:
@@ -67,7 +68,7 @@ def command(
         if not as_json:
             _report(result, files)
     if as_json:
-        print_json({"seed": None if replayed else seed, "claims": entries})
+        print_json({"seed": seed if saved is None else None, "claims": entries})
     else:
         _conclude(entries, surprises, hint_at_out=out is None)
     if surprises:
@@ -107,11 +108,11 @@ def _save(result: "Result", folder: Path, replayed: Path | None) -> list[Path]:
 
 
 def _entry(result: "Result", files: list[Path]) -> dict[str, Any]:
-    from ivtheory.claims import EVIDENCE
+    from ivtheory.claims import CLAIMS
     from ivtheory.search import counterexample_to_json
 
     claim, ratio, found = result.claim, result.tightest_ratio, result.counterexample
-    evidence = EVIDENCE[claim.id]
+    evidence = CLAIMS[claim.id]
     return {
         "id": claim.id,
         "statement": claim.statement,
@@ -146,9 +147,9 @@ def _say_wrapped(text: str, style: str = "") -> None:
 
 
 def _proofs(claim: "Claim") -> str:
-    from ivtheory.claims import EVIDENCE
+    from ivtheory.claims import CLAIMS
 
-    evidence = EVIDENCE[claim.id]
+    evidence = CLAIMS[claim.id]
     places = [evidence.written] if evidence.written else []
     for tool, names in (("SymPy", evidence.symbolic), ("Lean", evidence.lean)):
         if names:

@@ -63,6 +63,10 @@ class Result:
     def as_expected(self) -> bool:
         return (self.counterexample is None) == (self.claim.expected == "true")
 
+    def __bool__(self) -> bool:
+        """Whether the claim survived, so that `assert check(claim)` fails on a counterexample."""
+        return self.counterexample is None
+
     def __str__(self) -> str:
         headline = f"{self.claim.id}: {summary(self)}"
         return headline if self.counterexample is None else f"{headline}\n{self.counterexample}"

@@ -4,7 +4,6 @@ import networkx as nx
 import pytest
 
 from ivtheory.claims import CLAIMS
-from ivtheory.claims._evidence import EVIDENCE
 from proofs import index
 from proofs.lake import PROJECT
 from proofs.symbolic.steps import STEPS
@@ -19,17 +18,16 @@ def test_the_table_and_graph_are_fresh():
 
 
 def test_every_claim_has_a_written_page():
-    assert set(EVIDENCE) == set(CLAIMS)
-    assert all((ROOT / evidence.written).is_file() for evidence in EVIDENCE.values())
+    assert all((ROOT / claim.written).is_file() for claim in CLAIMS.values())
 
 
 def test_the_index_names_exactly_the_symbolic_steps():
-    assert {name for evidence in EVIDENCE.values() for name in evidence.symbolic} == set(STEPS)
+    assert {name for claim in CLAIMS.values() for name in claim.symbolic} == set(STEPS)
 
 
 def test_the_index_names_exactly_the_headline_theorems():
     source = (PROJECT / "IVTheory" / "Theorems.lean").read_text(encoding="utf-8")
-    named = {name for evidence in EVIDENCE.values() for name in evidence.lean}
+    named = {name for claim in CLAIMS.values() for name in claim.lean}
     assert named == set(re.findall(r"^theorem (\w+)", source, flags=re.MULTILINE))
 
 

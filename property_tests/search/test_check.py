@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+import pickle
 import subprocess
 import sys
 from fractions import Fraction
@@ -132,6 +133,17 @@ def test_a_search_leaves_no_files_and_changes_no_settings(tmp_path):
 )
 def test_a_comparison_fails_only_when_its_sides_are_apart(left, relation, right, holds):
     assert Comparison(left, relation, right).holds is holds
+    assert bool(Comparison(left, relation, right)) is holds
+
+
+def test_a_result_is_true_only_if_the_claim_survives(tmp_path):
+    assert check("lemma-4.7", examples=5)
+    refuted = check("relu-preserves")
+    assert not refuted
+    assert refuted.counterexample
+    refuted.counterexample.save(tmp_path / "case.json")
+    assert not replay(tmp_path / "case.json")
+    assert pickle.loads(pickle.dumps(refuted)) == refuted
 
 
 @pytest.mark.parametrize(

@@ -15,16 +15,14 @@ from ivtheory.algebra import (
     slope_variability,
     to_fraction,
 )
-from ivtheory.claims._claim import Claim
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._function_strategies import functions, intervals, rationals
-from ivtheory.claims._sources import (
-    CASES_TO_REFUTE,
+from ivtheory.claims.catalogue._built_in import (
     HEADLINE_CASES,
     NOT_IN_PAPER,
-    TEMPTING,
     USUAL_CASES,
+    BuiltIn,
 )
+from ivtheory.claims.strategies import functions, intervals, rationals
 
 
 def _weighted_sum(terms: Sequence[tuple[Fraction, PiecewiseLinear]]) -> Comparison:
@@ -38,7 +36,7 @@ def _weighted_sum(terms: Sequence[tuple[Fraction, PiecewiseLinear]]) -> Comparis
     )
 
 
-def _rectified(f: PiecewiseLinear, relation: str) -> Comparison:
+def rectified_sides(f: PiecewiseLinear, relation: str) -> Comparison:
     rectified = f.relu()
     return Comparison(
         slope_variability(rectified),
@@ -106,7 +104,7 @@ def _sampling(f: PiecewiseLinear, sample: Sequence[Fraction]) -> Iterator[Compar
 
 
 CLAIMS = (
-    Claim(
+    BuiltIn(
         "lemma-4.4",
         "I((sum w_i f_i)') <= sum |w_i| I(f_i')",
         source="Lemma 4.4",
@@ -117,16 +115,20 @@ CLAIMS = (
         },
         check=_weighted_sum,
         examples=HEADLINE_CASES,
+        symbolic=("triangle",),
+        lean=("lemma_4_4",),
     ),
-    Claim(
+    BuiltIn(
         "lemma-4.7",
         "I(relu(f)') <= I(f')",
         source="Lemma 4.7",
         strategy={"f": functions()},
-        check=lambda f: _rectified(f, "<="),
+        check=lambda f: rectified_sides(f, "<="),
         examples=HEADLINE_CASES,
+        symbolic=("chord", "invariant-step", "invariant-end"),
+        lean=("lemma_4_7",),
     ),
-    Claim(
+    BuiltIn(
         "relu-loss",
         "on R, I(f') - I(relu(f)') is twice the sum of the slope's drops at knots where f <= 0",
         source=NOT_IN_PAPER,
@@ -134,7 +136,7 @@ CLAIMS = (
         check=_relu_loss,
         examples=USUAL_CASES,
     ),
-    Claim(
+    BuiltIn(
         "composition",
         "I(g(f)') <= I(g') I(f') / 2. The factor is 1 for clipping, and max(1, a, 1 - a) for a "
         "leaky ReLU of slope a",
@@ -143,16 +145,18 @@ CLAIMS = (
         check=_composition,
         depends_on=("lemma-4.4", "lemma-4.7"),
         examples=USUAL_CASES,
+        symbolic=("clamp",),
     ),
-    Claim(
+    BuiltIn(
         "maximum",
         "I(max(f, g)') <= I(f') + I(g')",
         source=NOT_IN_PAPER,
         strategy={"f": functions(), "g": functions()},
         check=_maximum,
         examples=USUAL_CASES,
+        lean=("maximum_ceiling",),
     ),
-    Claim(
+    BuiltIn(
         "sampling",
         "I of the chord slopes through points of f is at most I(f'), and equals it once the "
         "points hold every knot and one in each tail",
@@ -163,14 +167,5 @@ CLAIMS = (
         },
         check=_sampling,
         examples=USUAL_CASES,
-    ),
-    Claim(
-        "relu-preserves",
-        "I(relu(f)') = I(f')",
-        source=TEMPTING,
-        expected="false",
-        strategy={"f": functions()},
-        check=lambda f: _rectified(f, "=="),
-        examples=CASES_TO_REFUTE,
     ),
 )

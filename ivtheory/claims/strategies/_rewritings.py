@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from ivtheory.claims._function_strategies import draw_number, positive_rationals
+from ivtheory.claims.strategies._functions import draw_number, positive_rationals
 from ivtheory.networks import Network, relu_layers
 
 

@@ -5,36 +5,33 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.claims import (
-    _about_bounds,
-    _about_ceilings,
-    _about_certificates,
-    _about_functions,
-    _about_synthesis,
+from ivtheory.claims.catalogue import (
+    _bounds,
+    _ceilings,
+    _certificates,
+    _false,
+    _functions,
+    _synthesis,
 )
-from ivtheory.claims._claim import Claim
-from ivtheory.claims._sources import NOT_IN_PAPER, TEMPTING
+from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, TEMPTING, BuiltIn
 
-_ALL = (
-    *_about_functions.CLAIMS,
-    *_about_ceilings.CLAIMS,
-    *_about_bounds.CLAIMS,
-    *_about_certificates.CLAIMS,
-    *_about_synthesis.CLAIMS,
-)
+__all__ = ["CLAIMS", "BuiltIn", "find_claim"]
+
+_TOPICS = (_functions, _ceilings, _bounds, _certificates, _synthesis, _false)
+_ALL = [claim for topic in _TOPICS for claim in topic.CLAIMS]
 
 
-def _section(claim: Claim) -> tuple[bool, bool]:
+def _section(claim: BuiltIn) -> tuple[bool, bool]:
     """The paper's claims come first, and in each half the true ones."""
     return claim.source in (NOT_IN_PAPER, TEMPTING), claim.expected == "false"
 
 
-CLAIMS: Mapping[str, Claim] = MappingProxyType(
+CLAIMS: Mapping[str, BuiltIn] = MappingProxyType(
     {claim.id: claim for claim in sorted(_ALL, key=_section)}
 )
 
 
-def find_claim(name: str) -> Claim:
+def find_claim(name: str) -> BuiltIn:
     if name in CLAIMS:
         return CLAIMS[name]
     typed = name.strip().lower()[:100]

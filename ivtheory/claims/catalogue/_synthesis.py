@@ -13,18 +13,19 @@ from ivtheory.algebra import (
     slope_variability,
     to_fraction,
 )
-from ivtheory.claims._claim import Case, Claim
+from ivtheory.claims._claim import Case
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._function_strategies import (
+from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, USUAL_CASES, BuiltIn
+from ivtheory.claims.catalogue._lines import bound, of_one_input, require, require_relu
+from ivtheory.claims.strategies import (
     draw_number,
     functions,
     intervals,
+    maxmin_networks,
+    networks,
     positive_rationals,
+    rewritings,
 )
-from ivtheory.claims._lines import bound, of_one_input, require, require_relu
-from ivtheory.claims._network_strategies import maxmin_networks, networks
-from ivtheory.claims._sources import NOT_IN_PAPER, USUAL_CASES
-from ivtheory.claims._special_networks import rewritings
 from ivtheory.networks import Network
 from ivtheory.synthesis import FAMILIES, best_radius, least_bound, synthesize
 
@@ -125,7 +126,7 @@ def _least(
 
 
 CLAIMS = (
-    Claim(
+    BuiltIn(
         "oscillation-limit",
         "a ReLU net within eps < 1 of the values 1, -1, 1, ... at m points c apart has "
         "k_inf >= 2 (m - 1)(1 - eps) / c",
@@ -135,7 +136,7 @@ CLAIMS = (
         depends_on=("theorem-4.9", "sampling"),
         examples=USUAL_CASES,
     ),
-    Claim(
+    BuiltIn(
         "least-bound",
         "in each family, no net computes f with a bound under least_bound(f), and synthesize(f) "
         "computes f with that bound",
@@ -144,8 +145,9 @@ CLAIMS = (
         check=_least,
         depends_on=("theorem-4.9", "paired-limit", "atomic-sound", "composition"),
         examples=USUAL_CASES,
+        symbolic=("clamp", "four-forms"),
     ),
-    Claim(
+    BuiltIn(
         "alternating-radius",
         "on m points c apart with alternating labels, the best radius that k_inf certifies at all "
         "of them is c / (2 (m - 1))",

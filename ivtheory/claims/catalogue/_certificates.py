@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 
 from ivtheory.algebra import Extended, PiecewiseLinear, minimum
 from ivtheory.bounds import certify
-from ivtheory.claims._claim import Case, Claim
+from ivtheory.claims._claim import Case
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._function_strategies import rows
-from ivtheory.claims._lines import require, require_unit
-from ivtheory.claims._network_strategies import graph_networks, in_every_norm, networks, norm
-from ivtheory.claims._sources import USUAL_CASES
+from ivtheory.claims.catalogue._built_in import USUAL_CASES, BuiltIn
+from ivtheory.claims.catalogue._lines import require, require_unit
+from ivtheory.claims.strategies import graph_networks, in_every_norm, networks, norm, rows
 from ivtheory.data import SeparationClassifier
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, relu_layers
@@ -104,7 +103,7 @@ def _certificates(net: Network, point: Vector, direction: Vector, p: float) -> I
 
 
 CLAIMS = (
-    Claim(
+    BuiltIn(
         "proposition-2.2",
         "if classes are c apart, f(x) = y relu(1 - (2/c) dist(x, nearest sample)) is "
         "(2/c)-Lipschitz, and keeps every label strictly within c/2 (one-vs-all; p = 1 and inf)",
@@ -113,7 +112,7 @@ CLAIMS = (
         check=_robust_classifier,
         examples=USUAL_CASES,
     ),
-    Claim(
+    BuiltIn(
         "certificate-sound",
         "no point strictly within a certified radius changes class",
         source="Section 4",

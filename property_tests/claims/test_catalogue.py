@@ -1,26 +1,16 @@
 import dataclasses
-import os
-import re
+import pickle
+import sys
 from fractions import Fraction
-from pathlib import Path
 
 import networkx
 import pytest
 
 import ivtheory as iv
-from ivtheory import claims
-from ivtheory.algebra import ABS
-from ivtheory.claims import (
-    CLAIMS,
-    EVIDENCE,
-    _about_certificates,
-    _about_functions,
-    _about_synthesis,
-    _lines,
-)
+from ivtheory.algebra import ABS, slope_variability
+from ivtheory.claims import CLAIMS
 from ivtheory.networks import Activation
 
-PAGE = Path(__file__).parents[2] / "docs" / "claims.md"
 TRUE = [name for name, claim in CLAIMS.items() if claim.expected == "true"]
 FALSE = [name for name in CLAIMS if name not in TRUE]
 
@@ -39,14 +29,35 @@ def test_a_false_claim_falls_to_a_small_case_that_replays(name, tmp_path):
     if "net" in found.case:
         assert max(found.case["net"].sizes) == 2
     found.save(tmp_path / "case.json")
-    assert claims.replay(tmp_path / "case.json").counterexample == found
+    assert iv.replay(tmp_path / "case.json").counterexample == found
 
 
-def test_every_claim_has_evidence_and_dependencies_are_acyclic_and_true():
-    assert CLAIMS.keys() == EVIDENCE.keys()
+def test_dependencies_are_acyclic_and_true():
     graph = networkx.DiGraph([(c.id, other) for c in CLAIMS.values() for other in c.depends_on])
     assert networkx.is_directed_acyclic_graph(graph)
     assert set(graph) <= set(TRUE)
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_built_in_claim_can_be_pickled(name):
+    assert pickle.loads(pickle.dumps(CLAIMS[name])) is CLAIMS[name]
+
+
+def test_an_altered_claim_is_not_pickled_as_the_original():
+    altered = dataclasses.replace(CLAIMS["maximum"], strategy={}, check=dict)
+    assert pickle.loads(pickle.dumps(altered)) == altered
+
+
+@pytest.fixture
+def sabotage(monkeypatch):
+    """Give the built-in claims a faulty version of one of the library's functions."""
+
+    def swap(true, faulty):
+        for name, module in list(sys.modules.items()):
+            if name.startswith("ivtheory.claims.") and true.__name__ in vars(module):
+                monkeypatch.setattr(module, true.__name__, faulty)
+
+    return swap
 
 
 def falls(name):
@@ -58,29 +69,29 @@ def test_a_broken_relu_fails_lemma_4_7(monkeypatch):
     assert falls("lemma-4.7")
 
 
-def test_a_broken_relu_fails_theorem_4_9(monkeypatch):
+def test_a_broken_relu_fails_theorem_4_9(sabotage):
     def with_abs(net, *line):
         swap = {Activation: lambda node: Activation(node.parent, (ABS,))}
         nodes = [swap.get(type(node), lambda same: same)(node) for node in net.nodes]
         return iv.restrict(iv.Network(nodes), *line)
 
-    monkeypatch.setattr(_lines, "restrict", with_abs)
+    sabotage(iv.restrict, with_abs)
     assert falls("theorem-4.9")
 
 
 @pytest.mark.parametrize("kept", [0, -1])
-def test_a_dropped_tail_term_fails_lemma_4_7(monkeypatch, kept):
+def test_a_dropped_tail_term_fails_lemma_4_7(sabotage, kept):
     def with_one_tail(f):
         return iv.total_variation(f.derivative()) + abs(f.slopes[kept])
 
-    monkeypatch.setattr(_about_functions, "slope_variability", with_one_tail)
+    sabotage(slope_variability, with_one_tail)
     assert falls("lemma-4.7")
 
 
 def test_1_99_k_fails_theorem_4_9():
     def check(**case):
         sides = CLAIMS["theorem-4.9"].check(**case)
-        return claims.Comparison(sides.left, "<=", Fraction("1.99") * sides.right / 2)
+        return iv.Comparison(sides.left, "<=", Fraction("1.99") * sides.right / 2)
 
     result = iv.check(dataclasses.replace(CLAIMS["theorem-4.9"], check=check))
     assert result.tightest_ratio == 2 / Fraction("1.99")
@@ -88,54 +99,34 @@ def test_1_99_k_fails_theorem_4_9():
 
 
 @pytest.mark.parametrize("name", ["oscillation-limit", "alternating-radius", "paired-limit"])
-def test_a_bound_that_is_slightly_low_is_caught(monkeypatch, name):
+def test_a_bound_that_is_slightly_low_is_caught(sabotage, name):
     def low(net, method):
         true = iv.lipschitz_bound(net, method)
         return dataclasses.replace(true, value=true.value * Fraction(99, 100))
 
-    monkeypatch.setattr(_lines, "lipschitz_bound", low)
+    sabotage(iv.lipschitz_bound, low)
     assert falls(name)
 
 
-def test_a_formula_for_the_whole_line_fails_on_an_interval(monkeypatch):
-    monkeypatch.setattr(
-        _about_synthesis, "least_bound", lambda f, family, interval: iv.least_bound(f, family)
-    )
+def test_a_formula_for_the_whole_line_fails_on_an_interval(sabotage):
+    sabotage(iv.least_bound, lambda f, family, interval: iv.least_bound(f, family))
     assert falls("least-bound")
 
 
-def test_a_radius_that_is_slightly_large_is_caught(monkeypatch):
+def test_a_radius_that_is_slightly_large_is_caught(sabotage):
     def generous(*arguments, **options):
         true = iv.certify(*arguments, **options)
         return dataclasses.replace(true, radii=true.radii * 1.001)
 
-    monkeypatch.setattr(_about_certificates, "certify", generous)
+    sabotage(iv.certify, generous)
     assert falls("certificate-sound")
 
 
 @pytest.mark.parametrize("factor", [Fraction(101, 100), -1])
-def test_a_steeper_or_flipped_classifier_fails_proposition_2_2(monkeypatch, factor):
-    class Scaled(_about_certificates.SeparationClassifier):
+def test_a_steeper_or_flipped_classifier_fails_proposition_2_2(sabotage, factor):
+    class Scaled(iv.SeparationClassifier):
         def evaluate(self, point):
             return tuple(factor * score for score in super().evaluate(point))
 
-    monkeypatch.setattr(_about_certificates, "SeparationClassifier", Scaled)
+    sabotage(iv.SeparationClassifier, Scaled)
     assert falls("proposition-2.2")
-
-
-def table():
-    rows = ["| Id | Statement | Source | Expected | Cases | Proof |", "| --- " * 6 + "|"]
-    for claim in CLAIMS.values():
-        statement = re.sub(r"([|_<])", r"\\\1", claim.statement)
-        page = EVIDENCE[claim.id].written
-        cells = [f"`{claim.id}`", statement, claim.source, claim.expected, f"{claim.examples:,}"]
-        rows.append(f"| {' | '.join(cells)} | [{Path(page).stem}](../{page}) |")
-    return "\n".join(rows) + "\n"
-
-
-def test_the_table_in_the_docs_is_fresh():
-    text = PAGE.read_text(encoding="utf-8")
-    fresh = re.sub(r"(?m)^\| Id \|.*\n(\|.*\n)*", lambda _: table(), text)
-    if os.environ.get("IVTHEORY_UPDATE_DOCS"):
-        PAGE.write_text(text := fresh, encoding="utf-8")
-    assert table() in text, "run this test with IVTHEORY_UPDATE_DOCS=1 to rewrite the table"

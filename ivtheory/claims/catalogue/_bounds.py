@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from ivtheory.algebra import ABS, PiecewiseLinear, slope_variability, total_variation
 from ivtheory.bounds import lipschitz_bound
-from ivtheory.claims._claim import Claim
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._lines import (
+from ivtheory.claims.catalogue._built_in import USUAL_CASES, BuiltIn
+from ivtheory.claims.catalogue._lines import (
     NORM_NAMES,
     along,
     bound,
@@ -19,17 +19,14 @@ from ivtheory.claims._lines import (
     require_relu,
     slope_limit,
 )
-from ivtheory.claims._network_strategies import (
+from ivtheory.claims.strategies import (
     along_lines,
     graph_networks,
     in_every_norm,
-    matrices,
     networks,
+    rewritings,
 )
-from ivtheory.claims._sources import CASES_TO_REFUTE, USUAL_CASES
-from ivtheory.claims._special_networks import rewritings
 from ivtheory.examples import figure_2, figure_4
-from ivtheory.linalg import Matrix
 from ivtheory.networks import Network
 
 Vector = Sequence[Fraction]
@@ -81,16 +78,8 @@ def _paired_loose(net: Network) -> Iterator[Comparison]:
     )
 
 
-def _norm_remark(matrix: Sequence[Vector]) -> Comparison:
-    weight = Matrix.of(matrix, "matrix")
-    # A last map is cut to one row. A row with a single 1, of norm 1, keeps the matrix whole.
-    net = Network.from_weights([weight, [[1] + [0] * (weight.shape[0] - 1)]])
-    k = lipschitz_bound(net, "atomic", p=2)
-    return Comparison((k.lower, k.value), "<=", bound(net), labels=("|W|_2", "|W|_inf"))
-
-
 CLAIMS = (
-    Claim(
+    BuiltIn(
         "abs-needs-2",
         "|t| has V = 2 and I = 4, so needs k_inf >= 2; relu(t) + relu(-t) has k_inf = 2 and "
         "k_paired = 1",
@@ -99,16 +88,18 @@ CLAIMS = (
         check=_abs_needs_two,
         depends_on=("theorem-4.9",),
         examples=USUAL_CASES // 2,
+        lean=("abs_needs_two", "abs_with_two"),
     ),
-    Claim(
+    BuiltIn(
         "atomic-sound",
         "no slope of h exceeds k_p |d|_p, for p = 1, 2 and inf",
         source="equation 6",
         strategy=in_every_norm(networks() | graph_networks(), (math.inf, 1, 2)),
         check=_atomic_sound,
         examples=USUAL_CASES,
+        lean=("atomic_sound",),
     ),
-    Claim(
+    BuiltIn(
         "paired-sound",
         "with |d|_inf = 1, no slope of h exceeds k_paired, which is at most k_inf",
         source="equation 17",
@@ -117,7 +108,7 @@ CLAIMS = (
         depends_on=("atomic-sound",),
         examples=USUAL_CASES,
     ),
-    Claim(
+    BuiltIn(
         "paired-loose",
         "relu(t - 1) - relu(-t - 1) is 1-Lipschitz, but k_paired = 2, and no net with one hidden "
         "layer does better",
@@ -126,14 +117,5 @@ CLAIMS = (
         check=_paired_loose,
         depends_on=("paired-sound", "paired-limit"),
         examples=USUAL_CASES // 2,
-    ),
-    Claim(
-        "norm-remark",
-        "the 2-norm of a matrix is at most its inf-norm",
-        source="the remark after Theorem 4.9",
-        expected="false",
-        strategy={"matrix": matrices()},
-        check=_norm_remark,
-        examples=CASES_TO_REFUTE,
     ),
 )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import ABS, RELU, clamp, leaky_relu
 from ivtheory.claims._claim import Case, require_strategy
-from ivtheory.claims._function_strategies import (
+from ivtheory.claims.strategies._functions import (
     Numbers,
     checked_numbers,
     draw_number,
