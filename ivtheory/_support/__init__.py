@@ -1,9 +1,11 @@
-"""What every package needs: refusals, files and progress."""
+"""What every package needs: refusals, files, workers and progress."""
 
+from ivtheory._support._choices import did_you_mean, require_choice
 from ivtheory._support._errors import IVTheoryError, LimitError, require_integer, show
 from ivtheory._support._files import (
     PathLike,
     atomic_write,
+    decode_text,
     make_folder,
     read_bytes,
     read_document,
@@ -11,6 +13,7 @@ from ivtheory._support._files import (
     write_document,
 )
 from ivtheory._support._progress import Progress
+from ivtheory._support._workers import core_count, one_blas_thread, process_pool, thread_pool
 
 __all__ = [
     "IVTheoryError",
@@ -18,11 +21,18 @@ __all__ = [
     "PathLike",
     "Progress",
     "atomic_write",
+    "core_count",
+    "decode_text",
+    "did_you_mean",
     "make_folder",
+    "one_blas_thread",
+    "process_pool",
     "read_bytes",
     "read_document",
+    "require_choice",
     "require_integer",
     "require_writable",
     "show",
+    "thread_pool",
     "write_document",
 ]

@@ -1,13 +1,14 @@
-"""Atomic writes, and JSON documents that carry their kind and format version."""
+"""Atomic writes, text, and JSON documents that carry their kind and format version."""
 
 import json
 import os
-import secrets
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ivtheory._support._drafts import draft_of
 from ivtheory._support._errors import IVTheoryError, LimitError, show
 
 PathLike = str | os.PathLike[str]
@@ -19,22 +20,28 @@ MAX_DOCUMENT_BYTES = 2**29
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only once it is whole and on disk."""
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise IVTheoryError(f"cannot write {path}: it exists, and is not a regular file")
-    draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
     try:
-        with draft.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        _require_replaceable(path)
+        with draft_of(target) as draft:
+            with draft.open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
     except OSError as error:
         raise IVTheoryError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+def _require_replaceable(path: PathLike) -> None:
+    """Renaming over a file needs no leave to write it, so its own permissions are checked here."""
+    if not os.path.exists(path):
+        return
+    if not os.path.isfile(path):
+        raise IVTheoryError(f"cannot write {path}: it exists, and is not a regular file")
+    if not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise IVTheoryError(f"cannot write {path}: it is read-only")
 
 
 def make_folder(path: PathLike) -> Path:
@@ -62,6 +69,7 @@ def require_writable(path: PathLike, *inputs: PathLike | None) -> None:
         raise IVTheoryError(f"cannot write {path}: {reason}")
     if any(source and os.path.realpath(source) == target for source in inputs):
         raise IVTheoryError(f"cannot write {path}: it is this command's input")
+    _require_replaceable(path)
 
 
 def read_bytes(path: PathLike, *, limit: int) -> bytes:
@@ -77,6 +85,16 @@ def read_bytes(path: PathLike, *, limit: int) -> bytes:
         return source.read_bytes()
     except OSError as error:
         raise IVTheoryError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode_text(content: bytes) -> str:
+    """The text of UTF-8, UTF-16, UTF-32 or Windows-1252 bytes, with "\\n" between its lines."""
+    # It takes the first encoding that fits. Statistical detectors misread short tables.
+    from bs4.dammit import UnicodeDammit
+
+    encodings = [json.detect_encoding(content), "windows-1252", "latin-1"]
+    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup if content else ""
+    return (text or "").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_document(path: PathLike, body: Mapping[str, Any], *, kind: str, version: int) -> None:
@@ -98,7 +116,7 @@ def read_document(path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
     except RecursionError:
         raise LimitError(f"{path} is nested too deeply to be an ivtheory {kind} file") from None
     except ValueError as error:
-        raise IVTheoryError(f"{path} is not valid JSON; is it truncated? {error}") from error
+        raise IVTheoryError(f"{path} is not valid JSON: {_json_fault(error)}") from error
     if not isinstance(document, dict) or document.get("format") != f"ivtheory-{kind}":
         raise IVTheoryError(
             f'{path} is not an ivtheory {kind} file: it lacks "format": "ivtheory-{kind}"'
@@ -110,6 +128,20 @@ def read_document(path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
             f"{version}; a later release may read it"
         )
     return document
+
+
+def _json_fault(error: ValueError) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return str(error)
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].rstrip()
+    place = f"line {error.lineno}, column {error.colno}"
+    if re.match(r",\s*[]}]", before[-1:] + after) or re.match(r",\s*[]}]", after):
+        return f"it has a trailing comma, near {place}; remove it"
+    # The parser gives the start of the string, number or word that the text ends in.
+    is_last = error.msg != "Extra data" and re.fullmatch(r"[-+.\\\w]*", after)
+    if is_last or error.msg.startswith("Unterminated"):
+        return f"it ends too soon, at {place}; is it truncated?"
+    return f"{place} has {show(after[:20])} ({error.msg})"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

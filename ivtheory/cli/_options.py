@@ -8,10 +8,35 @@ from typing import Any, TypeVar
 import click
 
 from ivtheory._support import IVTheoryError, show
+from ivtheory.algebra import to_fraction
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
+
+
+class Count(click.types.IntParamType):
+    """A whole number, which may be written as 1e6, 1,000,000 or 1_000_000."""
+
+    name = "count"
+
+    def __init__(self, least: int = 1, most: int = 10**15) -> None:
+        self._least, self._most = least, most
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = str(value).replace("_", "").strip()
+        if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+", text):
+            text = text.replace(",", "")
+        option = param.opts[0] if param else self.name
+        count = to_fraction(text, option)
+        may_be_thousands = re.fullmatch(r"[0-9]{1,3}\.[0-9]{3}", text)
+        if may_be_thousands or count.denominator != 1 or not self._least <= count <= self._most:
+            raise IVTheoryError(
+                f"{option} {show(value)} must be a whole number from {self._least:,} to "
+                f"{self._most:,}"
+            )
+        return int(count)
+
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else."
