@@ -1,6 +1,7 @@
 """Data sets, lines and points, and the distance between classes."""
 
 from ivtheory.data._arrays import MAX_DATA_BYTES, Array, read_arrays, read_content
+from ivtheory.data._boxes import load_box
 from ivtheory.data._cells import decode
 from ivtheory.data._datasets import Dataset, load_dataset
 from ivtheory.data._download import MNIST_MIRROR, download_mnist
@@ -20,6 +21,7 @@ __all__ = [
     "class_separation",
     "decode",
     "download_mnist",
+    "load_box",
     "load_dataset",
     "load_line",
     "load_point",
