@@ -19,7 +19,7 @@ from ivtheory.algebra import (
 )
 from ivtheory.bounds import lipschitz_bounds, theorem_4_9_obstacle, variability_ceilings
 from ivtheory.data import Dataset
-from ivtheory.linalg import Indices, Matrix, RationalArray
+from ivtheory.linalg import Indices, Matrix, RationalArray, composed, image
 from ivtheory.networks import Affine, Network, as_vector
 from ivtheory.restriction import (
     TooMuchWork,
@@ -158,8 +158,8 @@ def only_output(net: Network, output: int | tuple[int, int]) -> Network:
         return Network(
             (*net.nodes, Affine((len(net.nodes) - 1,), (selection,), RationalArray.of([0])))
         )
-    weights = tuple(Matrix.of([weight.transpose().apply_exactly(row)]) for weight in last.weights)
-    bias = RationalArray.of(selection.apply_exactly(last.bias))
+    weights = tuple(composed(selection, weight) for weight in last.weights)
+    bias = image(selection, last.bias)
     return Network((*net.nodes[:-1], Affine(last.parents, weights, bias)))
 
 

@@ -8,18 +8,19 @@ from functools import reduce
 import numpy as np
 
 from ivtheory._support import Progress
-from ivtheory.bounds._integers import (
-    Scaled,
-    absolute_sums,
-    combine,
-    cut,
-    dual_norm_power,
-    split_last_map,
-    steepest,
-)
-from ivtheory.bounds._norms import absolute_norm, squared_spectral_norm
+from ivtheory.bounds._integers import cut, dual_norm_power, split_last_map, steepest
 from ivtheory.bounds._problem import Output
-from ivtheory.linalg import Bound, exactly, product, square_root, total
+from ivtheory.linalg import (
+    Bound,
+    Scaled,
+    absolute_norm,
+    combine,
+    exactly,
+    product,
+    square_root,
+    squared_spectral_norm,
+    total,
+)
 from ivtheory.networks import Activation, Affine, Maximum, Network, Node
 
 
@@ -65,7 +66,7 @@ class Atomic:
         terms = []
         for parent, weight in zip(node.parents, node.weights, strict=True):
             top, bottom = self._powers[parent].value.as_integer_ratio()
-            sums = absolute_sums(weight, 1)
+            sums = weight.absolute_sums(1)
             terms.append(Scaled(sums.integers * top, sums.denominator * bottom))
         row_sums, denominator = combine(np.add, terms)
         return exactly(Fraction(max(row_sums), denominator))

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ivtheory._support import IVTheoryError, Progress, show
 from ivtheory.algebra import Floats, Number, float_above, float_below, to_fraction
-from ivtheory.bounds._forward import enclosed_outputs, exact_outputs
+from ivtheory.bounds._forward import enclosed_outputs
 from ivtheory.bounds._lipschitz import lipschitz_bounds, prepare
 from ivtheory.bounds._problem import Output
 from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, RationalArray
-from ivtheory.networks import Affine, Network, as_rows, require_network
+from ivtheory.networks import Affine, Network, as_rows, exact_outputs, require_network
 
 _EXACT_PRODUCTS = 20_000
 _BLOCK_ENTRIES = 2**19
@@ -154,7 +154,7 @@ def _float_margins(
     margins = np.zeros((len(rows), max(net.output_size, 2)))
     decided = np.zeros(len(rows), dtype=bool)
     weights = (w for node in net.nodes if isinstance(node, Affine) for w in node.weights)
-    products = sum(weight.entries.floats.size for weight in weights) + sum(net.sizes)
+    products = sum(weight.products for weight in weights) + sum(net.sizes)
     if len(rows) * products <= _EXACT_PRODUCTS:
         return margins, decided
     for start in range(0, len(rows), _block_rows(net)):
@@ -179,7 +179,7 @@ def _exact_margins(
     net: Network, points: RationalArray, classes: Indices
 ) -> Iterator[dict[int, Fraction]]:
     """For each point, its margin over each other class."""
-    outputs, denominator = exact_outputs(net, points)
+    outputs, denominator = exact_outputs(net.nodes, points)
     for own, values in zip(classes.tolist(), outputs.tolist(), strict=True):
         scores = [0, *values] if len(values) == 1 else values
         gaps = (Fraction(scores[own] - score, denominator) for score in scores)

@@ -7,15 +7,25 @@ unit. For given signs on one side the best on the other are plain, so the smalle
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory._support import LimitError
-from ivtheory.bounds._integers import Scaled, dense_rows
 from ivtheory.bounds._paired import Slopes
-from ivtheory.linalg import Bound, Matrix, Objects, exactly, normalized_integers, slack
+from ivtheory.linalg import (
+    Bound,
+    Indices,
+    LinearMap,
+    Objects,
+    RationalArray,
+    Scaled,
+    exactly,
+    normalized_integers,
+    slack,
+)
 
 MAX_SIGNS = 20
 MAX_INNER_TERMS = 2**31
@@ -25,20 +35,24 @@ _BLOCK_ENTRIES = 2**17
 
 
 class Enumeration:
-    def __init__(self, first: Matrix, slopes: Slopes) -> None:
+    def __init__(self, first: LinearMap, slopes: Slopes) -> None:
         self._first, self._slopes = first, slopes
+
+    @cached_property
+    def _triplets(self) -> tuple[Indices, Indices, RationalArray]:
+        return self._first.triplets()
 
     def check_row(self, weights: Objects) -> None:
         if min(self._first.shape) > MAX_SIGNS:
             self._checked_shape(weights)
 
-    def check_size(self, second: Matrix) -> None:
+    def check_size(self, second: LinearMap) -> None:
         narrow, wide = sorted(self._first.shape)
         if narrow <= MAX_SIGNS and second.shape[0] * 2**narrow * (wide + 1) <= MAX_INNER_TERMS:
             return
         terms = 0
         for row in range(second.shape[0]):
-            shape = self._checked_shape(dense_rows(second, [row]).integers[0])
+            shape = self._checked_shape(second.rows([row]).integers[0])
             terms += 2 ** max(min(shape) - 1, 0) * max(shape)
             if terms > MAX_INNER_TERMS:
                 raise LimitError(
@@ -49,28 +63,24 @@ class Enumeration:
     def row(self, weights: Scaled) -> Bound:
         least, greatest, slope_denominator = self._slopes
         units = np.flatnonzero(weights.integers)
-        first, denominator = dense_rows(self._first, units.tolist())
+        first, denominator = self._first.rows(units.tolist())
         midpoints = (weights.integers * (greatest + least))[units]
         ranges = (weights.integers * (greatest - least))[units]
         game = np.vstack([midpoints.dot(first), ranges[:, np.newaxis] * first])
         denominator *= 2 * slope_denominator * weights.denominator
         return exactly(Fraction(_best_signs(game), denominator))
 
-    def inner_rows(self, second: Matrix) -> Iterator[Bound]:
+    def inner_rows(self, second: LinearMap) -> Iterator[Bound]:
         for index in range(second.shape[0]):
-            rows, denominator = dense_rows(second, [index])
+            rows, denominator = second.rows([index])
             yield self.row(Scaled(rows[0], denominator))
 
     def _checked_shape(self, weights: Objects) -> tuple[int, int]:
         """The rows and columns of B that may be nonzero."""
         live = weights != 0
-        if self._first.positions is None:
-            used = self._first.entries.nonzero() & live[:, np.newaxis]
-            units, inputs = used.any(axis=1), int(used.any(axis=0).sum())
-        else:
-            rows, columns = self._first.positions
-            units = live & (np.bincount(rows, minlength=len(live)) > 0)
-            inputs = len(np.unique(columns[live[rows]]))
+        rows, columns, _ = self._triplets
+        units = live & (np.bincount(rows, minlength=len(live)) > 0)
+        inputs = int(np.count_nonzero(np.bincount(columns[live[rows]])))
         hidden = int((units & (self._slopes.least != self._slopes.greatest)).sum())
         if min(hidden, inputs) > MAX_SIGNS:
             raise LimitError(

@@ -1,17 +1,14 @@
-"""Two forward passes for batches: in floats with a proved error, and exact."""
+"""A forward pass for batches, in floats with a proved error."""
 
-import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, float_above, to_float
-from ivtheory.bounds._integers import Scaled, apply, combine
-from ivtheory.linalg import Indices, RationalArray, slack
-from ivtheory.networks import Activation, Affine, Network, Node, last_readers
+from ivtheory.linalg import Indices, slack
+from ivtheory.networks import Activation, Affine, Network, Node, last_readers, piece_offsets
 
 _Units = TypeVar("_Units")
 
@@ -31,10 +28,6 @@ def enclosed_outputs(net: Network, inputs: Floats) -> Ball:
     with np.errstate(all="ignore"):
         errors = float(slack(1)) * np.abs(inputs) + _TINY
         return _walk(net.nodes, Ball(inputs, errors), _enclosed_node)
-
-
-def exact_outputs(net: Network, inputs: RationalArray) -> Scaled:
-    return _walk(net.nodes, Scaled(*inputs.integers), _exact_node)
 
 
 def _walk(
@@ -71,11 +64,10 @@ def _enclosed_node(node: Node, operands: list[Ball]) -> Ball:
 def _copied_columns(node: Affine) -> Indices | None:
     """The units that the node copies, if that is all it does, as it is before a max pool."""
     weight, *others = node.weights
-    if others or weight.positions is None or node.bias.nonzero().any():
+    if others or node.bias.nonzero().any() or (picks := weight.picks()) is None:
         return None
-    rows, columns = weight.positions
-    are_ones = weight.entries.is_float and (weight.entries.floats == 1).all()
-    return columns if are_ones and np.array_equal(rows, np.arange(weight.shape[0])) else None
+    columns, factors = picks
+    return columns if factors.is_float and (factors.floats == 1).all() else None
 
 
 def _enclosed_affine(node: Affine, operands: list[Ball]) -> Ball:
@@ -86,8 +78,8 @@ def _enclosed_affine(node: Affine, operands: list[Ball]) -> Ball:
     for weight, operand in zip(node.weights, operands, strict=True):
         sizes = np.abs(operand.values)
         values = values + weight.apply(operand.values)
-        spread = abs(weight.floats) @ (operand.errors + rounding * sizes + _TINY).T
-        errors = errors + spread.T + _TINY * (sizes + operand.errors).sum(axis=1, keepdims=True)
+        spread = abs(weight).apply(operand.errors + rounding * sizes + _TINY)
+        errors = errors + spread + _TINY * (sizes + operand.errors).sum(axis=1, keepdims=True)
     return Ball(values, errors * (1 + 4 * rounding))
 
 
@@ -95,7 +87,7 @@ def _enclosed_activation(function: PiecewiseLinear, operand: Ball) -> Ball:
     # A float is at least a knot exactly when it is at least the knot rounded up.
     piece = np.searchsorted([float_above(t) for t in function.knots], operand.values, side="right")
     rises = np.array([to_float(slope) for slope in function.slopes])[piece] * operand.values
-    offsets = np.array([to_float(offset) for offset in _offsets(function)])[piece]
+    offsets = np.array([to_float(offset) for offset in piece_offsets(function)])[piece]
     rounding = float(slack(8))
     errors = (
         float_above(function.lipschitz_constant()) * operand.errors
@@ -103,36 +95,3 @@ def _enclosed_activation(function: PiecewiseLinear, operand: Ball) -> Ball:
         + _TINY * (np.abs(operand.values) + operand.errors + 1)
     )
     return Ball(rises + offsets, errors * (1 + rounding))
-
-
-def _offsets(function: PiecewiseLinear) -> list[Fraction]:
-    """Each piece's value at 0."""
-    anchors = [*function.knots[:1], *function.knots] or [Fraction()]
-    return [function(t) - slope * t for t, slope in zip(anchors, function.slopes, strict=True)]
-
-
-def _exact_node(node: Node, operands: list[Scaled]) -> Scaled:
-    if isinstance(node, Affine):
-        images = [apply(weight, x) for weight, x in zip(node.weights, operands, strict=True)]
-        return combine(np.add, [*images, Scaled(*node.bias.integers)])
-    if not isinstance(node, Activation):
-        return combine(np.maximum, operands)
-    integers, denominator = operands[0]
-    if node.is_relu:
-        return Scaled(np.maximum(integers, 0), denominator)
-    parts = [
-        _exact_activation(g, Scaled(integers[:, units], denominator)) for g, units in node.groups
-    ]
-    common = math.lcm(*(part.denominator for part in parts))
-    images_by_unit = np.empty_like(integers)
-    for (_, units), part in zip(node.groups, parts, strict=True):
-        images_by_unit[:, units] = part.over(common)
-    return Scaled(images_by_unit, common)
-
-
-def _exact_activation(function: PiecewiseLinear, operand: Scaled) -> Scaled:
-    starts = [math.ceil(knot * operand.denominator) for knot in function.knots]
-    piece = np.searchsorted(np.array(starts, dtype=object), operand.integers, side="right")
-    slopes, offsets = Scaled.of(function.slopes), Scaled.of(_offsets(function))
-    rises = operand.times(Scaled(slopes.integers[piece], slopes.denominator))
-    return combine(np.add, [rises, Scaled(offsets.integers[piece], offsets.denominator)])

@@ -8,17 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ivtheory._support import IVTheoryError, Progress
-from ivtheory.bounds._integers import (
-    Scaled,
-    cut,
-    dual_norm_power,
-    per_unit,
-    split_last_map,
-    steepest,
-)
-from ivtheory.bounds._norms import absolute_norm
+from ivtheory.bounds._integers import cut, dual_norm_power, split_last_map, steepest
 from ivtheory.bounds._problem import Output
-from ivtheory.linalg import Bound, Matrix, Objects, exactly, product
+from ivtheory.linalg import Bound, LinearMap, Objects, Scaled, absolute_norm, exactly, product
 from ivtheory.networks import Activation, Affine, Maximum, Network, Node
 
 _WIDE_GAP = Fraction(101, 100)
@@ -39,12 +31,12 @@ class PairSolver(Protocol):
     def check_row(self, weights: Objects) -> None:
         """Refuse a row that would take too long."""
 
-    def check_size(self, second: Matrix) -> None:
+    def check_size(self, second: LinearMap) -> None:
         """Refuse an inner pair whose rows would take too long."""
 
     def row(self, weights: Scaled) -> Bound: ...
 
-    def inner_rows(self, second: Matrix) -> Iterator[Bound]:
+    def inner_rows(self, second: LinearMap) -> Iterator[Bound]:
         """A bound for each row, in any order. Only the largest need be tight."""
 
 
@@ -52,14 +44,14 @@ class Paired:
     """The product, from the output end, of each pair's bound and each leftover layer's norm."""
 
     def __init__(
-        self, net: Network, p: float, *, solver: Callable[[Matrix, Slopes], PairSolver]
+        self, net: Network, p: float, *, solver: Callable[[LinearMap, Slopes], PairSolver]
     ) -> None:
         if p != math.inf:
             raise IVTheoryError(f"the paired bounds are defined for p = inf only, but p={p}")
         nodes, self._last = split_last_map(net)
         chain = _chain(nodes, self._last)
         self._outer = _take_pair(chain, solver)
-        self._inner: list[tuple[PairSolver, Matrix]] = []
+        self._inner: list[tuple[PairSolver, LinearMap]] = []
         self._leftovers = Fraction(1)
         self._shared: Bound | None = None
         while chain:
@@ -122,7 +114,7 @@ def _chain(nodes: Sequence[Node], last: Affine) -> list[Affine | Activation]:
 
 
 def _take_pair(
-    chain: list[Affine | Activation], solver: Callable[[Matrix, Slopes], PairSolver]
+    chain: list[Affine | Activation], solver: Callable[[LinearMap, Slopes], PairSolver]
 ) -> PairSolver | None:
     """If the chain ends in a layer and then activations, remove them and return their solver."""
     place = len(chain) - 1
@@ -144,7 +136,7 @@ def _take_pair(
 def _composed(slopes: Slopes, node: Activation) -> Slopes:
     if node.is_relu:
         return Slopes(np.minimum(slopes.least, 0), np.maximum(slopes.greatest, 0), slopes[2])
-    ends = per_unit(node, lambda g: min(g.slopes)), per_unit(node, lambda g: max(g.slopes))
+    ends = node.per_unit(lambda g: min(g.slopes)), node.per_unit(lambda g: max(g.slopes))
     denominator = math.lcm(*(end.denominator for end in ends))
     corners = np.array([old * end.over(denominator) for old in slopes[:2] for end in ends])
     return Slopes(corners.min(axis=0), corners.max(axis=0), slopes.denominator * denominator)

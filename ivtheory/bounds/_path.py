@@ -9,17 +9,9 @@ import numpy as np
 
 from ivtheory._support import Progress
 from ivtheory.algebra import PiecewiseLinear, slope_variability
-from ivtheory.bounds._integers import (
-    Scaled,
-    apply,
-    combine,
-    cut,
-    dual_norm_power,
-    per_unit,
-    split_last_map,
-)
+from ivtheory.bounds._integers import cut, dual_norm_power, split_last_map
 from ivtheory.bounds._problem import Output
-from ivtheory.linalg import Bound, exactly, square_root
+from ivtheory.linalg import Bound, Scaled, combine, exactly, square_root
 from ivtheory.networks import Activation, Affine, Maximum, Network, Node, as_vector, require_network
 
 
@@ -62,10 +54,10 @@ class Path:
                 continue
             rows = combine(np.add, terms)
             if isinstance(node, Activation) and not node.is_relu:
-                rows = rows.times(per_unit(node, PiecewiseLinear.lipschitz_constant))
+                rows = rows.times(node.per_unit(PiecewiseLinear.lipschitz_constant))
             for place, parent in enumerate(node.parents):
                 arriving[parent].append(
-                    apply(node.weights[place], rows, absolute=True, transposed=True)
+                    abs(node.weights[place]).transpose().apply_exactly(rows)
                     if isinstance(node, Affine)
                     else rows
                 )
@@ -117,8 +109,8 @@ def _spread(
     for node in nodes[1:]:
         terms = [sizes[parent] for parent in node.parents]
         if isinstance(node, Affine):
-            terms = [apply(w, x, absolute=True) for w, x in zip(node.weights, terms, strict=True)]
+            terms = [abs(w).apply_exactly(x) for w, x in zip(node.weights, terms, strict=True)]
         elif isinstance(node, Activation) and not node.is_relu:
-            terms = [terms[0].times(per_unit(node, factor))]
+            terms = [terms[0].times(node.per_unit(factor))]
         sizes.append(combine(np.add, terms))
     return sizes

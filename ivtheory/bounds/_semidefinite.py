@@ -11,14 +11,14 @@ import numpy as np
 
 from ivtheory._support import LimitError
 from ivtheory.algebra import Floats, float_above, float_below
-from ivtheory.bounds._integers import Scaled, absolute_sums, apply, dense_rows
 from ivtheory.bounds._paired import Slopes
 from ivtheory.linalg import (
     UNDERFLOW,
     Bound,
     Indices,
-    Matrix,
+    LinearMap,
     Objects,
+    Scaled,
     exactly,
     normalized_integers,
     slack,
@@ -38,9 +38,9 @@ class Semidefinite:
     outgoing weight, so B is accurate however the weights are scaled.
     """
 
-    def __init__(self, first: Matrix, slopes: Slopes) -> None:
+    def __init__(self, first: LinearMap, slopes: Slopes) -> None:
         self._first, self._slopes = first, slopes
-        self._row_sums = absolute_sums(first, 1)
+        self._row_sums = first.absolute_sums(1)
         sums = self._row_sums.integers
         self._powers = np.array([1 << size.bit_length() for size in sums], dtype=object)
         steepest = np.maximum(np.abs(slopes.least), np.abs(slopes.greatest))
@@ -49,18 +49,20 @@ class Semidefinite:
 
     @cached_property
     def _floats(self) -> Any:
-        integers, positions = self._first.entries.integers[0], self._first.positions
-        if positions is None:
+        if not self._first.is_sparse:
+            integers = self._first.to_array().integers[0]
             return (integers / self._powers[:, np.newaxis]).astype(np.float64)
         from scipy.sparse import csr_array
 
-        entries = (integers / self._powers[positions[0]]).astype(np.float64)
-        return csr_array((entries, positions), shape=self._first.shape)
+        rows, columns, values = self._first.triplets()
+        integers = Scaled(*values.integers).over(self._first.denominator)
+        entries = (integers / self._powers[rows]).astype(np.float64)
+        return csr_array((entries, (rows, columns)), shape=self._first.shape)
 
     def check_row(self, weights: Objects) -> None:
         self._checked_inputs(np.flatnonzero(weights))
 
-    def check_size(self, second: Matrix) -> None:
+    def check_size(self, second: LinearMap) -> None:
         rows, units, _ = second.triplets()
         entries = 0
         for group in np.split(units, np.flatnonzero(np.diff(rows)) + 1):
@@ -86,16 +88,16 @@ class Semidefinite:
         lower = max(Fraction(float_below(found.lower - error / scale)) * scale, Fraction())
         return Bound(upper, lower)
 
-    def inner_rows(self, second: Matrix) -> Iterator[Bound]:
+    def inner_rows(self, second: LinearMap) -> Iterator[Bound]:
         """A row is refined only while it could be the largest, so likely ones go first."""
         weights = Scaled(self._path_weights.integers[np.newaxis], self._path_weights.denominator)
-        paths = apply(second, weights, absolute=True).fractions()
+        paths = abs(second).apply_exactly(weights).fractions()
         best = Fraction()
         for index in sorted(range(len(paths)), key=paths.__getitem__, reverse=True):
             if paths[index] <= best:
                 yield Bound(paths[index], Fraction())
                 continue
-            rows, denominator = dense_rows(second, [index])
+            rows, denominator = second.rows([index])
             bound = self.row(Scaled(rows[0], denominator), best)
             best = max(best, bound.lower)
             yield bound

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats, to_float
-from ivtheory.bounds._forward import exact_outputs
 from ivtheory.bounds._problem import Output, require_norm, require_output
 from ivtheory.linalg import Objects, RationalArray, exactly, square_root
-from ivtheory.networks import Activation, Affine, Network, Node, require_network
+from ivtheory.networks import Activation, Affine, Network, Node, exact_outputs, require_network
 
 _STEPS, _STEPS_PER_CULL = 80, 8
 _MEMORY, _STRIDE = 0.75, 0.05
@@ -152,7 +151,9 @@ def _confirm(net: Network, row: Floats, p: float, point: Floats, direction: Floa
     """The exact slope of a short chord. It is a true slope even if it crosses a knot."""
     start, step = RationalArray.of(point).fractions(), RationalArray.of(direction).fractions()
     step = step / 2**_CHORD_BITS
-    outputs, denominator = exact_outputs(net, RationalArray.of(np.array([start, start + step])))
+    outputs, denominator = exact_outputs(
+        net.nodes, RationalArray.of(np.array([start, start + step]))
+    )
     rise = Fraction((outputs[1] - outputs[0]).dot(row.astype(int).astype(object)), denominator)
     if p == 2:
         slope = square_root(exactly(rise**2 / step.dot(step))).lower

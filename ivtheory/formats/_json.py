@@ -9,8 +9,8 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import RELU, PiecewiseLinear, exact_text
-from ivtheory.formats._limits import MAX_NODES, MAX_UNITS, require_at_most
-from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.formats._limits import MAX_NODES, MAX_UNITS
+from ivtheory.linalg import LinearMap, Matrix, RationalArray, require_at_most
 from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, require_network
 
 VERSION = 1
@@ -53,15 +53,15 @@ def _write_node(node: Node) -> dict[str, Any]:
     return {"kind": "maximum", "parents": parents}
 
 
-def _write_matrix(matrix: Matrix) -> object:
-    if matrix.positions is None:
-        return _write_array(matrix.entries)
-    rows, columns = matrix.positions
+def _write_matrix(matrix: LinearMap) -> object:
+    if not matrix.is_sparse:
+        return _write_array(matrix.to_array())
+    rows, columns, values = matrix.triplets()
     return {
         "shape": [int(length) for length in matrix.shape],
         "rows": rows.tolist(),
         "columns": columns.tolist(),
-        "values": _write_array(matrix.entries),
+        "values": _write_array(values),
     }
 
 
@@ -121,7 +121,7 @@ def _read_node(value: object, name: str) -> Node:
     )
 
 
-def _read_matrix(value: object, name: str) -> Matrix:
+def _read_matrix(value: object, name: str) -> LinearMap:
     if not isinstance(value, dict) or "base64" in value:
         return Matrix.of(_read_array(value, name), name)
     members = _members(value, name, {"shape", "rows", "columns", "values"})

@@ -20,9 +20,9 @@ from ivtheory.algebra import (
     to_fraction,
 )
 from ivtheory.data import decode
-from ivtheory.formats._limits import MAX_FRACTIONS, MAX_NODES, require_at_most
-from ivtheory.formats._lowering import Plan, assemble, reciprocal
-from ivtheory.linalg import RationalArray
+from ivtheory.formats._limits import MAX_NODES
+from ivtheory.formats._lowering import Plan, assemble
+from ivtheory.linalg import MAX_FRACTIONS, RationalArray, reciprocal, require_at_most
 from ivtheory.networks import Network
 
 _INFINITIES = {"inf": math.inf, "infinity": math.inf, "-inf": -math.inf, "-infinity": -math.inf}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, brief, clamp, leaky_relu
 from ivtheory.data import Array
-from ivtheory.formats._limits import MAX_NODES, MAX_WEIGHTS, require_at_most
-from ivtheory.linalg import RationalArray
+from ivtheory.formats._limits import MAX_NODES
+from ivtheory.linalg import MAX_WEIGHTS, RationalArray, require_at_most
 from ivtheory.networks import Network, maxmin_network
 
 _NAMED_ACTIVATIONS = {

@@ -1,26 +1,89 @@
 """Exact arrays and linear maps, with proved rounding and norms."""
 
+from ivtheory.linalg._arithmetic import (
+    add,
+    distinct,
+    multiply,
+    rearranged,
+    reciprocal,
+    scaled_root,
+    scattered,
+    zeros,
+)
 from ivtheory.linalg._bound import Bound, exactly, product, square_root, total
-from ivtheory.linalg._float_norm import float_norm, norm_near
-from ivtheory.linalg._matrix import Indices, Matrix
-from ivtheory.linalg._rational_array import Objects, RationalArray
+from ivtheory.linalg._convolution import Axis, Convolution, window_taps
+from ivtheory.linalg._float_norm import float_norm, norm_near, semidefinite_slack
+from ivtheory.linalg._limits import MAX_FRACTIONS, MAX_WEIGHTS, require_at_most
+from ivtheory.linalg._map import LinearMap
+from ivtheory.linalg._matrix import Dense, Matrix, runs, sparse
+from ivtheory.linalg._norms import absolute_norm, squared_spectral_norm
+from ivtheory.linalg._products import (
+    composed,
+    diagonal,
+    identity,
+    image,
+    is_cheap_product,
+    is_cheap_sum,
+    is_identity,
+    is_light,
+    repeated,
+    selection,
+    summed,
+)
+from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
 from ivtheory.linalg._rounding import UNDERFLOW, normalized, normalized_integers, slack, sum_above
+from ivtheory.linalg._scaled import Scaled, combine, integer_product
 
 __all__ = [
+    "MAX_FRACTIONS",
+    "MAX_WEIGHTS",
     "UNDERFLOW",
+    "Axis",
     "Bound",
+    "Convolution",
+    "Dense",
     "Indices",
+    "LinearMap",
     "Matrix",
     "Objects",
     "RationalArray",
+    "Scaled",
+    "absolute_norm",
+    "add",
+    "combine",
+    "composed",
+    "diagonal",
+    "distinct",
     "exactly",
     "float_norm",
+    "identity",
+    "image",
+    "integer_product",
+    "is_cheap_product",
+    "is_cheap_sum",
+    "is_identity",
+    "is_light",
+    "multiply",
     "norm_near",
     "normalized",
     "normalized_integers",
     "product",
+    "rearranged",
+    "reciprocal",
+    "repeated",
+    "require_at_most",
+    "runs",
+    "scaled_root",
+    "scattered",
+    "selection",
+    "semidefinite_slack",
     "slack",
+    "sparse",
     "square_root",
+    "squared_spectral_norm",
     "sum_above",
+    "summed",
     "total",
+    "window_taps",
+    "zeros",
 ]

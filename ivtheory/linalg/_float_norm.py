@@ -55,14 +55,24 @@ def float_norm(matrix: Any) -> Bound:
 
 def norm_near(matrix: Floats, guess: float) -> Fraction | None:
     """A bound like `float_norm`'s, just above the guess; or None if the guess is too low."""
-    from scipy import linalg
 
     tall = matrix.T if matrix.shape[0] < matrix.shape[1] else matrix
     try:
         top = _shifted_top(_gram(tall), guess**2, [0, tall.shape[1]])
-    except linalg.LinAlgError:
+    except np.linalg.LinAlgError:
         return None
     return _norm_above(tall, top, _squares(tall))
+
+
+def semidefinite_slack(matrix: Floats) -> Fraction | None:
+    """A proved s for which S + s I has no negative eigenvalue; None if S has no Cholesky factor.
+
+    S is the symmetric matrix with this lower triangle. Its entries must be under 2^100.
+    """
+    try:
+        return _shifted_top(-matrix, 0.0, [0, len(matrix)])
+    except np.linalg.LinAlgError:
+        return None
 
 
 def _norm_above(tall: Any, top: Fraction, squares: Fraction) -> Fraction:
@@ -138,7 +148,7 @@ def _factored_top(gram: Any, estimate: float) -> Fraction | None:
 
     G is the symmetric matrix with the lower triangle of `gram`.
     """
-    from scipy import linalg, sparse
+    from scipy import sparse
     from scipy.sparse import csgraph
 
     cuts = [0, gram.shape[0]]
@@ -156,7 +166,7 @@ def _factored_top(gram: Any, estimate: float) -> Fraction | None:
         shift = estimate * (1 + margin * (1 + gram.shape[0] / 100))
         try:
             return _shifted_top(gram, shift, cuts)
-        except linalg.LinAlgError:
+        except np.linalg.LinAlgError:
             continue
     return None
 
@@ -207,12 +217,11 @@ def _residual_norms(gram: Any, shift: float, cuts: list[int]) -> Iterator[Fracti
 
 
 def _squares(block: Floats) -> Fraction:
-    from scipy import linalg
 
     entries = block.ravel(order="K")
     computed = float(entries @ entries)
     if not math.isfinite(computed):
-        raise linalg.LinAlgError
+        raise np.linalg.LinAlgError
     return sum_above(computed, entries.size + 2)
 
 

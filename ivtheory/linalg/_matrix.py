@@ -1,57 +1,49 @@
-"""Exact matrices, dense or sparse."""
+"""Maps that hold each entry: dense, sparse, and selections."""
 
-from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import Floats
-from ivtheory.linalg._rational_array import Objects, RationalArray
+from ivtheory.linalg._map import LinearMap
+from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
+from ivtheory.linalg._scaled import Scaled, integer_product
 
-Indices = NDArray[np.intp]
+# BLAS multiplies about this many entries in the time that a sparse product takes for one.
+_SPARSE_COST = 24
+_LEAST_SPARSE_ENTRIES = 2**14
 
 
-class Matrix:
-    """An immutable rational matrix of shape (out, in). Build it with `of` or a `from_*` method.
+class Matrix(LinearMap):
+    """A map that holds each of its entries. These methods choose how to store them."""
 
-    A dense matrix has 2-D `entries`. A sparse one has 1-D `entries`, all nonzero, in row-major
-    order, and their `positions`: an array of rows and an array of columns.
-    """
-
-    def __init__(
-        self,
-        shape: tuple[int, int],
-        entries: RationalArray,
-        positions: tuple[Indices, Indices] | None = None,
-    ) -> None:
-        self.shape = shape
-        self.entries = entries
-        self.positions = positions
-
-    @classmethod
-    def of(cls, values: Any, name: str = "weight") -> "Matrix":
-        """The matrix of nested lists, an array or a SciPy sparse matrix."""
-        if isinstance(values, Matrix):
+    @staticmethod
+    def of(values: Any, name: str = "weight") -> LinearMap:
+        """The map of nested lists, an array or a SciPy sparse matrix."""
+        if isinstance(values, LinearMap):
             return values
         if hasattr(values, "tocoo") and values.ndim == 2:
-            sparse = values.tocoo()
-            entries = RationalArray.of(sparse.data, name)
-            return cls.from_triplets(sparse.shape, sparse.row, sparse.col, entries)
+            stored = values.tocoo()
+            entries = RationalArray.of(stored.data, name)
+            return Matrix.from_triplets(stored.shape, stored.row, stored.col, entries)
         entries = RationalArray.of(values, name)
         if len(entries.shape) != 2 or 0 in entries.shape:
             raise IVTheoryError(
                 f"{name} has shape {entries.shape}, but must be a matrix (out, in) with entries"
             )
-        return cls((entries.shape[0], entries.shape[1]), entries)
+        dense = Dense(entries)
+        if _LEAST_SPARSE_ENTRIES <= dense.products >= _SPARSE_COST * dense.nonzero_count:
+            return sparse(dense.shape, *dense.triplets())
+        return dense
 
-    @classmethod
+    @staticmethod
     def from_triplets(
-        cls, shape: tuple[int, int], rows: ArrayLike, columns: ArrayLike, values: object
-    ) -> "Matrix":
-        """A sparse matrix. Values at one position are added, exactly."""
+        shape: tuple[int, int], rows: ArrayLike, columns: ArrayLike, values: object
+    ) -> "Sparse":
+        """Values at one position are added, exactly."""
         height, width = int(shape[0]), int(shape[1])
         row, column = np.asarray(rows, dtype=np.intp), np.asarray(columns, dtype=np.intp)
         entries = RationalArray.of(values, "the sparse values")
@@ -66,95 +58,155 @@ class Matrix:
             row, column = row[starts], column[starts]
             entries = RationalArray.of(np.add.reduceat(entries.fractions(), starts))
         kept = entries.nonzero()
-        return cls((height, width), entries[kept], (row[kept], column[kept]))
+        return sparse((height, width), row[kept], column[kept], entries[kept])
 
-    @classmethod
-    def from_selection(cls, columns: ArrayLike, width: int) -> "Matrix":
-        """The sparse map that takes x, of length `width`, to x[columns]."""
+    @staticmethod
+    def from_selection(columns: ArrayLike, width: int, factors: object = None) -> "Sparse":
+        """The map that takes x, of length `width`, to x[columns], or to factors * x[columns]."""
         count = np.size(columns)
-        return cls.from_triplets((count, width), np.arange(count), columns, np.ones(count))
+        values = np.ones(count) if factors is None else factors
+        return Matrix.from_triplets((count, width), np.arange(count), columns, values)
+
+
+class Dense(Matrix):
+    is_sparse = False
+
+    def __init__(self, entries: RationalArray) -> None:
+        self.shape = entries.shape[0], entries.shape[1]
+        self.coefficients = entries
 
     @property
-    def is_sparse(self) -> bool:
-        return self.positions is not None
+    def products(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def fan_in(self) -> int:
+        return self.shape[1]
+
+    @property
+    def fan_out(self) -> int:
+        return self.shape[0]
+
+    @property
+    def floats(self) -> Any:
+        return self.coefficients.floats
+
+    def apply(self, inputs: Floats) -> Floats:
+        return inputs @ self.coefficients.floats.T
+
+    def _apply_integers(self, inputs: Objects) -> Objects:
+        return integer_product(inputs, self.coefficients.integers[0].T)
+
+    def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
+        owners, columns = np.nonzero(self.coefficients.nonzero()[rows])
+        return owners, columns, rows[owners] * self.shape[1] + columns
+
+    def absolute_sums(self, axis: int) -> Scaled:
+        return Scaled(np.abs(self.coefficients.integers[0]).sum(axis=axis), self.denominator)
+
+    def rows(self, rows: ArrayLike) -> Scaled:
+        chosen = np.asarray(rows, dtype=np.intp)
+        return Scaled(self.coefficients.integers[0][chosen], self.denominator)
+
+    def columns(self, columns: Indices) -> Scaled:
+        return Scaled(self.coefficients.integers[0].T[columns], self.denominator)
+
+    def column_entries(self, columns: Indices) -> tuple[Indices, Indices, Objects]:
+        numerators = self.columns(columns).integers
+        owners, rows = np.nonzero(numerators)
+        return owners, rows, numerators[owners, rows]
+
+    def to_array(self) -> RationalArray:
+        return self.coefficients
+
+    def fractions(self) -> Objects:
+        return self.coefficients.fractions().copy()
+
+    def _with(self, coefficients: RationalArray) -> Self:
+        return type(self)(coefficients)
+
+    @cached_property
+    def _transposed(self) -> LinearMap:
+        return Dense(self.coefficients._map(np.transpose))
+
+
+class Sparse(Matrix):
+    """Entries in row-major order, at distinct places. Build it with `sparse`."""
+
+    def __init__(
+        self, shape: tuple[int, int], rows: Indices, columns: Indices, values: RationalArray
+    ) -> None:
+        self.shape, self.coefficients = shape, values
+        self._rows, self._columns = rows, columns
+
+    @cached_property
+    def _starts(self) -> Indices:
+        return np.searchsorted(self._rows, np.arange(self.shape[0] + 1))
+
+    @property
+    def products(self) -> int:
+        return len(self._rows)
+
+    @cached_property
+    def fan_in(self) -> int:
+        return int(np.diff(self._starts).max())
 
     @cached_property
     def floats(self) -> Any:
-        """The nearest float64 matrix: a NumPy array, or a SciPy `csr_array` if sparse."""
-        if self.positions is None:
-            return self.entries.floats
         from scipy.sparse import csr_array
 
-        return csr_array((self.entries.floats, self.positions), shape=self.shape)
-
-    def triplets(self) -> tuple[Indices, Indices, RationalArray]:
-        """The rows, columns and values of the nonzero entries, in row-major order."""
-        if self.positions is not None:
-            return *self.positions, self.entries
-        rows, columns = np.nonzero(self.entries.nonzero())
-        return rows, columns, self.entries[rows, columns]
-
-    @cached_property
-    def by_column(self) -> tuple[Indices, Indices, Objects]:
-        """The nonzero entries of `entries.integers`, compressed by column: starts, rows, values."""
-        rows, columns, _ = self.triplets()
-        scaled = self.entries.integers[0]
-        values = scaled if self.is_sparse else scaled[rows, columns]
-        order = np.argsort(columns, kind="stable")
-        starts = np.searchsorted(columns[order], np.arange(self.shape[1] + 1))
-        return starts, rows[order], values[order]
-
-    def fractions(self) -> Objects:
-        """A dense object array of Fraction."""
-        if self.positions is None:
-            return self.entries.fractions()
-        dense = np.full(self.shape, Fraction(0), dtype=object)
-        dense[self.positions] = self.entries.fractions()
-        return dense
+        return csr_array((self.coefficients.floats, self._columns, self._starts), shape=self.shape)
 
     def apply(self, inputs: Floats) -> Floats:
-        """The float64 image of each row of `inputs`: (n, in) -> (n, out)."""
-        product: Floats = (self.floats @ inputs.T).T if self.is_sparse else inputs @ self.floats.T
-        return product
+        return np.asarray((self.floats @ inputs.T).T)
 
-    def apply_exactly(self, vector: object) -> Objects:
-        """The exact product with one vector, as an object array of Fraction."""
-        operand, operand_denominator = RationalArray.of(vector).integers
-        scaled, denominator = self.entries.integers
-        if self.positions is None:
-            sums = scaled.dot(operand)
-        else:
-            rows, columns = self.positions
-            sums = np.zeros(self.shape[0], dtype=object)
-            np.add.at(sums, rows, scaled * operand[columns])
-        denominator *= operand_denominator
-        return np.array([Fraction(total, denominator) for total in sums], dtype=object)
+    def _apply_integers(self, inputs: Objects) -> Objects:
+        images = np.zeros((len(inputs), self.shape[0]), dtype=object)
+        for image, vector in zip(images, inputs, strict=True):
+            np.add.at(image, self._rows, self.coefficients.integers[0] * vector[self._columns])
+        return images
 
-    def transpose(self) -> "Matrix":
-        shape = self.shape[::-1]
-        if self.positions is None:
-            return Matrix(shape, self.entries._map(np.transpose))
-        return Matrix.from_triplets(shape, *self.positions[::-1], self.entries)
+    def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
+        owners, places = runs(self._starts, rows)
+        return owners, self._columns[places], places
 
-    def __abs__(self) -> "Matrix":
-        return Matrix(self.shape, abs(self.entries), self.positions)
+    def triplets(self) -> tuple[Indices, Indices, RationalArray]:
+        return self._rows, self._columns, self.coefficients
 
-    def __neg__(self) -> "Matrix":
-        return Matrix(self.shape, -self.entries, self.positions)
+    def _with(self, coefficients: RationalArray) -> Self:
+        return type(self)(self.shape, self._rows, self._columns, coefficients)
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Matrix):
-            return NotImplemented
-        (*places, values), (*other_places, other_values) = self.triplets(), other.triplets()
-        return (
-            self.shape == other.shape
-            and np.array_equal(places, other_places)
-            and values == other_values
-        )
+    @cached_property
+    def _transposed(self) -> LinearMap:
+        order = np.argsort(self._columns, kind="stable")
+        rows, columns = self._columns[order], self._rows[order]
+        return sparse(self.shape[::-1], rows, columns, self.coefficients[order])
 
-    def __hash__(self) -> int:
-        return hash((self.shape, self.triplets()[2]))
 
-    def __repr__(self) -> str:
-        kind = "sparse" if self.is_sparse else "dense"
-        return f"<{kind} {self.shape[0]} x {self.shape[1]} Matrix>"
+class Selection(Sparse):
+    """One entry in each row: it picks inputs, and may scale them."""
+
+    @cached_property
+    def _only_picks(self) -> bool:
+        return bool((self.coefficients.floats == 1).all())
+
+    def apply(self, inputs: Floats) -> Floats:
+        picked = inputs.take(self._columns, axis=1)
+        if not self._only_picks:
+            picked *= self.coefficients.floats
+        return picked
+
+
+def sparse(
+    shape: tuple[int, int], rows: Indices, columns: Indices, values: RationalArray
+) -> Sparse:
+    """The map of nonzero values at distinct places, in row-major order. That is not checked."""
+    is_selection = len(rows) == shape[0] and np.diff(rows).all()
+    return (Selection if is_selection else Sparse)(shape, rows, columns, values)
+
+
+def runs(starts: Indices, chosen: Indices) -> tuple[Indices, Indices]:
+    """The ranges starts[i]:starts[i + 1] for each chosen i, joined; first, whose each place is."""
+    counts = starts[chosen + 1] - starts[chosen]
+    owners = np.repeat(np.arange(len(chosen)), counts)
+    return owners, np.arange(len(owners)) + (starts[chosen + 1] - counts.cumsum())[owners]

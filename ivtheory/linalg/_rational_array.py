@@ -12,6 +12,7 @@ from ivtheory._support import IVTheoryError
 from ivtheory.algebra import Floats, to_float, to_fraction
 
 Objects = NDArray[np.object_]
+Indices = NDArray[np.intp]
 
 _EXACT_FLOAT_INTEGERS = 2**53
 

@@ -1,39 +1,60 @@
-"""The network model: exact weights on a graph of affine maps, activations and maxima."""
+"""The network model: exact weights on a graph of a few kinds of node, and its one traversal."""
 
 from ivtheory.networks._chains import Nonlinearity, chain_network, parse_activation
-from ivtheory.networks._forward import exact_values, last_readers
+from ivtheory.networks._forward import ExactRules, FloatRules, exact_outputs, float_values
+from ivtheory.networks._gradients import GradientRules, pull_back
 from ivtheory.networks._maxmin import maxmin_network
 from ivtheory.networks._network import (
     Network,
     as_rows,
     as_vector,
+    chain_layers,
     describe,
+    grouped,
     relu_layers,
     require_network,
 )
-from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node
+from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node, Pool, Sort
+from ivtheory.networks._ramps import as_ramps, piece_offsets
 from ivtheory.networks._random import WEIGHT_LAWS, random_layers
 from ivtheory.networks._stack import NetworkStack
+from ivtheory.networks._walk import BackRules, Rules, last_readers, walk, walk_back, walk_to_output
 
 __all__ = [
     "WEIGHT_LAWS",
     "Activation",
     "Affine",
+    "BackRules",
+    "ExactRules",
+    "FloatRules",
+    "GradientRules",
     "Input",
     "Maximum",
     "Network",
     "NetworkStack",
     "Node",
     "Nonlinearity",
+    "Pool",
+    "Rules",
+    "Sort",
+    "as_ramps",
     "as_rows",
     "as_vector",
+    "chain_layers",
     "chain_network",
     "describe",
-    "exact_values",
+    "exact_outputs",
+    "float_values",
+    "grouped",
     "last_readers",
     "maxmin_network",
     "parse_activation",
+    "piece_offsets",
+    "pull_back",
     "random_layers",
     "relu_layers",
     "require_network",
+    "walk",
+    "walk_back",
+    "walk_to_output",
 ]

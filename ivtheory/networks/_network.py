@@ -1,4 +1,4 @@
-"""A network as a graph of affine maps, activations and maxima."""
+"""A network as a graph of affine maps, activations, maxima and sorts."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import RELU, Floats, PiecewiseLinear, require_function
-from ivtheory.linalg import Matrix, RationalArray
-from ivtheory.networks._forward import exact_values, float_outputs
-from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node
+from ivtheory.linalg import Indices, Matrix, Objects, RationalArray
+from ivtheory.networks._forward import exact_outputs, float_outputs
+from ivtheory.networks._groups import regrouped
+from ivtheory.networks._nodes import Activation, Affine, Input, Node, Pool, Sort
 
 if TYPE_CHECKING:
     import networkx
@@ -91,17 +92,28 @@ class Network:
 
     def evaluate(self, point: object) -> tuple[Fraction, ...]:
         """The exact outputs at one point."""
-        return tuple(exact_values(self.nodes, as_vector(point, self.input_size, "point"))[-1])
+        row = as_vector(point, self.input_size, "point").reshape(1, -1)
+        return exact_outputs(self.nodes, row).fractions()
+
+    def to_weights(self) -> tuple[list[Objects], list[Objects]]:
+        """The weights (out, in) and biases (out,) of a chain, as arrays of Fraction."""
+        layers = chain_layers(self)
+        if layers is None:
+            raise IVTheoryError(
+                f"only a chain of layers has a list of weights, not this graph: {describe(self)}"
+            )
+        weights = [layer.weights[0].fractions() for layer in layers]
+        return weights, [layer.bias.fractions().copy() for layer in layers]
+
+    @cached_property
+    def _grouped(self) -> "Network | None":
+        nodes = regrouped(self.nodes, self.input_size)
+        return None if nodes is None else Network(nodes, notices=self.notices)
 
     @cached_property
     def _relu_layers(self) -> tuple[Affine, ...] | None:
-        layers = tuple(node for node in self.nodes[1::2] if isinstance(node, Affine))
-        is_chain = (
-            2 * len(layers) == len(self.nodes)
-            and all(isinstance(node, Activation) and node.is_relu for node in self.nodes[2::2])
-            and all(node.parents == (index,) for index, node in enumerate(self.nodes[1:]))
-        )
-        return layers if is_chain else None
+        is_relu = all(isinstance(node, Activation) and node.is_relu for node in self.nodes[2::2])
+        return _alternating_layers(self.nodes) if is_relu else None
 
     def to_networkx(self, *, units: bool = False) -> "networkx.DiGraph[Any]":
         """The graph of nodes, or with `units=True` of pairs (node, unit) and nonzero weights."""
@@ -118,6 +130,26 @@ def relu_layers(net: Network) -> tuple[Affine, ...] | None:
     return net._relu_layers
 
 
+def grouped(net: Network) -> Network:
+    """The same function, with the sorts and pools that its maxima spell out as single nodes."""
+    return net._grouped or net
+
+
+def chain_layers(net: Network) -> tuple[Affine, ...] | None:
+    """The affine nodes of a chain with an activation or a sort between its layers, or None."""
+    return _alternating_layers(net.nodes) or _alternating_layers(grouped(net).nodes)
+
+
+def _alternating_layers(nodes: Sequence[Node]) -> tuple[Affine, ...] | None:
+    layers = tuple(node for node in nodes[1::2] if isinstance(node, Affine))
+    is_chain = (
+        2 * len(layers) == len(nodes)
+        and all(isinstance(node, Activation | Sort) for node in nodes[2::2])
+        and all(node.parents == (index,) for index, node in enumerate(nodes[1:]))
+    )
+    return layers if is_chain else None
+
+
 def describe(net: Network) -> str:
     """The network's shape in a few words."""
     layers = relu_layers(net)
@@ -127,7 +159,7 @@ def describe(net: Network) -> str:
     kinks = sum(
         size
         for node, size in zip(net.nodes, net.sizes, strict=True)
-        if isinstance(node, Activation | Maximum)
+        if not isinstance(node, Input | Affine)
     )
     return (
         f"{net.input_size:,} in, {net.output_size:,} out, {len(net.nodes):,} nodes, "
@@ -184,8 +216,10 @@ def _checked_sizes(nodes: Sequence[Node]) -> tuple[int, ...]:
         raise IVTheoryError("node 0 of a network must be its input")
     sizes = [require_integer(nodes[0].size, "the input size", least=1)]
     for index, node in enumerate(nodes[1:], start=1):
-        if not isinstance(node, Affine | Activation | Maximum):
-            raise IVTheoryError(f"node {index} must be an affine map, an activation or a maximum")
+        if not isinstance(node, Node) or isinstance(node, Input):
+            raise IVTheoryError(
+                f"node {index} must be an affine map, an activation, a maximum, a pool or a sort"
+            )
         if not node.parents or not all(0 <= parent < index for parent in node.parents):
             raise IVTheoryError(
                 f"node {index} has parents {show(node.parents)}, but must read earlier nodes"
@@ -194,7 +228,7 @@ def _checked_sizes(nodes: Sequence[Node]) -> tuple[int, ...]:
     return tuple(sizes)
 
 
-def _checked_size(node: Affine | Activation | Maximum, index: int, incoming: list[int]) -> int:
+def _checked_size(node: Node, index: int, incoming: list[int]) -> int:
     if isinstance(node, Affine):
         if len(node.bias.shape) != 1 or not len(node.bias):
             raise IVTheoryError(f"node {index} has a bias of shape {node.bias.shape}, not (out,)")
@@ -210,6 +244,21 @@ def _checked_size(node: Affine | Activation | Maximum, index: int, incoming: lis
         raise IVTheoryError(
             f"node {index} has {len(node.functions)} activations for {incoming[0]} units"
         )
+    if isinstance(node, Pool):
+        _check_units(node.members, 1, index, incoming[0])
+        ends = node.starts.ndim == 1 and [*node.starts[:1], *node.starts[-1:]]
+        if ends != [0, len(node.members)] or node.lengths.min() < 1:
+            raise IVTheoryError(f"node {index} needs starts that rise from 0 to its members' count")
+        return len(node.lengths)
+    if isinstance(node, Sort):
+        _check_units(node.groups, 2, index, incoming[0])
+        if len(np.unique(node.groups)) < node.groups.size:
+            raise IVTheoryError(f"node {index} sorts a unit twice; its groups must be separate")
     if len(set(incoming)) > 1:
         raise IVTheoryError(f"node {index} is a maximum of unequal sizes {show(incoming)}")
     return incoming[0]
+
+
+def _check_units(units: Indices, rank: int, index: int, size: int) -> None:
+    if units.ndim != rank or not units.size or not 0 <= units.min() <= units.max() < size:
+        raise IVTheoryError(f"node {index} needs groups of its parent's units, 0 to {size - 1}")

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import PiecewiseLinear, to_float
 from ivtheory.claims import Comparison
-from ivtheory.linalg import Matrix
+from ivtheory.linalg import LinearMap, Matrix
 from ivtheory.networks import Network, describe, relu_layers
 from ivtheory.plots._curve import Curve, curve_of, shared_window
 from ivtheory.plots._function import draw_pair, stacked_axes, sum_of_terms
@@ -185,7 +185,7 @@ def _curves(functions: dict[str, PiecewiseLinear]) -> dict[str, Curve]:
         return {}
 
 
-def _as_matrix(value: object) -> Matrix | None:
+def _as_matrix(value: object) -> LinearMap | None:
     try:
         return Matrix.of(value)
     except IVTheoryError:

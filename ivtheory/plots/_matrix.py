@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from ivtheory.linalg import Matrix
+from ivtheory.linalg import LinearMap
 from ivtheory.plots._style import (
     COLORS,
     NORMAL,
@@ -20,7 +20,7 @@ from ivtheory.plots._text import number, shortened
 _MOST_WRITTEN = 8
 
 
-def draw_entries(ax: Axes, name: str, matrix: Matrix) -> None:
+def draw_entries(ax: Axes, name: str, matrix: LinearMap) -> None:
     """Write a small matrix in brackets, and shade a large one."""
     entries: Any = matrix.fractions()
     rows, columns = matrix.shape
@@ -56,12 +56,12 @@ def draw_entries(ax: Axes, name: str, matrix: Matrix) -> None:
     ax.set_axis_off()
 
 
-def has_plane_image(matrix: Matrix) -> bool:
-    sizes = np.abs(matrix.entries.floats)
+def has_plane_image(matrix: LinearMap) -> bool:
+    sizes = np.abs(matrix.coefficients.floats)
     return matrix.shape[0] == 2 and not matrix.is_sparse and 1e-100 < sizes.max() < 1e100
 
 
-def draw_image(ax: Axes, matrix: Matrix) -> None:
+def draw_image(ax: Axes, matrix: LinearMap) -> None:
     """The image of the unit 2-norm ball, an ellipse or a segment, over the plane's unit balls."""
     angles = np.linspace(0, 2 * np.pi, 241)
     circle = np.array([np.cos(angles), np.sin(angles)])

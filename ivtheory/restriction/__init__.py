@@ -4,12 +4,12 @@ from ivtheory.restriction._batch import BatchResult, batch_variability
 from ivtheory.restriction._float_line import FloatLine, restrict_floats
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction.exact._restrict import (
-    TooMuchWork,
     restrict,
     restrict_within,
     trace,
     worthwhile_work,
 )
+from ivtheory.restriction.exact._rules import TooMuchWork
 
 __all__ = [
     "MAX_PIECES",

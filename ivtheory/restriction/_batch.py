@@ -24,7 +24,8 @@ from ivtheory.linalg import Indices, RationalArray
 from ivtheory.networks import Network, NetworkStack, as_rows, require_network
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._threads import default_workers, run_chunks
-from ivtheory.restriction.exact._restrict import TooMuchWork, restrict_within, worthwhile_work
+from ivtheory.restriction.exact._restrict import restrict_within, worthwhile_work
+from ivtheory.restriction.exact._rules import TooMuchWork
 from ivtheory.restriction.floats._narrow_chain import walk_narrow_chain
 from ivtheory.restriction.floats._plan import Plan, network_plan, stack_plan
 from ivtheory.restriction.floats._tally import Tally

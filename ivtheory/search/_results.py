@@ -116,7 +116,7 @@ def _network_text(net: Network) -> str:
     """The shape, then the weights of a small net's dense layers."""
     maps = [node for node in net.nodes if isinstance(node, Affine)]
     layers = [node for node in maps if not node.weights[0].is_sparse]
-    count = sum(weight.entries.floats.size for layer in layers for weight in layer.weights)
+    count = sum(weight.products for layer in layers for weight in layer.weights)
     if count > _MOST_LISTED_WEIGHTS:
         return describe(net)
     lines = [describe(net)]

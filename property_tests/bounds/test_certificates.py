@@ -8,9 +8,10 @@ import pytest
 import ivtheory as iv
 from ivtheory.algebra import float_below
 from ivtheory.bounds import METHODS, _certificates, certify, lipschitz_bound
-from ivtheory.bounds._forward import enclosed_outputs, exact_outputs
+from ivtheory.bounds._forward import enclosed_outputs
 from ivtheory.data import load_dataset
 from ivtheory.linalg import RationalArray
+from ivtheory.networks import exact_outputs
 from property_tests.bounds.graphs import SCALES, entries, gaussian_chain, pick, random_graph
 
 
@@ -45,7 +46,7 @@ def test_both_forward_passes_against_plain_fractions():
         net, random = random_graph(seed), np.random.default_rng(seed)
         points = RationalArray.of(entries(random, (4, net.input_size), pick(random, SCALES)))
         truth = [value for point in points.fractions() for value in net.evaluate(point)]
-        assert list(exact_outputs(net, points).fractions()) == truth, seed
+        assert list(exact_outputs(net.nodes, points).fractions()) == truth, seed
         values, errors = enclosed_outputs(net, points.floats)
         for exact, value, error in zip(truth, values.flat, errors.flat, strict=True):
             if math.isfinite(error):

@@ -9,8 +9,8 @@ from hypothesis import given, settings, strategies as st
 
 import ivtheory as iv
 from benchmarks.plain_fractions import trace_chain
-from ivtheory.linalg import RationalArray
-from ivtheory.networks import exact_values
+from ivtheory.linalg import RationalArray, Scaled
+from ivtheory.networks import ExactRules, walk
 from ivtheory.restriction.exact import _dense_chain, _digits, _layers as _exact_layers
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
@@ -69,7 +69,8 @@ def test_every_unit_of_a_graph_follows_the_exact_forward_pass(sample, interval, 
         knots = sorted({0, *(t for node in traces for unit in node for t in unit.knots)})
         for t in [knots[0] - 9, *(Fraction(a + b, 2) for a, b in pairwise(knots)), knots[-1] + 9]:
             place = RationalArray.of(point + min(max(t, low), high) * direction)
-            expected = [values.tolist() for values in exact_values(net.nodes, place)]
+            values = walk(net.nodes, ExactRules(), Scaled(*place.reshape(1, -1).integers))
+            expected = [list(units.fractions()) for units in values]
             assert [[unit(t) for unit in node] for node in traces] == expected
         assert all(a != b for node in traces for unit in node for a, b in pairwise(unit.slopes))
 

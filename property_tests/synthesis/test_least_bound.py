@@ -60,7 +60,7 @@ def test_weights_grow_linearly_with_the_knots(family):
     generator = random.Random(0)
     f = iv.PiecewiseLinear([(t, generator.randint(-50, 50)) for t in range(1500)], left_slope=3)
     net = iv.synthesize(f, family)
-    stored = sum(w.entries.floats.size for node in net.nodes for w in getattr(node, "weights", ()))
+    stored = sum(w.products for node in net.nodes for w in getattr(node, "weights", ()))
     assert stored < 40 * 1500
     assert bound_of(net, family) == iv.least_bound(f, family)
     assert iv.restrict(net, [0], [1]) == (f,)

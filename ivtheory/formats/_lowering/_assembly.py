@@ -12,9 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory._support import LimitError
-from ivtheory.formats._limits import MAX_NODES, MAX_WEIGHTS, require_at_most
-from ivtheory.formats._lowering import _products as matrices
-from ivtheory.formats._lowering._exact import add, rearranged, zeros
+from ivtheory.formats._limits import MAX_NODES
 from ivtheory.formats._lowering._plan import (
     Bend,
     Fixed,
@@ -26,7 +24,28 @@ from ivtheory.formats._lowering._plan import (
     Units,
     by_step,
 )
-from ivtheory.linalg import Indices, Matrix, RationalArray
+from ivtheory.linalg import (
+    MAX_WEIGHTS,
+    Dense,
+    Indices,
+    LinearMap,
+    Matrix,
+    RationalArray,
+    add,
+    composed,
+    diagonal,
+    identity,
+    image,
+    is_cheap_product,
+    is_identity,
+    is_light,
+    rearranged,
+    repeated,
+    require_at_most,
+    selection,
+    summed,
+    zeros,
+)
 from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, relu_layers
 
 _WIDEST_DENSE_IDENTITY = 1024
@@ -35,7 +54,7 @@ _WIDEST_DENSE_IDENTITY = 1024
 class _Form(NamedTuple):
     """An affine function of nodes."""
 
-    weights: dict[int, Matrix]
+    weights: dict[int, LinearMap]
     bias: RationalArray
 
 
@@ -46,10 +65,10 @@ def assemble(plan: Plan, inputs: Units, outputs: Units, notices: Iterable[str] =
     if isinstance(nodes[-1], Activation):
         # A chain that ends in a ReLU is a plain chain too, once the identity follows it.
         size = net.output_size
-        last = Affine((len(nodes) - 1,), (matrices.identity(size),), zeros(size))
+        last = Affine((len(nodes) - 1,), (identity(size),), zeros(size))
         if relu_layers(Network((*nodes, last))) is not None:
             if size <= _WIDEST_DENSE_IDENTITY:
-                last = Affine(last.parents, (matrices.densified(last.weights[0]),), last.bias)
+                last = Affine(last.parents, (Dense(last.weights[0].to_array()),), last.bias)
             return Network((*nodes, last), notices=net.notices)
     return net
 
@@ -111,9 +130,9 @@ class _Assembly:
         if isinstance(rule, Fixed):
             return _Form({}, rule.values[kept]), order
         if isinstance(rule, Scale):
-            return self._map(matrices.diagonal(rule.values[kept]), operands.ravel()), order
+            return self._map(diagonal(rule.values[kept]), operands.ravel()), order
         if isinstance(rule, Linear):
-            return self._map(matrices.repeated(rule.build(), len(kept)), operands.ravel()), order
+            return self._map(repeated(rule.build(), len(kept)), operands.ravel()), order
         if isinstance(rule, Bend):
             # In the order of its operand's own units, an activation needs no selection before it.
             order = np.lexsort((self._rows[operands[:, 0]], self._makers(operands[:, 0])))
@@ -137,28 +156,28 @@ class _Assembly:
         parts, biases, filled = [], [], []
         for maker, places in by_step(self._starts, units):
             form, rows = self._forms[maker], self._rows[units[places]]
-            pick = matrices.selection(places, rows, (len(units), len(form.bias)))
-            parts.append({node: matrices.product(pick, w) for node, w in form.weights.items()})
+            pick = selection(places, rows, (len(units), len(form.bias)))
+            parts.append({node: composed(pick, w) for node, w in form.weights.items()})
             biases.append(form.bias[rows])
             filled.append(places)
         order = np.argsort(np.concatenate(filled), kind="stable")
         bias = rearranged(lambda *arrays: np.concatenate(arrays)[order], *biases)
         return _Form(_merged(parts), bias)
 
-    def _map(self, matrix: Matrix, units: Units) -> _Form:
+    def _map(self, matrix: LinearMap, units: Units) -> _Form:
         form = self._gather(units)
-        if all(matrices.is_cheap_product(matrix, weight) for weight in form.weights.values()):
+        if all(is_cheap_product(matrix, weight) for weight in form.weights.values()):
             # A product with too many fractions in it is left as two nodes, which is as exact.
             with suppress(LimitError):
-                bias = matrices.image(matrix, form.bias)
-                weights = {node: matrices.product(matrix, w) for node, w in form.weights.items()}
+                bias = image(matrix, form.bias)
+                weights = {node: composed(matrix, w) for node, w in form.weights.items()}
                 return _Form(weights, bias)
         return _Form({self._node(form): matrix}, zeros(matrix.shape[0]))
 
     def _node(self, form: _Form) -> int:
         if len(form.weights) == 1 and not form.bias.nonzero().any():
             ((node, weight),) = form.weights.items()
-            if matrices.is_identity(weight):
+            if is_identity(weight):
                 return node
         return self._append_affine(form)
 
@@ -166,8 +185,8 @@ class _Assembly:
         weights = form.weights
         if not weights:
             nowhere = np.empty(0, np.intp)
-            weights = {0: matrices.selection(nowhere, nowhere, (len(form.bias), self._input_size))}
-        self._weight_count += sum(map(matrices.stored, weights.values()))
+            weights = {0: selection(nowhere, nowhere, (len(form.bias), self._input_size))}
+        self._weight_count += sum(weight.coefficients.floats.size for weight in weights.values())
         require_at_most(self._weight_count, MAX_WEIGHTS, "weights once lowered")
         parents = tuple(sorted(weights))
         return self._append(Affine(parents, tuple(_tidy(weights[p]) for p in parents), form.bias))
@@ -179,25 +198,23 @@ class _Assembly:
 
 
 def _whole(node: int, size: int) -> _Form:
-    return _Form({node: matrices.identity(size)}, zeros(size))
+    return _Form({node: identity(size)}, zeros(size))
 
 
 def _is_selection(form: _Form) -> bool:
     """Whether it only picks from, scales and shifts one node, and so is free to repeat."""
-    return len(form.weights) <= 1 and all(map(matrices.is_light, form.weights.values()))
+    return len(form.weights) <= 1 and all(map(is_light, form.weights.values()))
 
 
-def _merged(parts: Iterable[dict[int, Matrix]]) -> dict[int, Matrix]:
+def _merged(parts: Iterable[dict[int, LinearMap]]) -> dict[int, LinearMap]:
     terms = defaultdict(list)
     for part in parts:
         for node, weight in part.items():
             terms[node].append(weight)
-    return {node: matrices.total(weights) for node, weights in terms.items()}
+    return {node: summed(weights) for node, weights in terms.items()}
 
 
-def _tidy(matrix: Matrix) -> Matrix:
-    if matrices.stored(matrix) < matrix.shape[0] * matrix.shape[1]:
+def _tidy(matrix: LinearMap) -> LinearMap:
+    if matrix.products < matrix.shape[0] * matrix.shape[1]:
         return matrix
-    return Matrix(
-        matrix.shape, rearranged(np.ascontiguousarray, matrices.densified(matrix).entries)
-    )
+    return Matrix.of(rearranged(np.ascontiguousarray, matrix.to_array()))

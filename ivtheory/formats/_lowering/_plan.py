@@ -13,15 +13,19 @@ from typing import TypeAlias
 import numpy as np
 
 from ivtheory.algebra import PiecewiseLinear
-from ivtheory.formats._limits import (
-    MAX_CONNECTIONS,
-    MAX_NODES,
-    MAX_UNITS,
+from ivtheory.formats._limits import MAX_CONNECTIONS, MAX_NODES, MAX_UNITS
+from ivtheory.linalg import (
     MAX_WEIGHTS,
+    Dense,
+    Indices,
+    LinearMap,
+    RationalArray,
+    add,
+    multiply,
+    rearranged,
     require_at_most,
+    sparse,
 )
-from ivtheory.formats._lowering._exact import add, multiply, rearranged
-from ivtheory.linalg import Indices, Matrix, RationalArray
 
 Units: TypeAlias = Indices
 
@@ -55,7 +59,7 @@ class Largest:
 
 @dataclass(frozen=True)
 class Linear:
-    build: Callable[[], Matrix]
+    build: Callable[[], LinearMap]
     weights: int
 
 
@@ -114,7 +118,7 @@ class Plan:
         return self.total(units, self.fixed(offsets))
 
     def linear(
-        self, units: Units, build: Callable[[], Matrix], *, height: int, weights: int
+        self, units: Units, build: Callable[[], LinearMap], *, height: int, weights: int
     ) -> Units:
         """A map of the last axis, by a matrix that is built only if it is needed."""
         shape = (*units.shape[:-1], height)
@@ -128,17 +132,15 @@ class Plan:
     def dense(self, units: Units, weight: RationalArray) -> Units:
         """A map of the last axis, by a weight of shape (out, in)."""
         height, width = weight.shape
-        return self.linear(
-            units, lambda: Matrix((height, width), weight), height=height, weights=height * width
-        )
+        return self.linear(units, lambda: Dense(weight), height=height, weights=height * width)
 
     def add_up(self, units: Units) -> Units:
         """The sum over the last axis."""
         count = units.shape[-1]
 
-        def ones() -> Matrix:
+        def ones() -> LinearMap:
             places = np.zeros(count, np.intp), np.arange(count)
-            return Matrix((1, count), RationalArray(np.ones(count)), places)
+            return sparse((1, count), *places, RationalArray(np.ones(count)))
 
         return self.linear(units, ones, height=1, weights=count)[..., 0]
 

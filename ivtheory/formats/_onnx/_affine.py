@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._limits import MAX_NODES, require_at_most
-from ivtheory.formats._lowering import Units, add, rearranged, reciprocal, scaled_root
+from ivtheory.formats._limits import MAX_NODES
+from ivtheory.formats._lowering import Units
 from ivtheory.formats._onnx._call import (
     Call,
     Operator,
@@ -16,7 +16,7 @@ from ivtheory.formats._onnx._call import (
     require_broadcast,
 )
 from ivtheory.formats._onnx._values import Constant, Signal
-from ivtheory.linalg import RationalArray
+from ivtheory.linalg import RationalArray, add, rearranged, reciprocal, require_at_most, scaled_root
 
 ROUNDED_ROOT = "{} takes a square root, which was rounded once, to the nearest float64."
 

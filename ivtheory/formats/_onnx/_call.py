@@ -9,10 +9,10 @@ import numpy as np
 from onnx import AttributeProto, defs, helper
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._lowering import Plan, Units, rearranged
+from ivtheory.formats._lowering import Plan, Units
 from ivtheory.formats._onnx._tensors import Store
 from ivtheory.formats._onnx._values import Constant, Signal, Tensor, Value, is_real
-from ivtheory.linalg import RationalArray
+from ivtheory.linalg import RationalArray, rearranged
 
 Result: TypeAlias = Value | Units
 Operator: TypeAlias = Callable[["Call"], Result | list[Result]]

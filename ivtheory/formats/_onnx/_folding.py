@@ -10,12 +10,20 @@ from typing import Any
 import numpy as np
 
 from ivtheory._support import IVTheoryError
-from ivtheory.formats._limits import MAX_FRACTIONS, require_at_most
-from ivtheory.formats._lowering import Plan, add, assemble, multiply, product, scaled_root
+from ivtheory.formats._lowering import Plan, assemble
 from ivtheory.formats._onnx._affine import AFFINE, ROUNDED_ROOT, gathered_axes, inverse
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis
 from ivtheory.formats._onnx._values import Constant, Signal, computed, is_real
-from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.linalg import (
+    MAX_FRACTIONS,
+    Matrix,
+    RationalArray,
+    add,
+    composed,
+    multiply,
+    require_at_most,
+    scaled_root,
+)
 
 _ONE = RationalArray.of(1)
 _WHOLE_ON_INTEGERS = {"Clip", "CumSum", "ReduceMax", "ReduceMin", "ReduceSum", "Relu"}
@@ -147,8 +155,8 @@ def _matrix_product(call: Call) -> Result | list[Result]:
     if len(left.shape) != 2 or len(right.shape) != 2 or left.shape[1] != right.shape[0]:
         return evaluated(call, AFFINE["MatMul"])
     require_at_most(left.shape[0] * right.shape[1], MAX_FRACTIONS, "distinct fractions")
-    result = product(Matrix.of(left.exact()), Matrix.of(right.exact()))
-    return computed(result.entries, left.dtype)
+    result = composed(Matrix.of(left.exact()), Matrix.of(right.exact()))
+    return computed(result.to_array(), left.dtype)
 
 
 def _dequantize(call: Call) -> Constant:

@@ -8,12 +8,12 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, affine, clamp, leaky_relu
-from ivtheory.formats._limits import MAX_NODES, require_at_most
-from ivtheory.formats._lowering import Units, distinct
+from ivtheory.formats._limits import MAX_NODES
+from ivtheory.formats._lowering import Units
 from ivtheory.formats._onnx._affine import reduction_groups
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis, require_broadcast
 from ivtheory.formats._onnx._values import Comparison, Constant, Signal, Tensor, Unusable
-from ivtheory.linalg import RationalArray
+from ivtheory.linalg import RationalArray, distinct, require_at_most
 
 _LONGEST_SORT = 64
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)

@@ -6,10 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._limits import require_at_most
 from ivtheory.formats._lowering import Units
 from ivtheory.formats._onnx._call import Call, Operator, checked_axes
-from ivtheory.linalg import RationalArray
+from ivtheory.linalg import RationalArray, require_at_most
 
 _LONGEST_AXIS = 2**16
 _HALF = Fraction(1, 2)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from onnx import FunctionProto, GraphProto, NodeProto, OperatorSetIdProto, defs
 
 from ivtheory._support import IVTheoryError, LimitError, show
-from ivtheory.formats._limits import MAX_NESTING, MAX_NODES, require_at_most
+from ivtheory.formats._limits import MAX_NESTING, MAX_NODES
+from ivtheory.linalg import require_at_most
 
 FunctionKey = tuple[str, str, str]
 

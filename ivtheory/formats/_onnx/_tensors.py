@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto, helper, numpy_helper
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._limits import MAX_COMPUTED, MAX_FILE_BYTES, require_at_most
+from ivtheory.formats._limits import MAX_COMPUTED, MAX_FILE_BYTES
 from ivtheory.formats._onnx._values import Constant, is_real
+from ivtheory.linalg import require_at_most
 
 _COPIES_OF_STORED = 4
 

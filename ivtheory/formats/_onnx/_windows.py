@@ -7,11 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._limits import MAX_WEIGHTS, require_at_most
-from ivtheory.formats._lowering import Units, reciprocal
+from ivtheory.formats._lowering import Units
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._values import Unusable
-from ivtheory.linalg import Indices, Matrix, RationalArray
+from ivtheory.linalg import (
+    MAX_WEIGHTS,
+    Axis,
+    Convolution,
+    Indices,
+    LinearMap,
+    Matrix,
+    RationalArray,
+    reciprocal,
+    require_at_most,
+    sparse,
+)
 
 
 class _Axis(NamedTuple):
@@ -114,22 +124,10 @@ def _weight_count(axes: Sequence[_Axis], weight: RationalArray) -> int:
     return math.prod(weight.shape[:2]) * math.prod(int(axis.inside().sum()) for axis in axes)
 
 
-def _convolution_matrix(axes: Sequence[_Axis], weight: RationalArray, groups: int) -> Matrix:
-    filters, depth = weight.shape[:2]
-    taps, area = _taps(axes), math.prod(axis.length for axis in axes)
-    shape = filters * len(taps), groups * depth * area
-    is_inside = np.broadcast_to((taps >= 0)[:, None], (len(taps), depth, taps.shape[1]))
-    window, channel, tap = np.nonzero(is_inside)
-    each = np.arange(filters)[:, None]
-    rows = each * len(taps) + window
-    columns = each // (filters // groups) * depth * area + (channel * area + taps[window, tap])
-    values = weight.reshape(filters, depth, -1)[each, channel, tap]
-    if values.floats.size == math.prod(shape):
-        return Matrix(shape, values.reshape(*shape))
-    if weight.nonzero().all():
-        return Matrix(shape, values.reshape(-1), (rows.ravel(), columns.ravel()))
-    kept = values.nonzero()
-    return Matrix(shape, values[kept], (rows[kept], columns[kept]))
+def _convolution_matrix(axes: Sequence[_Axis], weight: RationalArray, groups: int) -> LinearMap:
+    kept = Convolution(weight, [Axis(*axis[:5], axis.windows) for axis in axes], groups)
+    is_full = kept.products == math.prod(kept.shape)
+    return Matrix.of(kept.to_array()) if is_full else sparse(kept.shape, *kept.triplets())
 
 
 def _convolution_operands(call: Call) -> tuple[Units, RationalArray, int]:

@@ -12,10 +12,9 @@ from onnx import NodeProto, helper, numpy_helper
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import ABS, PiecewiseLinear, clamp, leaky_relu
-from ivtheory.formats._limits import MAX_FILE_BYTES, require_at_most
-from ivtheory.formats._lowering import densified, scattered
+from ivtheory.formats._limits import MAX_FILE_BYTES
 from ivtheory.formats._onnx._read import NOTICES_KEY
-from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.linalg import LinearMap, RationalArray, require_at_most, scattered
 from ivtheory.networks import Activation, Affine, Maximum, Network
 
 _OPSET, _IR_VERSION = 17, 8
@@ -101,11 +100,11 @@ class _Graph:
             if weight.is_sparse and height * (width - 2 * longest) > _MOST_DENSE_ZEROS:
                 total = self.add("Add", self._sparse_product(parent, weight, longest), total)
             else:
-                matrix = self.number(densified(weight).entries)
+                matrix = self.number(weight.to_array())
                 total = self.add("Gemm", parent, matrix, total, transB=1)
         return total
 
-    def _sparse_product(self, parent: str, weight: Matrix, longest: int) -> str:
+    def _sparse_product(self, parent: str, weight: LinearMap, longest: int) -> str:
         """Each row's entries, padded to one length, are gathered, scaled and added up."""
         shape = weight.shape[0], max(int(longest), 1)
         require_at_most(8 * shape[0] * shape[1], MAX_FILE_BYTES, "bytes")

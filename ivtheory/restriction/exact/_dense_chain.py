@@ -39,10 +39,7 @@ def restrict_dense_chain(
     layers: Sequence[Affine], inputs: Layer, knots: KnotTable, max_pieces: int, max_work: float
 ) -> tuple[PiecewiseLinear, ...]:
     weights = [layer.weights[0] for layer in layers]
-    if (
-        any(w.is_sparse for w in weights)
-        or sum(w.entries.floats.size for w in weights) < _LEAST_WEIGHTS
-    ):
+    if any(w.is_sparse for w in weights) or sum(w.products for w in weights) < _LEAST_WEIGHTS:
         raise Declined
     table = _first_table(inputs, knots)
     for index, layer in enumerate(layers):
@@ -65,7 +62,7 @@ def _first_table(inputs: Layer, knots: KnotTable) -> _Table:
 
 
 def _affine(table: _Table, layer: Affine) -> _Table:
-    entries = layer.weights[0].entries
+    entries = layer.weights[0].to_array()
     (scaled, weight_denominator), (bias, bias_denominator) = entries.integers, layer.bias.integers
     denominator, (factor, bias_factor) = common_denominator(
         [table.denominator * weight_denominator, bias_denominator]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from flint import fmpq, fmpz, fmpz_mat
+from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
-from ivtheory.linalg import Indices, Matrix, Objects
+from ivtheory.linalg import Indices, LinearMap, Objects, integer_product
 from ivtheory.networks import Affine
 from ivtheory.restriction._limits import check_size
 from ivtheory.restriction.exact._kinks import (
@@ -16,7 +16,6 @@ from ivtheory.restriction.exact._kinks import (
     Layer,
     common_denominator,
     merged,
-    objects,
     without_empty_kinks,
 )
 
@@ -32,7 +31,7 @@ def affine_layer(
     bias, bias_denominator = node.bias.integers
     pairs = list(zip(node.weights, parents, strict=True))
     denominator, factors = common_denominator(
-        [bias_denominator, *(w.entries.integers[1] * layer.denominator for w, layer in pairs)]
+        [bias_denominator, *(w.denominator * layer.denominator for w, layer in pairs)]
     )
     constants = np.zeros((2, size), dtype=object)
     constants[1] = bias * factors[0]
@@ -51,18 +50,20 @@ def affine_work(node: Affine, parents: Sequence[Layer]) -> float:
     work = 0.0
     for weight, layer in zip(node.weights, parents, strict=True):
         changes = layer.changes
-        products = len(changes.units) * weight.entries.floats.size / weight.shape[1]
+        products = len(changes.units) * weight.products / weight.shape[1]
         cells = min(products, changes.knot_count() * weight.shape[0])
         words = 1 + layer.denominator.bit_length() / 256
         work += words * (products * (3 if weight.is_sparse else 0.25) + 12 * cells)
     return work
 
 
-def _images(weight: Matrix, factor: int, changes: Changes, table: KnotTable) -> Iterator[Changes]:
+def _images(
+    weight: LinearMap, factor: int, changes: Changes, table: KnotTable
+) -> Iterator[Changes]:
     """The changes that `weight` makes of these, a stretch of knots at a time."""
     if not len(changes.units):
         return
-    fan_out = int(np.diff(weight.by_column[0]).max()) if weight.is_sparse else weight.shape[0]
+    fan_out = weight.fan_out
     block = max(1, _PRODUCTS_PER_BLOCK // max(fan_out, 1))
     if len(changes.units) > block:
         changes = changes.take(np.argsort(table.ranks[changes.knots], kind="stable"))
@@ -73,7 +74,7 @@ def _images(weight: Matrix, factor: int, changes: Changes, table: KnotTable) -> 
             knots, rows = _distinct(part.knots, len(table.ranks))
             units, places = _distinct(part.units, weight.shape[1])
             if len(knots) * len(units) * (1 / _OBJECT_COST + 1 / fan_out) <= len(part.units):
-                scaled = weight.entries.integers[0].T[units]
+                scaled = weight.columns(units).integers
                 yield _dense_image(scaled, factor, knots, rows, places, part.steps)
                 continue
         for piece in _blocks(part, block):
@@ -99,19 +100,15 @@ def _dense_image(
     width, size = weight.shape
     left = np.full((2, len(knots), width), fmpz(0), dtype=object)
     left[:, rows, columns] = steps
-    right = fmpz_mat(width, size, weight.ravel().tolist()) * factor
-    product = fmpz_mat(2 * len(knots), width, left.ravel().tolist()) * right
-    entries = objects(product.entries()).reshape(2, -1)
+    right = weight if factor == 1 else weight * factor
+    entries = integer_product(left.reshape(-1, width), right, kind=None).reshape(2, -1)
     return Changes(np.tile(np.arange(size), len(knots)), np.repeat(knots, size), entries)
 
 
-def _sparse_image(weight: Matrix, factor: int, changes: Changes) -> Changes:
-    starts, rows, values = weight.by_column
-    counts = starts[changes.units + 1] - starts[changes.units]
-    sources = np.repeat(np.arange(len(counts)), counts)
-    entries = np.arange(len(sources)) + (starts[changes.units] + counts - counts.cumsum())[sources]
+def _sparse_image(weight: LinearMap, factor: int, changes: Changes) -> Changes:
+    sources, rows, values = weight.column_entries(changes.units)
     steps = changes.steps if factor == 1 else changes.steps * factor
-    return Changes(rows[entries], changes.knots[sources], steps[:, sources] * values[entries])
+    return Changes(rows, changes.knots[sources], steps[:, sources] * values)
 
 
 def relu_layer(layer: Layer, table: KnotTable, max_pieces: int) -> Layer:

@@ -1,7 +1,6 @@
 """A network along a line, in exact arithmetic."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -9,19 +8,23 @@ import numpy as np
 from ivtheory._support import IVTheoryError, require_integer
 from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
 from ivtheory.linalg import RationalArray
-from ivtheory.networks import Affine, Network, as_vector, last_readers, relu_layers, require_network
+from ivtheory.networks import (
+    Affine,
+    Network,
+    as_vector,
+    grouped,
+    relu_layers,
+    require_network,
+    walk,
+    walk_to_output,
+)
 from ivtheory.restriction._limits import MAX_PIECES
-from ivtheory.restriction._lowering import lower
 from ivtheory.restriction.exact._dense_chain import Declined, restrict_dense_chain
 from ivtheory.restriction.exact._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
-from ivtheory.restriction.exact._layers import affine_layer, affine_work, relu_layer
+from ivtheory.restriction.exact._rules import LineRules
 
 _SECONDS_OF_WORK = 5e7
 _FLOAT_WORK_PER_UNIT_AND_WEIGHT = 0.002
-
-
-class TooMuchWork(Exception):
-    """Exact arithmetic would take longer than the caller cares to wait."""
 
 
 def restrict(
@@ -50,7 +53,7 @@ def worthwhile_work(net: Network) -> float:
     weights = units = 0
     for node, size in zip(net.nodes, net.sizes, strict=True):
         if isinstance(node, Affine):
-            weights += sum(weight.entries.floats.size for weight in node.weights)
+            weights += sum(weight.products for weight in node.weights)
         elif node.parents:
             units += size
     return max(_SECONDS_OF_WORK, _FLOAT_WORK_PER_UNIT_AND_WEIGHT * units * weights)
@@ -69,9 +72,8 @@ def restrict_within(
     if (chain := relu_layers(net)) is not None:
         with suppress(Declined):
             return restrict_dense_chain(chain, inputs, table, max_pieces, max_work)
-    for layer in _layers(net, inputs, table, max_pieces, max_work):
-        output = layer
-    return output.functions(table)
+    rules = LineRules(table, max_pieces, max_work)
+    return walk_to_output(grouped(net).nodes, rules, inputs).functions(table)
 
 
 def trace(
@@ -84,7 +86,7 @@ def trace(
 ) -> tuple[tuple[PiecewiseLinear, ...], ...]:
     """As `restrict`, for every unit of every node: `trace(...)[node][unit]`."""
     inputs, table = _start(net, point, direction, interval, max_pieces)
-    layers = _layers(net, inputs, table, max_pieces, math.inf)
+    layers = walk(net.nodes, LineRules(table, max_pieces, math.inf), inputs)
     return tuple(layer.functions(table) for layer in layers)
 
 
@@ -105,28 +107,6 @@ def _start(
     line, table = checked_line(net, point, direction), KnotTable()
     require_integer(max_pieces, "max_pieces", least=1)
     return _input_layer(line, to_interval(interval), table), table
-
-
-def _layers(
-    net: Network, inputs: Layer, table: KnotTable, max_pieces: int, max_work: float
-) -> Iterator[Layer]:
-    """Each node of the network, in order."""
-    nodes, places = lower(net)
-    last_reader, wanted = last_readers(nodes), set(places)
-    layers = {0: inputs}
-    for index, node in enumerate(nodes):
-        parents = [layers[parent] for parent in node.parents]
-        if isinstance(node, Affine):
-            if max_work < math.inf and (max_work := max_work - affine_work(node, parents)) < 0:
-                raise TooMuchWork
-            layers[index] = affine_layer(node, parents, table, max_pieces)
-        elif parents:
-            layers[index] = relu_layer(parents[0], table, max_pieces)
-        if index in wanted:
-            yield layers[index]
-        for parent in set(node.parents):
-            if last_reader[parent] == index:
-                del layers[parent]
 
 
 def _input_layer(line: RationalArray, interval: Interval, table: KnotTable) -> Layer:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ivtheory import linalg
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.linalg import RationalArray
 from ivtheory.restriction.floats._residues import number_systems
 from ivtheory.restriction.floats._stretch import TINY, Rows
 
@@ -22,8 +23,11 @@ class LinearMap:
         self._squares: Any = None
 
     @staticmethod
-    def of(weight: Matrix, *, careful: bool) -> "LinearMap":
-        arrays = [*number_systems(weight.entries, careful=careful), sizes_of(weight.entries)]
+    def of(weight: linalg.LinearMap, *, careful: bool) -> "LinearMap":
+        arrays = [
+            *number_systems(weight.coefficients, careful=careful),
+            sizes_of(weight.coefficients),
+        ]
         if not weight.is_sparse:
             *systems, sizes = (np.ascontiguousarray(array.T) for array in arrays)
             return DenseMap(systems, sizes, weight.shape[1])

@@ -5,8 +5,7 @@ import pytest
 from flint import fmpq_mat, fmpq_poly
 
 from ivtheory.algebra import to_fmpq
-from ivtheory.bounds._norms import squared_spectral_norm
-from ivtheory.linalg import Matrix, _float_norm
+from ivtheory.linalg import Matrix, _float_norm, squared_spectral_norm
 from property_tests.bounds.graphs import SCALES, convolution, entries, matrix, pick
 
 

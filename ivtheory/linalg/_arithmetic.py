@@ -12,8 +12,8 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import Floats, to_float
-from ivtheory.formats._limits import MAX_ARRAY_BITS, MAX_FRACTIONS, MAX_NUMBER_BITS, require_at_most
-from ivtheory.linalg import Indices, Objects, RationalArray
+from ivtheory.linalg._limits import MAX_ARRAY_BITS, MAX_FRACTIONS, MAX_NUMBER_BITS, require_at_most
+from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
 
 _ROOT_BITS = 128
 _CHUNK = 2**16

@@ -1,0 +1,205 @@
+"""Convolutions and their transposes, over any number of spatial axes, held as kernels."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ivtheory._support import IVTheoryError, show
+from ivtheory.algebra import Floats
+from ivtheory.linalg._arithmetic import multiply
+from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
+from ivtheory.linalg._map import LinearMap
+from ivtheory.linalg._matrix import sparse
+from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
+from ivtheory.linalg._scaled import integer_product
+
+_PATCH_ENTRIES = 2**21
+
+
+class Axis(NamedTuple):
+    """Windows along an axis of `length` entries. The first starts `before` entries early."""
+
+    length: int
+    kernel: int
+    stride: int
+    dilation: int
+    before: int
+    windows: int
+
+    @property
+    def span(self) -> int:
+        return (self.kernel - 1) * self.dilation + 1
+
+    def places(self) -> Indices:
+        """Where each tap of each window falls, as (windows, kernel)."""
+        starts = np.arange(self.windows)[:, None] * self.stride - self.before
+        return starts + np.arange(self.kernel) * self.dilation
+
+    def inside(self, low: int, high: int) -> Indices:
+        """How many taps of each window fall in range(low, high)."""
+        starts = np.arange(self.windows) * self.stride - self.before
+        first, end = (
+            np.clip(-((starts - x) // self.dilation), 0, self.kernel) for x in (low, high)
+        )
+        return np.asarray(end - first)
+
+
+def window_taps(axes: Sequence[Axis]) -> Indices:
+    """For each window and tap, its place among the spatial entries, or -1 in the padding."""
+    taps = np.zeros((1, 1), np.intp)
+    for axis in axes:
+        outer, places = taps[:, None, :, None], axis.places()[None, :, None, :]
+        is_inside = (outer >= 0) & (places >= 0) & (places < axis.length)
+        taps = np.where(is_inside, outer * axis.length + places, -1)
+        taps = taps.reshape(taps.shape[0] * axis.windows, -1)
+    return taps
+
+
+class Convolution(LinearMap):
+    """A kernel (filters, channels in a group, *taps) on an image that is flat, channels first.
+
+    With `transposed`, it is the transpose of that map, from the windows back to the image.
+    """
+
+    def __init__(
+        self, kernel: RationalArray, axes: Sequence[Axis], groups: int, *, transposed: bool = False
+    ) -> None:
+        self.coefficients, self.axes, self.groups = kernel, tuple(axes), groups
+        self.is_transposed = transposed
+        if (
+            not axes
+            or kernel.shape[2:] != tuple(axis.kernel for axis in axes)
+            or min(*kernel.shape, groups) < 1
+            or kernel.shape[0] % groups
+            or any(min(axis._replace(before=axis.before + 1)) < 1 for axis in axes)
+        ):
+            raise IVTheoryError(
+                f"a kernel of shape {kernel.shape}, in {groups} groups, does not suit the axes "
+                f"{show([tuple(axis) for axis in axes])}"
+            )
+        step = -1 if transposed else 1
+        areas = math.prod(axis.windows for axis in axes), math.prod(axis.length for axis in axes)
+        require_at_most(max(areas) * math.prod(kernel.shape[2:]), MAX_WEIGHTS, "window entries")
+        self._areas = areas[::step]
+        self.channels = (kernel.shape[0], kernel.shape[1] * groups)[::step]
+        """Of the outputs, and of the inputs."""
+        self.shape = self.channels[0] * self._areas[0], self.channels[1] * self._areas[1]
+
+    @cached_property
+    def _sources(self) -> Indices:
+        """(output places, taps): the input place that each tap reads, or -1."""
+        taps = window_taps(self.axes)
+        if not self.is_transposed:
+            return taps
+        sources = np.full((self._areas[0] + 1, taps.shape[1]), -1, np.intp)
+        sources[taps, np.arange(taps.shape[1])] = np.arange(len(taps))[:, None]
+        return sources[:-1]
+
+    def _blocks(self, kernel: NDArray[Any]) -> NDArray[Any]:
+        """The kernel as (groups, outputs, inputs, taps)."""
+        blocks = kernel.reshape(self.groups, -1, kernel.shape[1], math.prod(kernel.shape[2:]))
+        return blocks.swapaxes(1, 2) if self.is_transposed else blocks
+
+    @cached_property
+    def _tap_uses(self) -> Indices:
+        return np.asarray(np.count_nonzero(self._sources >= 0, axis=0))
+
+    @cached_property
+    def products(self) -> int:
+        uses = math.prod(int(axis.inside(0, axis.length).sum()) for axis in self.axes)
+        return math.prod(self.coefficients.shape[:2]) * uses
+
+    @property
+    def nonzero_count(self) -> int:
+        return int(self._blocks(self.coefficients.nonzero()).sum(axis=(0, 1, 2)) @ self._tap_uses)
+
+    @property
+    def fan_in(self) -> int:
+        return self.channels[1] // self.groups * math.prod(self.coefficients.shape[2:])
+
+    @property
+    def floats(self) -> Any:
+        return sparse(self.shape, *self.triplets()).floats
+
+    def apply(self, inputs: Floats) -> Floats:
+        return self._images(self.coefficients.floats, inputs, np.matmul)
+
+    def _apply_integers(self, inputs: Objects) -> Objects:
+        def product(kernels: Objects, patches: Objects) -> Objects:
+            return np.array(list(map(integer_product, kernels, patches)))
+
+        return self._images(self.coefficients.integers[0], inputs, product)
+
+    def _images(
+        self, kernel: NDArray[Any], inputs: NDArray[Any], product: Callable[[Any, Any], Any]
+    ) -> NDArray[Any]:
+        """Samples run along the last axis, so that cutting out patches copies whole rows."""
+        used = np.flatnonzero(self._tap_uses)
+        (height, depth), (places, area) = self.channels, self._areas
+        images = np.zeros((height, places, len(inputs)), np.result_type(kernel, inputs))
+        blocks, sources = self._blocks(kernel), self._sources.T[used]
+        if len(used) < blocks.shape[-1]:
+            blocks = blocks[..., used]
+        blocks = blocks.reshape(self.groups, height // self.groups, -1)
+        patches_at_once = max(_PATCH_ENTRIES // max(depth * len(used), 1), 256)
+        samples = max(patches_at_once // places, 1)
+        for first in range(0, len(inputs) if len(used) else 0, samples):
+            batch = inputs[first : first + samples]
+            padded = np.zeros((depth, area + 1, len(batch)), inputs.dtype)
+            padded[:, :area] = batch.T.reshape(depth, area, -1)
+            for start in range(0, places, patches_at_once):
+                part = slice(start, start + patches_at_once)
+                patches = padded.take(sources[:, part], axis=1, mode="wrap")
+                image = product(blocks, patches.reshape(self.groups, blocks.shape[2], -1))
+                images[:, part, first : first + samples] = image.reshape(height, -1, len(batch))
+        return images.reshape(self.shape[0], -1).T
+
+    @cached_property
+    def _kernel_places(self) -> Indices:
+        """(outputs, inputs in their group, taps): where each weight is in the flat kernel."""
+        places = np.arange(self.coefficients.floats.size).reshape(self.coefficients.shape)
+        blocks = self._blocks(places)
+        return blocks.reshape(-1, *blocks.shape[2:])
+
+    def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
+        step = -1 if self.is_transposed else 1
+        channels, places = np.divmod(rows, self._areas[0])
+        # A transpose meets its inputs in reverse order of taps.
+        sources, weights = self._sources[places, ::step], self._kernel_places[..., ::step]
+        depth = weights.shape[1]
+        is_read = np.broadcast_to((sources >= 0)[:, None], (len(rows), *weights.shape[1:]))
+        owners, inputs, taps = np.nonzero(is_read)
+        firsts = channels // (self.channels[0] // self.groups) * depth
+        columns = (firsts[owners] + inputs) * self._areas[1] + sources[owners, taps]
+        return owners, columns, weights[channels[owners], inputs, taps]
+
+    def scaled(self, factors: RationalArray, *, side: int) -> Self:
+        """With each channel of its outputs (side 0) or inputs (side 1) times its factor."""
+        shape = [self.groups, 1, 1, 1]
+        shape[1 + (side ^ self.is_transposed)] = -1
+        kernel = self.coefficients
+        blocks = kernel.reshape(self.groups, len(kernel) // self.groups, kernel.shape[1], -1)
+        return self._with(multiply(blocks, factors.reshape(*shape)).reshape(*kernel.shape))
+
+    def _with(self, coefficients: RationalArray) -> Self:
+        return type(self)(coefficients, self.axes, self.groups, transposed=self.is_transposed)
+
+    @cached_property
+    def _transposed(self) -> LinearMap:
+        flipped = not self.is_transposed
+        return Convolution(self.coefficients, self.axes, self.groups, transposed=flipped)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Convolution):
+            pattern = self.axes, self.groups, self.is_transposed
+            if pattern == (other.axes, other.groups, other.is_transposed):
+                used = self._tap_uses > 0
+                kernels = (m.coefficients.reshape(-1, len(used))[:, used] for m in (self, other))
+                return next(kernels) == next(kernels)
+        return super().__eq__(other)
+
+    __hash__ = LinearMap.__hash__

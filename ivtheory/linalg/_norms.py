@@ -1,0 +1,91 @@
+"""Induced norms of maps: exact for p = 1 and inf, and enclosed for p = 2."""
+
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpz_mat, fmpz_poly
+
+from ivtheory.linalg._bound import Bound, exactly, product
+from ivtheory.linalg._convolution import Convolution
+from ivtheory.linalg._float_norm import MAX_GRAM_PRODUCTS, float_norm
+from ivtheory.linalg._fourier import fourier_norm
+from ivtheory.linalg._limits import MAX_WEIGHTS
+from ivtheory.linalg._map import LinearMap
+from ivtheory.linalg._rational_array import Objects
+from ivtheory.linalg._rounding import normalized, normalized_integers
+
+_EXACT_SIDE = 12
+_EXACT_ENTRIES = 20_000
+_ENCLOSURE_BITS = 48
+
+
+def absolute_norm(matrix: LinearMap, axis: int) -> Fraction:
+    """The 1-norm (axis 0) or the inf-norm (axis 1)."""
+    sums, denominator = matrix.absolute_sums(axis)
+    return Fraction(max(sums), denominator)
+
+
+def squared_spectral_norm(matrix: LinearMap) -> Bound:
+    """Exact if rows or columns share no place, or if it is rational and the matrix is small."""
+    height, width = matrix.shape
+    if (lone := _lone_entries_norm(matrix)) is not None:
+        return exactly(lone)
+    if min(height, width) <= _EXACT_SIDE and height * width <= _EXACT_ENTRIES:
+        integers, denominator = matrix.rows(np.arange(height))
+        wide = integers if height <= width else integers.T
+        lower, upper = _top_eigenvalue(wide.dot(wide.T))
+        return Bound(upper / denominator**2, lower / denominator**2)
+    floats, scale = normalized(matrix.coefficients)
+    norm = product(_norm_near_one(matrix.recoded(lambda _: floats)), exactly(scale))
+    return product(norm, norm)
+
+
+def _norm_near_one(matrix: LinearMap) -> Bound:
+    if not isinstance(matrix, Convolution):
+        return float_norm(matrix.floats)
+    gram_products = matrix.products**2 // max(matrix.shape)
+    if matrix.products > MAX_WEIGHTS or gram_products > MAX_GRAM_PRODUCTS:
+        return fourier_norm(matrix)
+    norm = float_norm(matrix.floats)
+    return Bound(min(norm.value, fourier_norm(matrix).value), norm.lower) if norm.notices else norm
+
+
+def _lone_entries_norm(matrix: LinearMap) -> Fraction | None:
+    """If no row, or no column, has two nonzero entries, a Gram matrix is diagonal."""
+    if matrix.nonzero_count > max(matrix.shape):
+        return None
+    rows, columns, values = matrix.triplets()
+    integers, denominator = values.integers
+    for lone, shared in (rows, columns), (columns, rows):
+        if np.bincount(lone).max(initial=0) <= 1:
+            squares = np.zeros(max(matrix.shape), dtype=object)
+            np.add.at(squares, shared, integers * integers)
+            return Fraction(max(squares), denominator**2)
+    return None
+
+
+def _top_eigenvalue(gram: Objects) -> tuple[Fraction, Fraction]:
+    """Enclose the largest eigenvalue of an integer Gram matrix, in exact arithmetic.
+
+    All roots of the characteristic polynomial c are real, so none exceeds t exactly when
+    c(x + t) has no negative coefficient. A rational root is an integer, as c is monic.
+    """
+    polynomial = fmpz_mat(gram.tolist()).charpoly()
+    for root, _ in polynomial.roots():
+        if _no_root_above(polynomial, int(root), 0):
+            return (Fraction(int(root)),) * 2
+    floats, scale = normalized_integers(gram, 1)
+    centre = int(np.linalg.eigvalsh(floats)[-1] * 2**60) * int(scale)
+    width = centre >> _ENCLOSURE_BITS
+    while _no_root_above(polynomial, centre - width, 60) or not _no_root_above(
+        polynomial, centre + width, 60
+    ):
+        width *= 16
+    return Fraction(max(centre - width, 0), 2**60), Fraction(centre + width, 2**60)
+
+
+def _no_root_above(polynomial: fmpz_poly, numerator: int, shift: int) -> bool:
+    """Whether every root is at most numerator / 2^shift."""
+    degree = polynomial.degree()
+    stretched = fmpz_poly([c << shift * (degree - i) for i, c in enumerate(polynomial.coeffs())])
+    return all(c >= 0 for c in stretched(fmpz_poly([numerator, 1])).coeffs())
