@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -30,6 +30,8 @@ from ivtheory.algebra._numbers import (
 from ivtheory.algebra._pieces import ZERO, Pieces
 from ivtheory.algebra._step import StepFunction
 from ivtheory.algebra._text import listed, literal, pieces_latex
+
+_Entrant = TypeVar("_Entrant")
 
 Floats = NDArray[np.float64]
 
@@ -217,12 +219,12 @@ class PiecewiseLinear:
 
 def maximum(*functions: PiecewiseLinear | Number) -> PiecewiseLinear:
     """The pointwise maximum of one or more functions. A number stands for a constant."""
-    return _tournament(functions, lambda f, g: f + (g - f).relu())
+    return tournament(map(_as_function, functions), lambda f, g: f + (g - f).relu())
 
 
 def minimum(*functions: PiecewiseLinear | Number) -> PiecewiseLinear:
     """The pointwise minimum of one or more functions. A number stands for a constant."""
-    return _tournament(functions, lambda f, g: f - (f - g).relu())
+    return tournament(map(_as_function, functions), lambda f, g: f - (f - g).relu())
 
 
 def affine(slope: Number, offset: Number) -> PiecewiseLinear:
@@ -250,11 +252,9 @@ def require_function(value: object, name: str) -> PiecewiseLinear:
     return value
 
 
-def _tournament(
-    entrants: Iterable[PiecewiseLinear | Number],
-    winner: Callable[[PiecewiseLinear, PiecewiseLinear], PiecewiseLinear],
-) -> PiecewiseLinear:
-    left = [_as_function(entrant) for entrant in entrants]
+def tournament(entrants: Iterable[_Entrant], winner: Callable[..., _Entrant]) -> _Entrant:
+    """Neighbours are merged in rounds, so no result is merged more than log n times."""
+    left = list(entrants)
     if not left:
         raise IVTheoryError("a maximum or minimum needs at least one function")
     while len(left) > 1:

@@ -164,6 +164,35 @@ def test_sympy_forms():
             read(expression)
 
 
+def test_terms_may_jump_if_their_total_does_not():
+    x = sympy.Symbol("x", real=True)
+    read, step = iv.PiecewiseLinear.from_sympy, sympy.Heaviside
+    assert read(x * step(x)) == read(x * step(x, 1) * step(x + 1)) == (ABS + read(x)) / 2
+    assert read(x * sympy.sign(x)) == read(abs(x) * abs(sympy.sign(x + abs(x) + 1))) == ABS
+    assert read(step(x) + step(-x)) == read(sympy.Max(step(x, 1), step(-x, 1))) == ABS * 0 + 1
+    inner = sympy.Piecewise((x, x > -1))
+    assert read(sympy.Piecewise((inner, x > 0), (-x, True), evaluate=False)) == ABS
+    refusals = {
+        x * step(x - 1): "jumps at t = 1",
+        step(x, 0) + step(-x, 0): "jumps at t = 0",
+        x * step(x, sympy.nan): "no value at t = 0",
+        x * x * step(x): "not piecewise linear",
+        x * (x + 1) * step(x): "not piecewise linear",
+    }
+    for expression, message in refusals.items():
+        with pytest.raises(iv.IVTheoryError, match=message):
+            read(expression)
+
+
+@settings(max_examples=25)
+@given(functions, functions, numbers)
+def test_two_halves_that_meet_make_one_function(f, g, cut):
+    t, g = sympy.Symbol("t", real=True), g - g(cut) + f(cut)
+    halves = f.to_sympy() * sympy.Heaviside(cut - t) + g.to_sympy() * sympy.Heaviside(t - cut)
+    whole = iv.PiecewiseLinear.from_sympy(halves)
+    assert all(whole(x) == (f if x < cut else g)(x) for x in probes(f, g, whole))
+
+
 def test_long_functions_print_briefly():
     f = iv.PiecewiseLinear([(j, j % 2) for j in range(1000)] + [(10**5000, 1)])
     assert "more" in repr(f)
