@@ -5,13 +5,12 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ivtheory._support import IVTheoryError, PathLike, show
-from ivtheory.algebra import Floats, Number, brief, to_float, to_fmpq, to_fraction
+from ivtheory.algebra import Floats, Number, brief, to_float, to_fraction
 from ivtheory.data._arrays import Array, is_idx, read_arrays, read_content
 from ivtheory.data._csv import read_table
 from ivtheory.data._labels import (
@@ -24,7 +23,7 @@ from ivtheory.data._labels import (
 )
 from ivtheory.data._sources import choose_labels, choose_pair, files_in, labels_beside
 from ivtheory.data._table import Table
-from ivtheory.linalg import Indices, Objects, RationalArray
+from ivtheory.linalg import RationalArray
 
 _BRIGHTEST = 255
 _FEWEST_PIXELS = 256
@@ -36,6 +35,7 @@ class Dataset:
 
     `inputs` is (n, d), and holds the nearest float64 of each value; `exact_row(i)` gives the
     values themselves, such as 3/255 for a pixel, or 1/10 for the text 0.1. `labels` is (n,).
+    Both may be edited in place. An edited input stands for its binary value.
     """
 
     inputs: Floats
@@ -45,31 +45,34 @@ class Dataset:
     _divisor: Fraction = field(kw_only=True)
 
     def exact_row(self, row: int) -> RationalArray:
-        return RationalArray.of([value / self._divisor for value in self._stored.read_row(row)])
+        return RationalArray.of(self._fractions(row))
+
+    def _fractions(self, row: int) -> list[Fraction]:
+        floats = self.inputs[row].tolist()
+        if self.inputs.shape != self._stored.values.shape:
+            return [to_fraction(value, f"inputs[{row}]") for value in floats]
+        loaded = [value / self._divisor for value in self._stored.read_row(row)]
+        return [
+            exact if to_float(exact) == value else to_fraction(value, f"inputs[{row}]")
+            for exact, value in zip(loaded, floats, strict=True)
+        ]
 
     def _exact_multiple(self) -> tuple[Array, Fraction] | None:
         """An array that float64 holds, and the number that divides it to give the exact inputs."""
-        places = self._stored.places
+        stored, places = self._stored, self._stored.places
+        if self.inputs.shape != stored.values.shape:
+            return self.inputs, Fraction(1)
         if places is None:
             return None
-        values = np.rint(self._stored.values * 10**places) if places else self._stored.values
-        return values, self._divisor * 10**places
-
-    def _exact_entries(self, rows: Indices, columns: Indices) -> Objects:
-        """Entries as FLINT rationals. Each row is read once, and equal values share memory."""
-        entries, is_read, known = self._cache
-        for row in np.unique(rows[~is_read[rows]]).tolist():
-            for column, value in enumerate(self._stored.read_row(row)):
-                key = value.as_integer_ratio()
-                if key not in known:
-                    known[key] = to_fmpq(value / self._divisor)
-                entries[row, column] = known[key]
-            is_read[row] = True
-        return entries[rows, columns]
-
-    @cached_property
-    def _cache(self) -> tuple[Objects, Array, dict[tuple[int, int], object]]:
-        return np.empty(self.inputs.shape, dtype=object), np.zeros(len(self), dtype=bool), {}
+        is_edited = is_kept = False
+        for row, values in enumerate(self.inputs):
+            is_same = values == _divided(stored, self._divisor, slice(row, row + 1))[0]
+            is_edited |= not is_same.all()
+            is_kept |= bool(stored.values[row][is_same].any())
+        if is_edited:
+            return None if is_kept else (self.inputs, Fraction(1))
+        whole = np.rint(stored.values * 10**places) if places else stored.values
+        return whole, self._divisor * 10**places
 
     def describe_row(self, row: int) -> str:
         """The row's index, counted from 0, with its line if it came from a text file."""
@@ -132,13 +135,10 @@ def load_dataset(
             f"{path} has {len(stored.values):,} samples, but there are {len(found):,} labels"
         )
     divisor, scaling = _scaling(stored.values, divisor, reader.is_idx)
-    return Dataset(
-        _divided(stored, divisor, str(path)),
-        found,
-        (*reader.notices, scaling),
-        _stored=stored,
-        _divisor=divisor,
-    )
+    inputs = _divided(stored, divisor, slice(None))
+    if not (math.isfinite(inputs.min()) and math.isfinite(inputs.max())):
+        raise IVTheoryError(f"{path} has a value that is too large for float64")
+    return Dataset(inputs, found, (*reader.notices, scaling), _stored=stored, _divisor=divisor)
 
 
 @dataclass
@@ -297,15 +297,13 @@ def _scaling(values: Array, divisor: Fraction | None, from_idx: bool) -> tuple[F
     return divisor, f"{stored}, and are divided by {brief(divisor)}."
 
 
-def _divided(stored: _Stored, divisor: Fraction, source: str) -> Floats:
+def _divided(stored: _Stored, divisor: Fraction, rows: slice) -> Floats:
     """The nearest float64 of each exact quotient."""
     with np.errstate(over="ignore"):
-        inputs = stored.values.astype(np.float64)
+        inputs = stored.values[rows].astype(np.float64)
         if divisor != 1 and to_float(divisor) == divisor and stored.places == 0:
             inputs /= float(divisor)
         elif divisor != 1:
-            for row in range(len(inputs)):
-                inputs[row] = [to_float(value / divisor) for value in stored.read_row(row)]
-    if not (math.isfinite(inputs.min()) and math.isfinite(inputs.max())):
-        raise IVTheoryError(f"{source} has a value that is too large for float64")
+            for values, row in zip(inputs, range(len(stored.values))[rows], strict=True):
+                values[:] = [to_float(value / divisor) for value in stored.read_row(row)]
     return inputs

@@ -1,10 +1,9 @@
 """The distance from each sample to the nearest of another class (Table 1 of the paper)."""
 
 import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ivtheory._support import IVTheoryError, Progress, show
+from ivtheory._support import IVTheoryError, Progress, core_count, show, thread_pool
 from ivtheory.algebra import Floats, Number, brief, to_fraction
 from ivtheory.data._datasets import Dataset
 from ivtheory.data._separation_metric import Metric, nearest_float, require_p
@@ -132,11 +131,9 @@ def _shortlists(metric: Metric, classes: Indices) -> Iterator[tuple[int, _Found]
 
 def _in_threads(search: Callable[[Indices], _Found], blocks: Sequence[Indices]) -> Iterator[_Found]:
     """Results in order, with few blocks in hand, so that memory is small and Ctrl-C is quick."""
-    from threadpoolctl import threadpool_limits
-
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(core_count(), _MOST_THREADS)
     pending: deque[Future[_Found]] = deque()
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         for block in blocks:
             pending.append(pool.submit(search, block))
             if len(pending) > threads:

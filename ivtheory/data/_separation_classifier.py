@@ -1,6 +1,7 @@
 """The classifier of Proposition 2.2, which is robust up to half the distance between classes."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -58,7 +59,8 @@ class SeparationClassifier:
         classes, self._labels = classes_of(inputs, labels, len(separation.distances))
         self.classes: tuple[Any, ...] = tuple(classes.tolist())
         if isinstance(inputs, Dataset):
-            self._floats, self._exact_row = inputs.inputs, inputs.exact_row
+            kept = replace(inputs, inputs=np.array(inputs.inputs, dtype=np.float64))
+            self._floats, self._exact_row = kept.inputs, kept.exact_row
         else:
             samples = RationalArray.of(inputs, "inputs")
             samples = samples.reshape(*table_shape(samples.shape))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,10 @@ class Points:
 
 def points_of(inputs: object) -> Points:
     if isinstance(inputs, Dataset):
+        floats = RationalArray.of(inputs.inputs, "inputs", copy=False).floats
         if multiple := inputs._exact_multiple():
             return _of_floats(*multiple)
-        return _of_rationals(inputs.inputs, inputs._exact_entries)
+        return _of_rationals(floats, _entries_of(inputs))
     if isinstance(inputs, np.ndarray) and type(inputs) is np.ndarray and inputs.dtype == np.uint8:
         return _of_floats(inputs.reshape(table_shape(inputs.shape)), Fraction(1))
     array = RationalArray.of(inputs, "inputs", copy=False)
@@ -62,6 +64,20 @@ def row_blocks(array: Array) -> list[Array]:
     """Views that together make the array, each small enough to copy."""
     step = max(1, _ENTRIES_AT_ONCE // array.shape[1])
     return [array[start : start + step] for start in range(0, len(array), step)]
+
+
+def _entries_of(data: Dataset) -> Callable[[Indices, Indices], Objects]:
+    """Entries as FLINT rationals. Each row is read once, and equal values share memory."""
+    entries, is_read = np.empty(data.inputs.shape, dtype=object), np.zeros(len(data.inputs), bool)
+    shared = cache(lambda top, bottom: to_fmpq(Fraction(top, bottom)))
+
+    def exact(rows: Indices, columns: Indices) -> Objects:
+        for row in np.unique(rows[~is_read[rows]]).tolist():
+            entries[row] = [shared(*value.as_integer_ratio()) for value in data._fractions(row)]
+            is_read[row] = True
+        return entries[rows, columns]
+
+    return exact
 
 
 def _of_floats(values: Array, divisor: Fraction) -> Points:
