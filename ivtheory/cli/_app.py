@@ -1,7 +1,5 @@
 """The group of commands, and how a refusal becomes a message and an exit status."""
 
-import io
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +7,7 @@ import click
 
 from ivtheory import IVTheoryError, __version__
 from ivtheory.cli._output import printable
+from ivtheory.cli._streams import guarded_streams
 
 COMMANDS = (
     "verify",
@@ -38,10 +37,11 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"ivtheory.cli._{cmd_name}").command
         return command
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with guarded_streams(_BAD_INPUT):
+            return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            # Redirected output on Windows is not UTF-8.
-            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except IVTheoryError as error:
