@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, require_integer, show
+from ivtheory._support import LimitError, require_choice, require_integer, show
 from ivtheory.networks import Network
 
 __all__ = ["cosine_net", "figure_2", "figure_4", "figure_5", "sawtooth", "spectral_witness"]
+
+_WIDEST = 10_000
+_DEEPEST = 100_000
 
 
 def figure_2() -> Network:
@@ -24,9 +27,7 @@ def figure_5(form: str) -> Network:
     The first two are the positive paths, and the last two the negative ones.
     """
     signs = {"a": (1, 1), "b": (-1, -1), "c": (1, -1), "d": (-1, 1)}
-    if form not in signs:
-        raise IVTheoryError(f'form={show(form)} must be "a", "b", "c" or "d"')
-    return Network.from_weights([[[sign]] for sign in signs[form]])
+    return Network.from_weights([[[sign]] for sign in signs[require_choice(form, "form", signs)]])
 
 
 def spectral_witness() -> Network:
@@ -40,7 +41,7 @@ def cosine_net(width: int) -> Network:
     Units relu(t - j) feed an orthogonal cosine transform, so each second-layer unit oscillates
     about zero. The weights are the float64 roundings of the cosines.
     """
-    n = require_integer(width, "width", least=2)
+    n = _size(width, "width", least=2, most=_WIDEST)
     frequencies, places = np.arange(1, n), np.arange(n)
     cosines = np.sqrt(2 / n) * np.cos(np.pi * np.outer(frequencies, places + 0.5) / n)
     centres = cosines[:, 0] / (4 * np.sin(np.pi * frequencies / (2 * n)) ** 2)
@@ -51,7 +52,13 @@ def cosine_net(width: int) -> Network:
 
 def sawtooth(depth: int) -> Network:
     """The tent map composed `depth` times, which has 2^depth pieces on [0, 1]."""
-    folds = require_integer(depth, "depth", least=1)
+    folds = _size(depth, "depth", least=1, most=_DEEPEST)
     return Network.from_weights(
         [[[1], [1]], *[[[2, -4], [2, -4]]] * (folds - 1), [[2, -4]]], [*[[0, -0.5]] * folds, [0]]
     )
+
+
+def _size(value: int, name: str, *, least: int, most: int) -> int:
+    if (size := require_integer(value, name, least=least)) > most:
+        raise LimitError(f"{name}={show(size)} is over the limit of {most:,}")
+    return size
