@@ -111,6 +111,11 @@ def write_document(path: PathLike, body: Mapping[str, Any], *, kind: str, versio
 def read_document(path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
     """A document of this kind, of format `version` or older. Decimals come back as text."""
     content = read_bytes(path, limit=MAX_DOCUMENT_BYTES)
+    return parse_document(content, path, kind=kind, version=version)
+
+
+def parse_document(content: bytes, path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
+    """As `read_document`, from the file's bytes. `path` is only for messages."""
     try:
         document = json.loads(content, parse_float=str, object_pairs_hook=_without_repeats)
     except RecursionError:
