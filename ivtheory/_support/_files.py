@@ -127,7 +127,9 @@ def parse_document(content: bytes, path: PathLike, *, kind: str, version: int) -
             f'{path} is not an ivtheory {kind} file: it lacks "format": "ivtheory-{kind}"'
         )
     found = document.get("version")
-    if type(found) is not int or not 1 <= found <= version:
+    if type(found) is not int or found < 1:
+        raise IVTheoryError(f"{path} has format version {show(found)}, not a count such as 1")
+    if found > version:
         raise IVTheoryError(
             f"{path} has format version {show(found)}, and this ivtheory reads up to version "
             f"{version}; a later release may read it"

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import click
 from ivtheory._support import IVTheoryError
 from ivtheory.cli._options import PATH
 from ivtheory.cli._output import notify
+from ivtheory.cli._table_options import given_layout, table_options
 
 if TYPE_CHECKING:
     from ivtheory.data import Dataset
@@ -41,6 +42,7 @@ class DataSource:
             default_split=self.default_split,
             label_column=self.label_column,
             divide_by=self.divide_by,
+            **asdict(given_layout()),
         )
         notify(dataset.notices)
         return dataset
@@ -71,7 +73,7 @@ def data_options(
                     raise IVTheoryError(f"--{name.replace('_', '-')} needs --data")
             return command(data=None, **options)
 
-        decorated: _Command = gathered
+        decorated = table_options(gathered)
         for option in reversed(_details(default_split)):
             decorated = option(decorated)
         decorated = click.option("--data", type=PATH, help=_DATA_HELP)(decorated)

@@ -5,7 +5,8 @@ from ivtheory.data._boxes import load_box
 from ivtheory.data._cells import decode
 from ivtheory.data._datasets import Dataset, load_dataset
 from ivtheory.data._download import MNIST_MIRROR, download_mnist
-from ivtheory.data._lines import Samples, load_line, load_point, load_samples
+from ivtheory.data._layout import Layout
+from ivtheory.data._lines import Samples, load_line, load_point, load_samples, read_line, read_point
 from ivtheory.data._separation import Separation, class_separation
 from ivtheory.data._separation_classifier import SeparationClassifier
 from ivtheory.data._separation_metric import require_p
@@ -15,6 +16,7 @@ __all__ = [
     "MNIST_MIRROR",
     "Array",
     "Dataset",
+    "Layout",
     "Samples",
     "Separation",
     "SeparationClassifier",
@@ -28,5 +30,7 @@ __all__ = [
     "load_samples",
     "read_arrays",
     "read_content",
+    "read_line",
+    "read_point",
     "require_p",
 ]

@@ -1,20 +1,13 @@
-"""Text as people save it: its encoding, its delimiter, and how its numbers are spelled."""
+"""Text as people save it: its delimiter, and how its numbers are spelled."""
 
-import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, decode_text
 
 WHITESPACE = " "
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _DELIMITERS = (";", "\t", "|", ",", WHITESPACE)
 _SAMPLED_CELLS = 5_000
@@ -35,19 +28,13 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
-_MISSING = re.compile(r"[+-]?(?:nan|inf|infinity|∞)|n/?a|null|none|\?|-+|#[a-z/0-9]+[!?]?", re.I)
+_MISSING = re.compile(
+    r"[+-]?(?:nan|inf|infinity|∞)|#?n/?a|#nv|null|none|\?|-+|#[a-z/0]+[!?]|##+", re.IGNORECASE
+)
 
 
 def decode(content: bytes, name: str) -> str:
-    """The text of UTF-8, UTF-16, UTF-32 or Windows-1252 bytes, with "\\n" between its lines."""
-    encoding = next((codec for mark, codec in _MARKS if content.startswith(mark)), None)
-    if encoding is None and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        text = content.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-    text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode_text(content).rstrip("\x1a")
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise IVTheoryError(

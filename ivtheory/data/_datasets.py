@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,12 +21,15 @@ from ivtheory.data._labels import (
     labels_of_column,
     named_label_column,
 )
+from ivtheory.data._layout import Layout, announced
+from ivtheory.data._numbering import doubt_about_first_column, doubt_about_first_row
 from ivtheory.data._sources import choose_labels, choose_pair, files_in, labels_beside
 from ivtheory.data._table import Table
 from ivtheory.linalg import RationalArray
 
 _BRIGHTEST = 255
 _FEWEST_PIXELS = 256
+_WIDEST_DOUBTFUL_HEADER = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,13 +113,18 @@ def load_dataset(
     default_split: str = "test",
     label_column: str | int | None = None,
     divide_by: Number | None = None,
+    header: bool | None = None,
+    row_names: int | None = None,
+    comments: bool | None = None,
 ) -> Dataset:
     """The samples in an IDX, npz, npy or CSV file, or in a folder laid out like MNIST's.
 
     `labels` is a second file, for when the first has none. `split` is "train" or "test", for a
     folder or an npz file; `default_split` applies only where both are there. `label_column` is a
     name, "first", "last" or a number from 1. Inputs are divided by `divide_by`: by default 255 for
-    pixels, and else 1.
+    pixels, and else 1. For a text file that can be read two ways, `header` says whether the first
+    row is one, `row_names` counts the columns that name the rows, and `comments` says whether
+    lines that start with "#" are left out.
     """
     for chosen in (default_split if split is None else split, default_split):
         if chosen not in ("train", "test"):
@@ -128,7 +136,11 @@ def load_dataset(
     divisor = None if divide_by is None else to_fraction(divide_by, "divide_by")
     if divisor is not None and divisor <= 0:
         raise IVTheoryError(f"divide_by={brief(divisor)} must be positive")
-    reader = _Reader(split, default_split, label_column, None if labels is None else Path(labels))
+    label_file, layout = (
+        None if labels is None else Path(labels),
+        Layout(header, row_names, comments),
+    )
+    reader = _Reader(split, default_split, label_column, label_file, layout)
     stored, found = reader.read(Path(path))
     if len(found) != len(stored.values):
         raise IVTheoryError(
@@ -147,6 +159,7 @@ class _Reader:
     default_split: str
     label_column: str | int | None
     label_file: Path | None
+    layout: Layout
     is_idx: bool = False
     notices: list[str] = field(default_factory=list)
 
@@ -169,7 +182,7 @@ class _Reader:
                 "split is for a folder or an npz file"
             )
         if arrays is None:
-            return self._from_table(read_table(content, str(path)))
+            return self._from_table(read_table(content, str(path), self.layout))
         self.is_idx = is_idx(content)
         if self.is_idx and self.label_file is None and self.label_column is None:
             self.label_file = labels_beside(path)
@@ -188,7 +201,7 @@ class _Reader:
 
     def _from_array(self, array: Array, source: str) -> tuple[_Stored, Labels]:
         if self.label_file is not None:
-            return self._stored(array, source), self._read_labels(self.label_file)
+            return self._stored(array, source), self._read_labels(self.label_file, len(array))
         if self.label_column is None or array.ndim != 2:
             raise IVTheoryError(
                 f"{source}, of shape {array.shape}, comes with no labels; give their file with "
@@ -201,7 +214,10 @@ class _Reader:
     def _from_table(self, table: Table) -> tuple[_Stored, Labels]:
         table = self._with_header(table)
         if self.label_file is not None:
-            labels, column = self._read_labels(self.label_file), named_label_column(table)
+            labels, column = (
+                self._read_labels(self.label_file, len(table.rows)),
+                named_label_column(table),
+            )
             remark = f"is left out, as the labels are in {self.label_file}"
         elif table.width < 2:
             raise IVTheoryError(
@@ -219,32 +235,48 @@ class _Reader:
         if column is not None and table.width > 1:
             self.notices.append(f"{table.source}: {table.describe_column(column)} {remark}.")
             table = table.without_column(column)
+        if column != 0:
+            self.notices += announced([doubt_about_first_column(table, self.layout)])
         return _Stored(table.floats(), table.fractions, table.decimal_places(), table.lines), labels
 
     def _with_header(self, table: Table) -> Table:
-        if table.first_row_counts_columns() and len(table.rows) > 1 and table.width > 2:
-            if table.width > 4:
-                table = table.with_first_row_as_header()
-            else:
-                self.notices.append(
-                    f"{table.source}: line {table.lines[0]} is read as a sample; if it only "
-                    "numbers the columns, delete it."
-                )
-        self.notices += table.notices
+        doubt = doubt_about_first_row(table, self.layout)
+        if doubt and table.width > _WIDEST_DOUBTFUL_HEADER:
+            table, doubt = table.with_first_row_as_header(), None
+        self.notices += [*table.notices, *announced([doubt])]
         return table
 
-    def _read_labels(self, path: Path) -> Labels:
+    def _read_labels(self, path: Path, count: int) -> Labels:
         content = read_content(path)
         arrays = read_arrays(content, path)
         if arrays is not None:
             name = choose_labels(arrays, self.split, str(path))
             return self._noted(labels_of_array(arrays[name], str(path)))
-        table = read_table(content, str(path), may_be_words=True)
+        table = self._table_of_labels(content, str(path), count)
         self.notices += table.notices
         column = 0 if table.width == 1 else named_label_column(table)
         if column is None:
+            doubt = doubt_about_first_column(table, Layout())
+            if doubt and len(table.rows) > 2:
+                raise IVTheoryError(doubt.text)
             return self._noted(labels_of_array(table.floats(), str(path)))
         return self._noted(labels_of_column(table, column))
+
+    def _table_of_labels(self, content: bytes, source: str, count: int) -> Table:
+        """The options that are meant for the inputs apply here only where they are needed."""
+        layout = Layout(comments=self.layout.comments)
+        table = read_table(content, source, layout, may_be_words=True)
+        if len(table.row_names) < (self.layout.row_names or 0) < len(table.row_names) + table.width:
+            layout = replace(layout, row_names=self.layout.row_names)
+            table = read_table(content, source, layout, may_be_words=True)
+        if len(table.rows) == count + 1 and not any(table.names):
+            if not self.layout.header:
+                raise IVTheoryError(
+                    f"there are {count:,} samples, but {source} has {count + 1:,} rows, so its "
+                    f"line {table.lines[0]} may be a header. If so, give --header (header=True)"
+                )
+            table = table.with_first_row_as_header()
+        return table
 
     def _noted(self, result: tuple[Labels, list[str]]) -> Labels:
         self.notices += result[1]

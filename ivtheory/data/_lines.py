@@ -2,23 +2,32 @@
 
 import os
 import re
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ivtheory._support import IVTheoryError, LimitError, PathLike, show
+from ivtheory._support import IVTheoryError, LimitError, PathLike, require_choice, show
 from ivtheory.algebra import to_fraction
 from ivtheory.data._arrays import read_arrays, read_content
 from ivtheory.data._cells import is_number, number_text
 from ivtheory.data._csv import read_table
 from ivtheory.data._labels import labels_of_column
-from ivtheory.data._table import LABEL_NAMES, Table
+from ivtheory.data._layout import Doubt, Layout, announced, row_names_advice
+from ivtheory.data._numbering import doubt_about_first_column, doubt_about_first_row
+from ivtheory.data._table import GAP, LABEL_NAMES, Table
 from ivtheory.linalg import RationalArray
 
 MAX_EXACT_VALUES = 2**21
 
 _LINE_PARTS = ["point", "direction"]
 _VALUE_NAMES = ("y", "f", "f(t)", "f(x)", "value", "values", *LABEL_NAMES)
+_WHOLE_FLOAT = re.compile(r"[.,]0(?![0-9])")
 _LINE_RULE = "a line is two rows, the point and then the direction"
+_ALONG_ADVICE = (
+    "Name them point and direction, or say where they lie with --along rows or --along columns (in "
+    'Python, along="rows" or "columns")'
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +38,64 @@ class Samples:
     notices: tuple[str, ...] = ()
 
 
-def load_line(path: PathLike) -> tuple[RationalArray, RationalArray]:
-    """The point and the direction, each flattened: the two rows of an npy or CSV file."""
-    found = _read(path)
+@dataclass(frozen=True)
+class Reading:
+    """A point, or a line's two rows. `doubts` are about cells that may not be data."""
+
+    values: RationalArray
+    notices: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+
+    def settled(self, size: int) -> list[str]:
+        """The notices, or a refusal. A doubt falls if each point has the `size` that is needed."""
+        if self.doubts and self.values.shape[-1] != size:
+            raise IVTheoryError(self.doubts[0].text)
+        unlikely = (doubt._replace(is_likely=False) for doubt in self.doubts if doubt.is_likely)
+        return [*self.notices, *announced(unlikely)]
+
+
+def load_line(
+    path: PathLike,
+    *,
+    along: str | None = None,
+    header: bool | None = None,
+    row_names: int | None = None,
+    comments: bool | None = None,
+) -> tuple[RationalArray, RationalArray]:
+    """The point and the direction, each flattened: the two rows of an npy or CSV file.
+
+    With `along="columns"` they are its two columns. The other options are those of `load_dataset`.
+    """
+    rows = _warned(read_line(path, along, Layout(header, row_names, comments)))
+    return rows[0], rows[1]
+
+
+def load_point(
+    text_or_path: PathLike,
+    *,
+    header: bool | None = None,
+    row_names: int | None = None,
+    comments: bool | None = None,
+) -> RationalArray:
+    """One flattened point: typed, as "0.5, 1/3, -2", or all the numbers of an npy or CSV file.
+
+    The options are those of `load_dataset`.
+    """
+    return _warned(read_point(text_or_path, Layout(header, row_names, comments)))
+
+
+def _warned(reading: Reading) -> RationalArray:
+    for notice in announced(reading.doubts):
+        warnings.warn(notice, stacklevel=3)
+    return reading.values
+
+
+def read_line(path: PathLike, along: str | None, layout: Layout) -> Reading:
+    if along is not None:
+        require_choice(along, "along", ("rows", "columns"))
+    found = _read(path, layout)
+    if isinstance(found, Table):
+        return _line_in(found, along, layout)
     if isinstance(found, dict):
         if sorted(found) != sorted(_LINE_PARTS):
             raise IVTheoryError(
@@ -42,20 +106,16 @@ def load_line(path: PathLike) -> tuple[RationalArray, RationalArray]:
             raise IVTheoryError(
                 f"{path} has a point of {len(point):,} values and a direction of {len(direction):,}"
             )
-        return point, direction
-    rows = _line_rows(found) if isinstance(found, Table) else found
-    if rows.shape[:1] != (2,) or not rows.floats.size:
-        raise IVTheoryError(f"{path} has shape {rows.shape}, but {_LINE_RULE}")
-    return rows[0].reshape(-1), rows[1].reshape(-1)
+        return Reading(RationalArray.of([point.fractions(), direction.fractions()]))
+    return Reading(_two_rows(found, along, str(path)))
 
 
-def load_point(text_or_path: PathLike) -> RationalArray:
-    """One flattened point: typed, as "0.5, 1/3, -2", or all the numbers of an npy or CSV file."""
+def read_point(text_or_path: PathLike, layout: Layout) -> Reading:
     text = _name(text_or_path)
     cells = _typed_cells(text)
     is_typed = isinstance(text_or_path, str) and all(map(is_number, cells))
     if not is_typed and (os.path.exists(text) or re.search(r"\.[A-Za-z]{2,4}$|^[~/]", text)):
-        return _point_in(text)
+        return _point_in(text, layout)
     mark = "," if ";" in text and "," in text else "."
     if mark == "." and re.search(r"[0-9],[0-9]", text) and re.search(r"[0-9]\s+[-+.0-9]", text):
         raise IVTheoryError(
@@ -71,12 +131,15 @@ def load_point(text_or_path: PathLike) -> RationalArray:
                 f"{index} is {show(cell)}"
             )
         numbers.append(to_fraction(number, f"entry {index} of the point"))
-    return RationalArray.of(numbers)
+    return Reading(RationalArray.of(numbers))
 
 
-def load_samples(path: PathLike, *, labelled: bool = False) -> Samples:
+def load_samples(
+    path: PathLike, *, labelled: bool = False, layout: Layout | None = None
+) -> Samples:
     """Two columns, t and then its value; with `labelled`, t and then its class."""
-    found = _read(path)
+    layout = layout or Layout()
+    found = _read(path, layout)
     rule = f"it must have two columns: t, and its {'label' if labelled else 'value'}"
     if isinstance(found, dict):
         raise IVTheoryError(f"{path} holds several arrays, but {rule}")
@@ -85,14 +148,20 @@ def load_samples(path: PathLike, *, labelled: bool = False) -> Samples:
             raise IVTheoryError(f"{path} has shape {found.shape}, but {rule}")
         return Samples(tuple((t, value) for t, value in found.fractions()))
     if found.width != 2:
+        if found.width == 3 and layout.row_names is None:
+            rule += f". The first may name the rows. {row_names_advice(len(found.row_names))}"
+        elif found.row_names:
+            rule += ". The first column was taken as row names; --row-names 0 keeps it"
         raise IVTheoryError(f"{path} has {found.width} column{'s' * (found.width > 1)}, but {rule}")
     first, second = (name.lower() in _VALUE_NAMES for name in found.names)
     column = 0 if first and not second else 1
     notices = list(found.notices)
     if not column:
         notices.append(f"{path}: by the header, t is in the second column.")
-    if found.first_row_counts_columns() and all("." in row for row in found.rows[1:] or [""]):
-        notices.append(f"{path}: the first row is read as a point; if it is a header, delete it.")
+    if doubt := doubt_about_first_row(found, layout):
+        # Many a function starts at (0, 1), but only pandas follows that with 2.0 for 2.
+        is_likely = doubt.is_likely and any(_WHOLE_FLOAT.search(row) for row in found.rows)
+        notices += announced([doubt._replace(is_likely=is_likely)])
     if labelled:
         labels, numbering = labels_of_column(found, column)
         values = [Fraction(label) for label in labels.tolist()]
@@ -109,11 +178,11 @@ def _name(path: PathLike) -> str:
     return os.fspath(path)
 
 
-def _read(path: PathLike) -> Table | RationalArray | dict[str, RationalArray]:
+def _read(path: PathLike, layout: Layout) -> Table | RationalArray | dict[str, RationalArray]:
     content = read_content(_name(path))
     arrays = read_arrays(content, path)
     if arrays is None:
-        return read_table(content, str(path), most_values=MAX_EXACT_VALUES)
+        return read_table(content, str(path), layout, most_values=MAX_EXACT_VALUES)
     if (count := sum(array.size for array in arrays.values())) > MAX_EXACT_VALUES:
         raise LimitError(f"{path} has {count:,} values, over the limit of {MAX_EXACT_VALUES:,}")
     if any(array.dtype.kind in "US" for array in arrays.values()):
@@ -126,28 +195,95 @@ def _exact_rows(table: Table) -> RationalArray:
     return RationalArray.of([table.fractions(row) for row in range(len(table.rows))])
 
 
-def _line_rows(table: Table) -> RationalArray:
-    """The rows of a line. The words point and direction may name its rows or its columns."""
-    if len(table.rows) == 3 and table.width > 1 and table.first_row_counts_columns():
+def _line_in(table: Table, along: str | None, layout: Layout) -> Reading:
+    """The words point and direction may name the rows or the columns."""
+    has_extra_row = len(table.rows) == 3 and along != "columns"
+    if has_extra_row and doubt_about_first_row(table, layout):
         table = table.with_first_row_as_header()
-    names = [name.lower() for name in table.names]
-    if sorted(names) == sorted(_LINE_PARTS):
-        columns = _exact_rows(table).fractions().T
-        return RationalArray.of(columns[[names.index(part) for part in _LINE_PARTS]])
-    names = [cell.lower().rstrip(":") for cell in table.column(0)]
-    if sorted(names) == sorted(_LINE_PARTS) and table.width > 1:
-        return _exact_rows(table.without_column(0))[[names.index(part) for part in _LINE_PARTS]]
-    return _exact_rows(table)
+    if order := _order_of_parts(table.names):
+        return Reading(_two_rows(_exact_rows(table), "columns", table.source)[order], table.notices)
+    if _order_of_parts(table.names[1:]):
+        raise IVTheoryError(
+            f"{table.source}: {table.describe_column(0)} is neither the point nor the direction. "
+            f"If it names the rows, give --row-names {len(table.row_names) + 1}"
+        )
+    if table.width > 1 and (order := _order_of_parts(table.column(0))):
+        return Reading(_exact_rows(table.without_column(0))[order], table.notices)
+    for names in table.row_names:
+        if order := _order_of_parts(names):
+            return Reading(_exact_rows(table)[order], table.notices)
+        if along is None and layout.row_names is None and not names[0].isdecimal():
+            raise IVTheoryError(
+                f"{table.source} has the rows {show(list(names))}, but {_LINE_RULE}. "
+                f"{_ALONG_ADVICE}"
+            )
+    if along is None and table.width == len(table.rows) == 2 and _may_name_parts(table.names):
+        raise IVTheoryError(
+            f"{table.source} has the columns {show(list(table.names))}, which may be two "
+            f"coordinates, or the point and the direction. {_ALONG_ADVICE}"
+        )
+    doubt = (doubt_about_first_row if along == "columns" else doubt_about_first_column)(
+        table, layout
+    )
+    rows = _two_rows(_exact_rows(table), along, table.source)
+    return Reading(rows, table.notices, (doubt,) if doubt else ())
 
 
-def _point_in(path: str) -> RationalArray:
-    found = _read(path)
+def _order_of_parts(names: Sequence[str]) -> list[int]:
+    """Where the point and the direction stand, if they are all that is named."""
+    words = [name.lower().rstrip(":") for name in names]
+    return list(map(words.index, _LINE_PARTS)) if sorted(words) == sorted(_LINE_PARTS) else []
+
+
+def _may_name_parts(names: Sequence[str]) -> bool:
+    """False for no names, and for those of coordinates: x and y, or x1 and x2."""
+    first, second = (re.sub("[0-9₀-₉]+", "", name.lower()) for name in names)
+    return first != second and (first, second) != ("x", "y")
+
+
+def _two_rows(array: RationalArray, along: str | None, source: str) -> RationalArray:
+    has_two_columns = len(array.shape) == 2 and array.shape[1] == 2 and len(array) > 0
+    if along == "columns":
+        if not has_two_columns:
+            raise IVTheoryError(
+                f"{source} has shape {array.shape}, but a line along columns has two of them. If "
+                "one more names the rows, give --row-names 1"
+            )
+        return RationalArray.of(array.fractions().T)
+    if array.shape[:1] != (2,) or not array.floats.size:
+        advice = f". {_ALONG_ADVICE}" if has_two_columns else ""
+        raise IVTheoryError(f"{source} has shape {array.shape}, but {_LINE_RULE}{advice}")
+    return array.reshape(2, -1)
+
+
+def _point_in(path: str, layout: Layout) -> Reading:
+    found = _read(path, layout)
     if isinstance(found, dict):
         raise IVTheoryError(f"{path} holds {show(list(found))}, but a point is one array")
-    values = _exact_rows(found) if isinstance(found, Table) else found
-    if not values.floats.size:
-        raise IVTheoryError(f"{path} holds no numbers")
-    return values.reshape(-1)
+    if isinstance(found, RationalArray):
+        if not found.floats.size:
+            raise IVTheoryError(f"{path} holds no numbers")
+        return Reading(found.reshape(-1))
+    first_row = doubt_about_first_row(found, layout)
+    if first_row and found.width > 1:
+        first_row = first_row._replace(is_likely=True)
+    doubts = first_row, doubt_about_first_column(found, layout), _doubt_about_commas(found)
+    values = _exact_rows(found).reshape(-1)
+    return Reading(values, found.notices, tuple(filter(None, doubts)))
+
+
+def _doubt_about_commas(table: Table) -> Doubt | None:
+    """One column of decimal commas has no delimiter that would show them for what they are."""
+    are_halves = len(table.rows) > 1 and all(
+        re.fullmatch(f"-?[0-9]+{GAP}[0-9]+", row) for row in table.rows
+    )
+    if table.guessed_delimiter != "," or any(table.names) or not are_halves:
+        return None
+    return Doubt(
+        f"{table.source} may be one column with decimal commas, not two. Start it with the line "
+        "'sep=;' if so, or 'sep=,' if not",
+        is_likely=any(re.search(f"{GAP}0.|^-0{GAP}", row) for row in table.rows),
+    )
 
 
 def _typed_cells(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A table of text cells, and their values, exact or as floats."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -15,6 +16,10 @@ LABEL_NAMES = ("label", "labels", "class", "classes", "target", "targets", "cate
 
 # A row is kept as one string, which takes a tenth of the memory of a list of cells.
 GAP = "\x1f"
+Row = tuple[int, str]
+"""A line's number, and its text."""
+
+_MOST_LINES_LISTED = 10
 _ORDINARY = re.compile(rf"[-+0-9.eE{GAP}]*")
 _LONG_EXPONENT = re.compile(r"[eE][+-]?[0-9]{3}")
 _NOT_SHORT = {mark: re.compile(rf"[^-+0-9{mark}{GAP}]|[0-9]{{8}}") for mark in ".,"}
@@ -30,8 +35,13 @@ class Table:
     lines: tuple[int, ...]
     places: tuple[int, ...]
     """Where each column stands in the file's rows, as empty and index columns are left out."""
+    guessed_delimiter: str | None
     decimal_mark: str
     notices: tuple[str, ...]
+    quotes_first_cell: bool = False
+    """True if the first row has its first cell in quotes but a number bare, as R writes it."""
+    row_names: tuple[tuple[str, ...], ...] = ()
+    """The columns that were left out as row names."""
 
     @property
     def width(self) -> int:
@@ -50,11 +60,17 @@ class Table:
         del names[column], places[column]
         return replace(self, names=tuple(names), places=tuple(places))
 
+    def leaving_out(self, column: int, reason: str) -> "Table":
+        notice = f"{self.source}: left out {self.describe_column(column)}, {reason}."
+        return replace(self.without_column(column), notices=(*self.notices, notice))
+
     def only_column(self, column: int) -> "Table":
         return replace(self, names=(self.names[column],), places=(self.places[column],))
 
     def with_first_row_as_header(self) -> "Table":
-        notice = f"{self.source}: line {self.lines[0]} numbers the columns, so it is the header."
+        if len(self.rows) < 2:
+            raise IVTheoryError(f"{self.source} has no rows below its header")
+        notice = f"{self.source}: line {self.lines[0]} is taken as the header."
         return replace(
             self,
             names=tuple(self.cells(0)),
@@ -128,10 +144,22 @@ class Table:
             )
         else:
             fault = f"is {show(cell)}, which is not a finite number like 0.1, 1e-3 or 1/3"
+            if (
+                not column
+                and min(self.width, len(self.rows)) > 1
+                and not any(map(is_number, self.column(0)))
+            ):
+                fault += f". If it names its row, give --row-names {len(self.row_names) + 1}"
         raise IVTheoryError(f"{self._where(row, column)} {fault}")
 
     def _where(self, row: int, column: int) -> str:
         return f"{self.source}, line {self.lines[row]}, {self.describe_column(column)}"
+
+
+def listed_lines(lines: Sequence[int]) -> str:
+    more = len(lines) - _MOST_LINES_LISTED
+    listed = ", ".join(map(str, lines[:_MOST_LINES_LISTED]))
+    return f"line{'s' * (len(lines) > 1)} {listed}" + f" and {more:,} more" * (more > 0)
 
 
 @lru_cache(maxsize=2**12)

@@ -1,0 +1,108 @@
+"""The row and the columns with which R and pandas number a table, and which may pass for data."""
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+
+from ivtheory._support import IVTheoryError
+from ivtheory.data._cells import is_number
+from ivtheory.data._layout import HEADER_ADVICE, Doubt, Layout, row_names_advice
+from ivtheory.data._table import Table
+
+_NAMED_INDEX = ("id", "index", "#")
+# What pandas and readr call a column that had no name in the file that they read.
+_UNNAMED = re.compile(r"|Unnamed: [0-9.]+|\.\.\.[0-9]+", re.IGNORECASE)
+_UNNAMED_IN_R = re.compile(r"X(\.[0-9]+)?")
+_TOO_MANY_TO_DIFFER_BY_CHANCE = 5
+
+
+def without_row_names(table: Table, count: int | None) -> Table:
+    """With no `count`, the leading columns that are headed as an index and have no repeats."""
+    if count is not None and count >= table.width:
+        raise IVTheoryError(
+            f"{table.source} has {table.width} column{'s' * (table.width > 1)}, so --row-names "
+            f"{count:d} leaves no data"
+        )
+    while _starts_with_index(table) if count is None else len(table.row_names) < count:
+        cells = tuple(table.column(0))
+        role = "numbers" if all(map(str.isdecimal, cells)) else "names"
+        table = table.leaving_out(0, f"which {role} the rows")
+        table = replace(table, row_names=(*table.row_names, cells))
+    return table
+
+
+def _starts_with_index(table: Table) -> bool:
+    name = table.names[0]
+    is_named = name.lower() in _NAMED_INDEX
+    if not any(table.names) or table.width < 2 + is_named:
+        return False
+    if not (is_named or _UNNAMED.fullmatch(name)):
+        return False
+    cells = table.column(0)
+    return are_row_names(cells) and (not is_named or cells[0].isdecimal())
+
+
+def are_row_names(cells: list[str]) -> bool:
+    """True for distinct row numbers, or distinct words."""
+    are_alike = all(map(str.isdecimal, cells)) or not any(map(is_number, cells))
+    return are_alike and all(cells) and len(set(cells)) == len(cells)
+
+
+def doubt_about_first_row(table: Table, layout: Layout) -> Doubt | None:
+    """The 0, 1, 2, ... that pandas writes over columns that have no names."""
+    if layout.header is not None or len(table.rows) < 2 or not table.first_row_counts_columns():
+        return None
+    unlike = set(range(table.width))
+    for row in range(1, len(table.rows)):
+        unlike -= {column for column, cell in enumerate(table.cells(row)) if _is_whole(cell)}
+        if not unlike:
+            break
+    text = (
+        f"{table.source}, line {table.lines[0]} is {', '.join(table.cells(0)[:4])}"
+        f"{', ...' * (table.width > 4)}, which may be the header that pandas writes. "
+    )
+    return Doubt(text + HEADER_ADVICE, is_likely=bool(unlike))
+
+
+def doubt_about_first_column(table: Table, layout: Layout) -> Doubt | None:
+    """A column that has no name of its own, and may be an index. Labels must be left out first."""
+    if layout.row_names is not None or table.width < 2:
+        return None
+    name, cells = table.names[0], table.column(0)
+    counts = (len(cells) > 1 or bool(name)) and _counts_rows(cells)
+    is_key = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+    if any(table.names) and _UNNAMED.fullmatch(name):
+        cause, is_likely = "has no name, unlike the others", True
+    elif any(table.names) and not _UNNAMED_IN_R.fullmatch(name):
+        return None
+    elif is_key and not name and table.quotes_first_cell:
+        cause, is_likely = "holds whole numbers in quotes", True
+    elif counts:
+        cause, is_likely = "counts the rows", bool(table.row_names) or _stands_beside_floats(table)
+    elif is_key and len(cells) >= _TOO_MANY_TO_DIFFER_BY_CHANCE:
+        cause, is_likely = "holds distinct whole numbers", False
+    else:
+        return None
+    unnamed = len(list(takewhile(_UNNAMED.fullmatch, table.names))) if any(table.names) else 0
+    return Doubt(
+        f"{table.source}: {table.describe_column(0)} {cause}, so may be the row names that R and "
+        f"pandas write. {row_names_advice(len(table.row_names), max(unnamed, 1))}",
+        is_likely,
+    )
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return cells[0] in ("0", "1") and all(
+        cell == str(number) for number, cell in enumerate(cells, start=int(cells[0]))
+    )
+
+
+def _stands_beside_floats(table: Table) -> bool:
+    """True if the other columns are written as pandas writes floats, never as a bare 3."""
+    return not any(
+        _is_whole(cell) for row in range(len(table.rows)) for cell in table.cells(row)[1:]
+    )
+
+
+def _is_whole(cell: str) -> bool:
+    return cell.removeprefix("-").isdecimal()
