@@ -3,6 +3,7 @@
 from ivtheory.restriction._batch import BatchResult, batch_variability
 from ivtheory.restriction._float_line import FloatLine, restrict_floats
 from ivtheory.restriction._limits import MAX_PIECES
+from ivtheory.restriction._stacks import StackMeasures, stack_measures
 from ivtheory.restriction.exact._restrict import (
     restrict,
     restrict_within,
@@ -15,11 +16,13 @@ __all__ = [
     "MAX_PIECES",
     "BatchResult",
     "FloatLine",
+    "StackMeasures",
     "TooMuchWork",
     "batch_variability",
     "restrict",
     "restrict_floats",
     "restrict_within",
+    "stack_measures",
     "trace",
     "worthwhile_work",
 ]

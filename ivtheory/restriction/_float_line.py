@@ -1,20 +1,22 @@
 """One line in float64, piece by piece, for plots and for networks too large to trace exactly."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._support import require_integer
+from ivtheory._support import Progress, require_integer
 from ivtheory.algebra import Floats, Interval, IntervalLike, PiecewiseLinear, to_float, to_interval
+from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction.exact._restrict import checked_line, restrict
-from ivtheory.restriction.floats._plan import network_plan
+from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._tally import Tally
-from ivtheory.restriction.floats._walk import walk
+from ivtheory.restriction.floats._walk import Pass, careful_systems, quick_systems
+
+_MOST_UNITS_FOR_RESIDUES_FIRST = 5000
 
 
 class FloatLine(NamedTuple):
@@ -40,31 +42,49 @@ def restrict_floats(
     *,
     interval: IntervalLike = None,
     max_pieces: int = MAX_PIECES,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> FloatLine:
-    """As `restrict`, by the careful pass of `batch_variability`, and behind the same guard."""
+    """As `restrict`, by the passes of `batch_variability`, and behind the same guard."""
     line, ends = checked_line(net, point, direction), to_interval(interval)
-    with np.errstate(all="ignore"):
-        plan = network_plan(net, careful=True)
-        guard = plan.guard(1)
-        tally = Tally(guard, net.output_size, require_integer(max_pieces, "max_pieces", least=1))
-        parts = []
-        for outputs in walk(plan, line[:1], line[1:], ends, guard):
-            tally.add(outputs)
-            parts.append(outputs)
-            if progress is not None:
-                progress(_percent_along(outputs.rows.lefts[0, 0, -1], ends), 100)
-        tally.results()
+    require_integer(max_pieces, "max_pieces", least=1)
+    program = Program(net)
+    # Only residues can tell every faint kink from none, but they treble the time.
+    is_large = sum(program.bent_sizes) > _MOST_UNITS_FOR_RESIDUES_FIRST
+    for systems in [*quick_systems(program)[-1:] * is_large, None]:
+        with np.errstate(all="ignore"):
+            systems = systems or careful_systems(program, slice(None), [line], ends)
+            found = _by_one_pass(Pass(program, systems), line, ends, max_pieces, progress)
+        if found is not None:
+            return found
+    return _rounded(restrict(net, point, direction, interval=ends, max_pieces=max_pieces), ends)
+
+
+def _by_one_pass(
+    ready: Pass,
+    line: RationalArray,
+    interval: Interval,
+    max_pieces: int,
+    progress: Progress | None,
+) -> FloatLine | None:
+    guard = ready.guard(1, max_pieces)
+    tally = Tally(guard, ready.program.sizes[ready.program.output])
+    knots, rows, bends = [], [], []
+    for seen in ready.walk(line[:1], line[1:], interval, guard, sums_only=False):
+        slopes, times = tally.add(seen), seen.segments.times[0, :, 0]
+        if seen.segments.ends[0]:
+            anchor, start = times[0], seen.units.table[0, 0, 0]
+            rows.append(slopes.rows[:1, 0])
+        knots.append(times[1:-1])
+        rows.append(slopes.rows[1:, 0])
+        bends.append(slopes.bends(seen, guard)[:, 0])
+        if progress is not None:
+            progress(_percent_along(times[-1], interval), 100)
+    tally.check_outputs()
     if guard.doubtful[0]:
-        return _rounded(restrict(net, point, direction, interval=ends, max_pieces=max_pieces), ends)
-    slopes = np.concatenate([part.entering for part in parts], axis=1)
-    bends = tally.is_nonzero(np.diff(slopes, axis=1), tally.scales)
-    return FloatLine(
-        np.concatenate([part.rows.lefts[0, 0] for part in parts])[1:],
-        np.where(tally.is_nonzero(slopes, tally.scales), slopes[0], 0.0),
-        np.concatenate([part.offsets for part in parts if part.offsets is not None]),
-        bends,
-    )
+        return None
+    places, jumps = np.concatenate(knots), np.concatenate(rows)
+    offsets = start - np.cumsum(jumps * np.append(anchor, places)[:, None], axis=0)
+    return FloatLine(places, np.cumsum(jumps, axis=0), offsets, np.concatenate(bends))
 
 
 def _percent_along(t: float, interval: Interval) -> int:

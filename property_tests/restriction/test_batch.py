@@ -6,11 +6,18 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.algebra import to_float
-from ivtheory.restriction import _batch, _threads, restrict_floats
-from ivtheory.restriction.floats import _blocks, _cut, _plan, _screening
-from ivtheory.restriction.floats._stretch import Guard
+from ivtheory.algebra import to_float, to_interval
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Activation, Affine, Input, Pool, Sort, grouped
+from ivtheory.restriction import MAX_PIECES, restrict_floats, stack_measures
+from ivtheory.restriction._batch import Variability
+from ivtheory.restriction._job import Lines
+from ivtheory.restriction.floats._program import Program, Tuning
 
+# No line skips the pass with residues for the exact engine.
+PLAIN = Tuning(few_lines=0)
+NARROWED = PLAIN._replace(least_narrowed_width=1)
+SHORT = NARROWED._replace(cells=1, least_part_rows=2)
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
 
 
@@ -25,31 +32,16 @@ def exact_results(net, points, directions, interval):
     return np.array(rows).swapaxes(0, 1)
 
 
-def assert_agrees(net, points, directions, interval=None, **options):
-    result = iv.batch_variability(net, points, directions, interval=interval, **options)
+def assert_agrees(net, points, directions, interval=None, tuning=None, **options):
+    if tuning is None:
+        result = iv.batch_variability(net, points, directions, interval=interval, **options)
+    else:
+        lines = tuple(Lines(rows, net.input_size, "rows") for rows in (points, directions))
+        job = Variability(Program(net, tuning=tuning), lines, to_interval(interval), MAX_PIECES)
+        result = job.run(**options)
     expected = exact_results(net, points, directions, interval)
     np.testing.assert_allclose([result.intrinsic, result.total], expected, rtol=1e-9, atol=0)
     return result
-
-
-@pytest.fixture
-def short_stretches(monkeypatch):
-    monkeypatch.setattr(_cut, "_CELLS_PER_STRETCH", 1)
-    monkeypatch.setattr(_cut, "_LEAST_ROWS", 5)
-
-
-@pytest.fixture
-def screen_everything(monkeypatch):
-    monkeypatch.setattr(_plan, "_LEAST_SCREENED_WIDTH", 1)
-    monkeypatch.setattr(_screening, "_LEAST_ROWS_PER_SEGMENT", 4)
-
-
-@pytest.fixture
-def short_blocks(monkeypatch):
-    """Every chain of two hidden layers or more takes the narrow chains' walk."""
-    monkeypatch.setattr(_plan, "_LEAST_CHAIN_WIDTH", 1)
-    monkeypatch.setattr(_plan, "_LEAST_CHAIN_DEPTH", 2)
-    monkeypatch.setattr(_blocks, "BLOCK_ROWS", 3)
 
 
 @pytest.mark.parametrize("interval", INTERVALS)
@@ -62,46 +54,119 @@ def test_stacks_agree_with_the_exact_engine(sample, widths, interval):
 @pytest.mark.parametrize("interval", INTERVALS)
 def test_graphs_agree_with_the_exact_engine(sample, interval):
     for _ in range(12):
-        assert_agrees(sample.graph(), *sample.lines(3, 3), interval)
+        assert_agrees(sample.graph(), *sample.lines(3, 3), interval, PLAIN)
+
+
+@pytest.mark.parametrize("activation", ["maxmin", "abs", "hardtanh", "leaky_relu:0.1"])
+def test_stacks_take_any_activation(sample, activation):
+    for interval in [*INTERVALS, (-math.inf, 1)]:
+        stack = iv.NetworkStack.from_weights(*sample.layers((2, 4, 2, 2), 5), activation=activation)
+        assert_agrees(stack, *sample.lines(5, 2), interval, PLAIN)
+
+
+def test_a_stack_gives_the_network_of_its_activation():
+    weights = [np.array([[[1], [-1]]]), np.array([[[1, 2]]])]
+    assert iv.NetworkStack.from_weights(weights, activation="maxmin")[0].evaluate([3]) == (-3,)
+    assert iv.NetworkStack.from_weights(weights, activation="abs")[0].evaluate([3]) == (9,)
+    with pytest.raises(iv.IVTheoryError, match="pairs of units"):
+        iv.NetworkStack.from_weights([np.ones((1, 3, 1)), np.ones((1, 1, 3))], activation="maxmin")
+
+
+def grouping_network(sample):
+    """Sorts of several sizes, and ragged pools that overlap, some of them after a ReLU."""
+    random, nodes, width = sample.random, [Input(2)], 2
+    for _ in range(2):
+        weight, bias = Matrix.of(sample(8, width)), RationalArray.of(sample(8))
+        nodes.append(Affine((len(nodes) - 1,), (weight,), bias))
+        if random.random() < 0.4:
+            nodes.append(Activation(len(nodes) - 1))
+        if random.random() < 0.5:
+            shape = [(1, 8), (2, 3), (2, 4)][random.integers(3)]
+            nodes.append(
+                Sort(len(nodes) - 1, random.permutation(8)[: math.prod(shape)].reshape(shape))
+            )
+            width = 8
+        else:
+            starts = np.append(0, random.integers(1, 8, size=4).cumsum())
+            nodes.append(Pool(len(nodes) - 1, random.integers(8, size=starts[-1]), starts))
+            width = 4
+    return iv.Network(nodes)
 
 
 @pytest.mark.parametrize("interval", INTERVALS)
-@pytest.mark.usefixtures("screen_everything")
-def test_screened_layers_agree_with_the_exact_engine(sample, interval):
+def test_pools_and_sorts_agree_with_the_exact_engine(sample, interval):
+    for tuning in PLAIN, PLAIN, SHORT:
+        assert_agrees(grouping_network(sample), *sample.lines(2, 2), interval, tuning)
+
+
+def test_overlapping_pools_after_a_relu_need_no_recheck():
+    random = np.random.default_rng(0)
+    first = iv.Network.from_weights([random.normal(size=(21, 3))], [random.normal(size=21)])
+    pool = Pool.of_table(2, np.arange(0, 19, 2)[:, None] + np.arange(3))
+    last = Affine((3,), (Matrix.of(random.normal(size=(1, 10))),), RationalArray.of([0]))
+    net = iv.Network([*first.nodes, Activation(1), pool, last])
+    assert not assert_agrees(net, *random.normal(size=(2, 9, 3)), (-2, 2)).rechecked.any()
+
+
+@pytest.mark.parametrize("interval", INTERVALS)
+def test_each_layer_has_the_variability_of_its_exact_units(sample, interval):
+    for net in sample.graph(), iv.maxmin_network(*sample.layers((3, 4, 2, 1))), sample.graph():
+        points, directions = sample.lines(4, 3)
+        result = iv.batch_variability(net, points, directions, interval=interval, per_layer=True)
+        net = grouped(net)
+        layers = [i for i, node in enumerate(net.nodes) if isinstance(node, Activation | Sort)]
+        for line, ends in enumerate(zip(points, directions, strict=True)):
+            nodes = iv.trace(net, *ends, interval=interval)
+            for found, layer in zip(result.layers, layers, strict=True):
+                exact = [to_float(iv.intrinsic_variability(h.derivative())) for h in nodes[layer]]
+                np.testing.assert_allclose(found[line], exact, atol=1e-9 * min(max(exact), 1e300))
+
+
+@pytest.mark.parametrize("activation", ["relu", "maxmin"])
+@pytest.mark.parametrize("law", ["gaussian", "integer", "sparse"])
+def test_stack_measures_are_those_of_the_exact_functions(law, activation):
+    layers = iv.networks.random_layers(np.random.default_rng(0), law, (1, 4, 4, 1), 30)
+    stack = iv.NetworkStack.from_weights(*layers, activation=activation)
+    functions = [iv.restrict(net, [0], [1])[0] for net in stack]
+    found, hasty = (stack_measures(stack, shapes=True, settle=settle) for settle in (True, False))
+    assert found.pieces.tolist() == [len(h.slopes) for h in functions]
+    np.testing.assert_allclose(found.lip, [float(h.lipschitz_constant()) for h in functions])
+    exact = [float(iv.intrinsic_variability(h.derivative())) for h in functions]
+    np.testing.assert_allclose(found.intrinsic, exact, rtol=1e-9)
+    is_called = ~np.isnan(hasty.intrinsic)
+    assert is_called.any()
+    assert np.array_equal(hasty.intrinsic[is_called], found.intrinsic[is_called])
+
+
+@pytest.mark.parametrize("interval", INTERVALS)
+def test_narrowed_layers_agree_with_the_exact_engine(sample, interval):
     for _ in range(3):
         net = iv.Network.from_weights(*sample.layers((2, 7, 6, 6, 5, 2)))
-        assert_agrees(net, *sample.lines(6, 2), interval, chunk_size=3)
+        assert_agrees(net, *sample.lines(6, 2), interval, NARROWED, chunk_size=3)
 
 
-@pytest.mark.usefixtures("short_stretches", "screen_everything")
 def test_lines_may_be_cut_anywhere(sample):
     for interval in INTERVALS:
-        assert_agrees(sample.graph(), *sample.lines(4, 3), interval)
+        assert_agrees(sample.graph(), *sample.lines(4, 3), interval, SHORT)
         widths = (2, 9, 5, 4, 2)
-        assert_agrees(
-            iv.Network.from_weights(*sample.layers(widths)), *sample.lines(4, 2), interval
-        )
+        net = iv.Network.from_weights(*sample.layers(widths))
+        assert_agrees(net, *sample.lines(4, 2), interval, SHORT)
         stack = iv.NetworkStack.from_weights(*sample.layers(widths, 4))
-        assert_agrees(stack, *sample.lines(4, 2), interval)
+        assert_agrees(stack, *sample.lines(4, 2), interval, SHORT)
 
 
 @pytest.mark.parametrize("interval", [(0, 1), ("-7/3", "1/3"), (1000, "1000.1")])
-@pytest.mark.parametrize("cells", [1, 2**20])
-@pytest.mark.usefixtures("short_blocks")
-def test_narrow_chains_agree_with_the_exact_engine(sample, interval, cells, monkeypatch):
-    monkeypatch.setattr(_cut, "_CELLS_PER_STRETCH", cells)
+def test_narrow_chains_agree_with_the_exact_engine(sample, interval):
     for widths in (2, 7, 6, 6, 5, 2), (1, 3, 3, 1), (3, 2, 2, 2, 1):
-        for _ in range(3):
-            net = iv.Network.from_weights(*sample.layers(widths))
-            assert_agrees(net, *sample.lines(6, widths[0]), interval)
+        net = iv.Network.from_weights(*sample.layers(widths))
+        assert_agrees(net, *sample.lines(6, widths[0]), interval)
 
 
-def test_a_narrow_chain_is_settled_by_its_own_walk(monkeypatch):
+def test_a_narrow_gaussian_chain_needs_no_recheck():
     random = np.random.default_rng(2)
     shapes = [(50, 5), *[(50, 50)] * 3, (3, 50)]
     weights = [(random.normal(size=shape) / 5).astype(np.float32) for shape in shapes]
     net = iv.Network.from_weights(weights, [random.normal(size=rows) / 5 for rows, _ in shapes])
-    monkeypatch.delattr(_batch, "walk")
     result = assert_agrees(net, *random.normal(size=(2, 4, 5)), (0, 1))
     assert not result.rechecked.any()
 
@@ -121,7 +186,6 @@ def test_a_narrow_chain_is_settled_by_its_own_walk(monkeypatch):
         ),
     ],
 )
-@pytest.mark.usefixtures("short_blocks")
 def test_narrow_chains_recheck_the_traps(weights, biases, intrinsic):
     result = assert_agrees(iv.Network.from_weights(weights, biases), [[0]], [[1]], (0, 2))
     assert result.intrinsic[0, 0] == pytest.approx(intrinsic)
@@ -185,15 +249,17 @@ def test_an_early_cancellation_is_not_forgotten_by_averaging_layers():
     assert_agrees(net, [[0]], [[0.3]], (0, 1))
 
 
-def test_without_the_guard_these_tests_would_fail(monkeypatch):
+def test_lines_on_which_a_nudge_makes_i_jump_are_rechecked():
     random = np.random.default_rng(0)
     weights = [random.integers(-3, 4, (200, *shape)) * 0.1 for shape in [(4, 1), (4, 4), (1, 4)]]
     biases = [random.integers(-3, 4, weight.shape[:2]) * 0.1 for weight in weights]
-    monkeypatch.setattr(Guard, "judge", lambda *_: None)
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
-        assert_agrees(
-            iv.NetworkStack.from_weights(weights, biases), np.zeros((200, 1)), np.ones((200, 1))
-        )
+    lines = np.zeros((200, 1)), np.ones((200, 1))
+    result = assert_agrees(iv.NetworkStack.from_weights(weights, biases), *lines)
+    nudged = [bias + 1e-13 * random.normal(size=bias.shape) for bias in biases]
+    moved = iv.batch_variability(iv.NetworkStack.from_weights(weights, nudged), *lines)
+    jumps = ~np.isclose(moved.intrinsic, result.intrinsic, rtol=1e-6)[:, 0]
+    assert jumps.any()
+    assert result.rechecked[jumps].all()
 
 
 @pytest.mark.parametrize("interval", INTERVALS)
@@ -211,16 +277,13 @@ def test_one_line_in_floats_has_the_exact_pieces(sample, interval):
             np.testing.assert_allclose(found, expected, atol=1e-9 * min(abs(expected).max(), 1e300))
 
 
-def test_memory_does_not_grow_with_the_lines(monkeypatch):
-    monkeypatch.setattr(_batch, "_ENTRIES_PER_CHUNK", 2**14)
-    # This block is never touched, so takes no memory, but tracemalloc would count it.
-    monkeypatch.setattr(_threads, "_LARGEST_REUSED_BYTES", 0)
+def test_memory_does_not_grow_with_the_lines():
     random = np.random.default_rng(0)
     net = iv.Network.from_weights([random.normal(size=(8, 400)), random.normal(size=(1, 8))])
-    lines = random.normal(size=(2, 5000, 400)).astype(np.float32)
+    lines = random.random(size=(2, 60_000, 400), dtype=np.float32)
     iv.batch_variability(net, *lines[:, :2])
     tracemalloc.start()
-    iv.batch_variability(net, *lines, interval=(0, 1), workers=1)
+    iv.batch_variability(net, *lines, interval=(0, 1), workers=1, chunk_size=300)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < lines.nbytes / 4

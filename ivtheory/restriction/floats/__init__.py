@@ -1,1 +1,1 @@
-"""The float64 engine. docs/lines.md describes its passes and its guard."""
+"""Many lines through a network at once, in float64 behind a guard."""

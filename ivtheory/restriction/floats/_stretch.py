@@ -1,92 +1,92 @@
-"""The state of the float engine: consecutive pieces of some lines, with the nodes' units on them.
-
-Arrays lead with an axis of number systems: float64 first and, in the careful pass, the residues.
-"""
+"""The state of the float engine: segments of some lines, with the nodes' units on them."""
 
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ivtheory.algebra import Extended, Floats, Interval, to_float
-from ivtheory.linalg import Indices, RationalArray
-from ivtheory.restriction.floats._residues import number_systems
+from ivtheory.algebra import Floats
+from ivtheory.linalg import Indices
 
-Flags = NDArray[np.bool_]
-
-ROUNDOFF = 2.0**-53
-# Scales and weights are raised to this, so that no product of squares of them underflows.
-TINY = 2.0**-250
+# The rows of `Units.scales`. At t, a unit is off by at most VALUE_ERROR + SLOPE_ERROR |t - anchor|.
+# KINK_ERROR limits the sum of its kinks' errors, and SLOPE_SIZE that of its first slope and kinks.
+VALUE_ERROR, SLOPE_ERROR, KINK_ERROR, VALUE_SIZE, SLOPE_SIZE = range(5)
+ERRORS, SIZES = slice(VALUE_SIZE), slice(VALUE_SIZE, None)
 
 
-class Rows(NamedTuple):
-    """Pieces in order along lines. A segment is the run of rows that belongs to one line."""
+@dataclass(frozen=True)
+class Segments:
+    """A segment of each of some lines, padded with pieces of no length to one number of pieces."""
 
     lines: Indices
-    """The line of each segment."""
-    starts: Indices
-    """The first row of each segment, and then the number of rows."""
-    segments: Indices
-    """The segment of each row."""
-    lefts: Floats
-    """(systems, 2, rows): each row's left knot. In floats it is t and a limit on its error; in
-    residues it is a numerator and a denominator."""
-    ends: Floats
-    """(systems, 2, segments): each segment's last knot."""
+    counts: Indices
+    """The knots of each segment."""
+    times: Floats
+    """(systems, pieces + 1, segments): the anchor, the knots, and then copies of the right end.
+
+    The anchor is the left end or, if that is infinite, any t. An infinite right end has the time
+    before it.
+    """
+    slack: Floats
+    """(pieces + 1, segments): limits on the errors of the times."""
+    tails: tuple[bool, bool]
+    """Whether the left and right ends are infinite."""
+    ends: tuple[bool, bool] = (True, True)
+    """Whether they are those of the lines."""
+
+    @cached_property
+    def back(self) -> Floats:
+        """How far the first knot is to the left of the anchor, if it is."""
+        return np.asarray(np.maximum(self.times[0, 0] - self.times[0, 1], 0))
+
+    @cached_property
+    def lever(self) -> Floats:
+        """(segments, 1): what turns a rounding of slopes into one of the value at the anchor."""
+        return np.asarray(np.abs(self.times[0, 0]) + 2 * self.back)[:, None]
+
+    @cached_property
+    def reach(self) -> Floats:
+        """(segments, 1): how far the times are from the anchor, at most."""
+        return np.asarray(np.maximum(self.back, self.times[0, -1] - self.times[0, 0]))[:, None]
 
 
 class Units(NamedTuple):
-    """One node on some rows."""
+    """One node on some segments."""
 
     table: Floats
-    """(systems, 2, rows, units): slopes and offsets."""
+    """(systems, pieces + 1, segments, units): the first piece's value at the anchor, its slope,
+    and then the kink, or jump in slope, at each knot."""
     scales: Floats
-    """(2, segments, units): their rounding errors are about ROUNDOFF times the size of these."""
+    """(5, segments, units). An error is zero only where the true number is."""
     columns: Indices | None = None
     """(segments, units): which units these are, if some that stay off have been left out."""
 
 
-@dataclass
-class Guard:
-    """The settings of one pass, and what it has found about each line."""
-
-    careful: bool
-    measured: bool
-    margin: float
-    """Times a scale, the distance from zero within which floats do not decide a sign."""
-    doubtful: Flags
-    settled: Flags
-    """Lines with a tie that the residues confirmed."""
-
-    def judge(self, lines: Indices, is_tie: Flags | None) -> None:
-        """Record calls that are too close for floats, and which of them are known ties."""
-        if is_tie is None:
-            self.doubtful[lines] = True
-        else:
-            self.doubtful[lines[~is_tie]] = True
-            self.settled[lines] = True
-
-    def clearance(self, knots: Floats, slope_scales: Floats, offset_scales: Floats) -> Floats:
-        """A limit on the error in the value, at each knot, of any unit within these scales."""
-        t, slack = knots
-        reach: Floats = slack + self.margin * np.abs(t)
-        return slope_scales * reach + self.margin * offset_scales
+class Stretch(NamedTuple):
+    segments: Segments
+    nodes: dict[int, Units]
+    """The nodes that are still to be read."""
 
 
-def whole_lines(count: int, interval: Interval, guard: Guard) -> Rows:
-    """One row for each line."""
-    left, right = (_end_knot(end, guard).repeat(count, axis=2) for end in interval)
-    lines = np.arange(count)
-    return Rows(lines, np.arange(count + 1), lines, left, right)
+class Kinks(NamedTuple):
+    """The kinks that one step adds, each inside a piece."""
+
+    pieces: Indices
+    """Flat indices into (pieces, segments)."""
+    units: Indices
+    jumps: Floats
+    times: Floats
+    """Both are (systems, kinks)."""
+    slack: Floats
+    causes: Indices | None = None
+    """Kinks in one piece that have the same cause are at the very same place."""
 
 
-def _end_knot(end: Extended, guard: Guard) -> Floats:
-    exact = RationalArray.of([end if isinstance(end, Fraction) else 0, 1])
-    knot = np.array(number_systems(exact, careful=guard.careful))
-    t = to_float(end)
-    knot[0] = t, 0 if t == end else guard.margin * abs(t) + TINY
-    if not np.isfinite(knot[0, 1]):
-        guard.doubtful[:] = True
-    return knot[..., None]
+class Bent(NamedTuple):
+    """What a step that adds knots makes of its parent, before the new kinks are put in."""
+
+    units: Units
+    kinks: Kinks
+    switches: Floats
+    """(segments, units): how many of the parent's slopes go into each unit's new kinks."""

@@ -1,67 +1,86 @@
 """V and I of each line, added up stretch by stretch, and the test of their accuracy."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.restriction._limits import check_size
-from ivtheory.restriction.floats._outputs import Outputs
-from ivtheory.restriction.floats._residues import PRIMES, vanishes
-from ivtheory.restriction.floats._stretch import ROUNDOFF, Flags, Guard
+from ivtheory.restriction.floats._guard import Guard
+from ivtheory.restriction.floats._systems import Flags
+from ivtheory.restriction.floats._walk import Seen
 
-TOLERANCE = 1e-9
+# A little under the 1e-9 that is promised, which leaves room for the rounding of the sums here.
+TOLERANCE = 0.99e-9
+
+
+class Slopes(NamedTuple):
+    """The units' slopes on one stretch."""
+
+    rows: Floats
+    """(pieces, segments, units): the first slope, and then the kinks."""
+    is_zero: Flags | None
+    """Where residues show that these are zero, if there are any."""
+    errors: Floats
+    """(segments, units): of any of these, or of any slope."""
+
+    def bends(self, seen: Seen, guard: Guard) -> Flags:
+        """Which kinks are not zero. Floats alone take only an exact 0.0 for a zero."""
+        if self.is_zero is not None:
+            return ~self.is_zero[1:]
+        bends: Flags = self.rows[1:] != 0
+        is_faint = bends & (np.abs(self.rows[1:]) <= self.errors)
+        guard.doubt(seen.segments, np.nonzero(is_faint)[1])
+        return bends
 
 
 class Tally:
-    def __init__(self, guard: Guard, outputs: int, max_pieces: int) -> None:
-        self.guard, self.max_pieces = guard, max_pieces
-        lines = len(guard.doubtful)
-        self.first, self.last = np.zeros((2, 1 + len(PRIMES) * guard.careful, lines, outputs))
-        self.variation, self.scales, self.kinks, self.hidden_scales = np.zeros((4, lines, outputs))
-        self.pieces = np.zeros(lines, dtype=np.intp)
+    def __init__(self, guard: Guard, units: int) -> None:
+        self.guard, shape = guard, (len(guard.doubtful), units)
+        self.total, self._total_errors, self._ends, self._end_errors = np.zeros((4, *shape))
+        self._pieces = np.ones(len(guard.doubtful), dtype=np.intp)
 
-    def add(self, outputs: Outputs) -> None:
-        rows, entering, leaving, scales, pieces, hidden, _ = outputs
-        lines, firsts = slice(rows.lines[0], rows.lines[-1] + 1), rows.starts[:-1]
-        is_fresh = (self.pieces[lines] == 0)[:, None]
-        opening = entering.take(firsts, axis=1)
-        self.first[:, lines] = np.where(is_fresh, opening, self.first[:, lines])
-        jumps = np.empty(entering.shape)
-        np.subtract(entering[:, 1:], leaving[:, :-1], out=jumps[:, 1:])
-        jumps[:, firsts] = np.where(is_fresh, 0, opening - self.last[:, lines])
-        self.last[:, lines] = leaving.take(rows.starts[1:] - 1, axis=1)
-        self.pieces[lines] += pieces
-        self.scales[lines] = np.maximum(self.scales[lines], scales)
-        if self.guard.careful:
-            is_kink = self.is_nonzero(jumps, self.scales[lines][rows.segments])
-            jumps[0] *= is_kink
-            self.kinks[lines] += np.add.reduceat(is_kink, firsts, axis=0, dtype=np.intp)
-        else:
-            self.kinks[lines] += np.diff(rows.starts)[:, None] - is_fresh
-        self.variation[lines] += np.add.reduceat(np.abs(jumps[0]), firsts, axis=0)
+    @property
+    def intrinsic(self) -> Floats:
+        return np.asarray(self.total + self._ends)
+
+    def add(self, seen: Seen) -> Slopes:
+        _, segments, units, hidden = seen
+        lines, systems, rows = segments.lines, self.guard.systems, units.table[0, 1:]
+        sizes = np.abs(units.table[0])
+        _, first_errors, kink_errors = self.guard.result_errors(units, segments, sizes)
+        errors = last_errors = first_errors + kink_errors
+        sums, is_zero = units.table[:, 1:].sum(axis=1), None
+        last = sums[0]
+        if systems.primes:
+            is_zero = systems.vanishes(units.table[:, 1:]) & (sizes[1:] <= errors)
+            is_flat = systems.vanishes(sums) & (np.abs(last) <= 2 * errors)
+            rows, last = np.where(is_zero, 0, rows), np.where(is_flat, 0, last)
+            sizes[1:][is_zero] = 0
+            first_errors, last_errors = first_errors * ~is_zero[0], errors * ~is_flat
+            kink_errors = kink_errors * ~is_zero[1:].all(axis=0)
+        total = sizes[2:].sum(axis=0)
         if hidden is not None:
-            self.variation[lines] += hidden[0]
-            self.hidden_scales[lines] += hidden[1]
-        trusted = self.pieces[lines][~self.guard.doubtful[lines]]
-        check_size(int(trusted.max(initial=0)), 0, self.max_pieces)
+            total, last = total + hidden[0], last + hidden[1]
+        self.total[lines] += total
+        self._total_errors[lines] += kink_errors
+        ends = (rows[0], first_errors), (last, last_errors)
+        for is_end, (slopes, slope_errors) in zip(segments.ends, ends, strict=True):
+            if is_end:
+                self._ends[lines] += np.abs(slopes)
+                self._end_errors[lines] += slope_errors
+        self._pieces[lines] += segments.counts
+        self.guard.check_pieces(lines, self._pieces[lines])
+        return Slopes(rows, is_zero, errors)
 
-    def is_nonzero(self, slopes: Floats, scales: Floats) -> Flags:
-        """In the careful pass: false where floats and residues agree that a slope is zero."""
-        is_small: Flags = np.abs(slopes[0]) <= 2 * self.guard.margin * scales
-        return ~(is_small & vanishes(slopes[1:].copy()))
+    def check_outputs(self) -> None:
+        """Put in doubt the lines on which rounding may have spoiled any V or I."""
+        errors, intrinsic = self._total_errors + self._end_errors, self.intrinsic
+        is_accurate = (self._total_errors <= TOLERANCE * self.total) & np.isfinite(intrinsic)
+        self.guard.doubtful[~(is_accurate & (errors <= TOLERANCE * intrinsic)).all(axis=1)] = True
 
-    def results(self) -> tuple[Floats, Floats]:
-        """I and V. Lines on which rounding may have spoiled either become doubtful."""
-        ends = np.array([self.first, self.last]).swapaxes(0, 1)
-        counts = self.is_nonzero(ends, self.scales) if self.guard.careful else np.ones((2, 1, 1))
-        intrinsic = self.variation + (np.abs(ends[0]) * counts).sum(axis=0)
-        # Roundings add up like a random walk, both within a slope and from kink to kink.
-        # A hidden kink has the error of its own unit alone.
-        per_scale = np.sqrt(self.guard.margin * ROUNDOFF) / TOLERANCE
-        error, hidden_error = per_scale * self.scales, per_scale * self.hidden_scales
-        is_accurate = (
-            (error * np.sqrt(self.kinks) + hidden_error <= self.variation)
-            & (error * np.sqrt(self.kinks + counts.sum(axis=0)) + hidden_error <= intrinsic)
-            & np.isfinite(intrinsic)
-        )
-        self.guard.doubtful |= ~is_accurate.all(axis=1)
-        return intrinsic, self.variation
+    def check_layer(self) -> None:
+        """Some of many units nearly cancel by chance, so the measure is the layer's largest I."""
+        errors, intrinsic = self._total_errors + self._end_errors, self.intrinsic
+        is_accurate = errors <= TOLERANCE * intrinsic.max(axis=1, keepdims=True)
+        is_accurate &= np.isfinite(intrinsic) & ((intrinsic == 0) | (intrinsic > errors))
+        self.guard.doubtful[~is_accurate.all(axis=1)] = True

@@ -1,0 +1,214 @@
+"""A network, or a stack of them, as the steps that the float engine knows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ivtheory.algebra import Floats, PiecewiseLinear
+from ivtheory.linalg import Indices, LinearMap, Matrix, RationalArray, zeros
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Maximum,
+    Network,
+    NetworkStack,
+    Node,
+    Pool,
+    Sort,
+    as_ramps,
+    grouped,
+    walk_to_output,
+)
+from ivtheory.restriction.floats._affine import (
+    AffineStep,
+    FirstWeights,
+    SharedWeights,
+    StackedWeights,
+)
+from ivtheory.restriction.floats._groups import Groups, GroupStep
+from ivtheory.restriction.floats._guard import sizes_of
+from ivtheory.restriction.floats._relu import ReluStep
+from ivtheory.restriction.floats._systems import Systems
+
+Step = AffineStep | ReluStep | GroupStep
+
+
+class Tuning(NamedTuple):
+    """Choices that change the speed, and no result by more than rounding."""
+
+    cells: int = 2**18
+    """In the tables of one stretch."""
+    least_part_rows: int = 24
+    least_narrowed_width: int = 96
+    few_lines: int = 3
+    """So few lines may take less time exactly than a pass with residues."""
+
+
+_USUAL = Tuning()
+
+
+class _StackedAffine(NamedTuple):
+    parents: tuple[int, ...]
+    weights: RationalArray
+    bias: RationalArray
+
+
+_Draft = Affine | _StackedAffine | ReluStep | GroupStep
+
+
+class Program:
+    """Values are numbered as they are made, from the input at 0. These are the rules for `walk`."""
+
+    def __init__(
+        self, net: Network | NetworkStack, *, per_layer: bool = False, tuning: Tuning = _USUAL
+    ) -> None:
+        self.net, self.tuning, self.sizes = net, tuning, [net.input_size]
+        self._drafts: dict[int, _Draft] = {}
+        self._per_layer = per_layer
+        self.layers: list[int] = []
+        """With `per_layer`, the value of each activation and sort."""
+        if isinstance(net, Network):
+            self.output = walk_to_output(grouped(net).nodes, self, 0)
+        else:
+            self.output = self._stack(net)
+        needed = {self.output, *self.layers}
+        for value in reversed(self._drafts):
+            if value in needed:
+                needed.update(self._drafts[value].parents)
+        self._drafts = {value: draft for value, draft in self._drafts.items() if value in needed}
+        self.bent_sizes = [
+            self.sizes[value]
+            for value, draft in self._drafts.items()
+            if isinstance(draft, ReluStep | GroupStep)
+        ]
+
+    def affine(self, node: Affine, operands: Sequence[int]) -> int:
+        return self._add(Affine(tuple(operands), node.weights, node.bias), len(node.bias))
+
+    def activation(self, node: Activation, operand: int) -> int:
+        if node.is_relu:
+            return self._layer(self._add(ReluStep((operand,)), self.sizes[operand]))
+        outer, self._per_layer = self._per_layer, False
+        value = walk_to_output(_ramps(node, self.sizes[operand]), self, operand)
+        self._per_layer = outer
+        return self._layer(value)
+
+    def maximum(self, node: Maximum, operands: Sequence[int]) -> int:
+        parents, size = tuple(dict.fromkeys(operands)), self.sizes[operands[0]]
+        members = np.arange(len(parents) * size).reshape(-1, size).T
+        return self._add(GroupStep(parents, (Groups(members, members[:, :1]),), size), size)
+
+    def pool(self, node: Pool, operand: int) -> int:
+        parents: tuple[int, ...] = (operand,)
+        size = len(node.lengths)
+        groups = list(_by_length(node))
+        if isinstance(relu := self._drafts.get(operand), ReluStep) and not self._per_layer:
+            # Units that are off would all tie. Zero as one more member does the ReLU's work.
+            width = self.sizes[operand]
+            nothing = Matrix.from_triplets((1, width), [], [], [])
+            zero = self._add(Affine(relu.parents, (nothing,), zeros(1)), 1)
+            parents = (*relu.parents, zero)
+            groups = [Groups(np.insert(table, 0, width, axis=1), units) for table, units in groups]
+        return self._add(GroupStep(parents, tuple(groups), size), size)
+
+    def sort(self, node: Sort, operand: int) -> int:
+        size = self.sizes[operand]
+        step = GroupStep((operand,), (Groups(node.groups, node.groups),), size)
+        return self._layer(self._add(step, size))
+
+    def looseness(self) -> float:
+        """About how far worst-case bounds overshoot: each long sum mostly cancels."""
+        looseness = {0: 1.0}
+        for value, draft in self._drafts.items():
+            terms = 0
+            if isinstance(draft, Affine):
+                terms = sum(weight.fan_in for weight in draft.weights)
+            elif isinstance(draft, _StackedAffine):
+                terms = draft.weights.shape[2]
+            inherited = max(looseness[parent] for parent in draft.parents)
+            looseness[value] = inherited * max(1.1, math.sqrt(terms) / 2)
+        return max(looseness.values())
+
+    def numbers(self, lines: Indices | slice) -> Iterator[RationalArray]:
+        """Every weight and bias that these lines meet."""
+        for draft in self._drafts.values():
+            if isinstance(draft, Affine):
+                yield from (draft.bias, *(weight.coefficients for weight in draft.weights))
+            elif isinstance(draft, _StackedAffine):
+                yield from (draft.weights[lines], draft.bias[lines])
+
+    def steps(self, systems: Systems, lines: Indices | slice) -> dict[int, Step]:
+        """The step that makes each value, in these number systems. Only a stack needs `lines`."""
+        steps: dict[int, Step] = {}
+        for value, draft in self._drafts.items():
+            if isinstance(draft, Affine):
+                pairs = zip(draft.weights, draft.parents, strict=True)
+                weights = tuple(self._shared(weight, parent, systems) for weight, parent in pairs)
+                bias = draft.bias.reshape(1, -1)
+                steps[value] = AffineStep(draft.parents, weights, *_bias(bias, systems))
+            elif isinstance(draft, _StackedAffine):
+                own = (StackedWeights(draft.weights[lines], systems),)
+                steps[value] = AffineStep(draft.parents, own, *_bias(draft.bias[lines], systems))
+            elif isinstance(draft, ReluStep) and not systems.primes:
+                steps[value] = draft._replace(may_narrow=self._may_narrow(value))
+            else:
+                steps[value] = draft
+        return steps
+
+    def _shared(self, weight: LinearMap, parent: int, systems: Systems) -> SharedWeights:
+        is_first = parent == 0 and len(self.bent_sizes) == 1 and systems.size == 1
+        return (FirstWeights if is_first and not weight.is_sparse else SharedWeights)(
+            weight, systems
+        )
+
+    def _may_narrow(self, relu: int) -> bool:
+        return (
+            self.sizes[relu] >= self.tuning.least_narrowed_width
+            and relu not in (self.output, *self.layers)
+            and all(
+                isinstance(draft, Affine) and not any(weight.is_sparse for weight in draft.weights)
+                for draft in self._drafts.values()
+                if relu in draft.parents
+            )
+        )
+
+    def _stack(self, stack: NetworkStack) -> int:
+        value = 0
+        for weights, bias in zip(stack._weights, stack._biases, strict=True):
+            if value and isinstance(stack.activation, PiecewiseLinear):
+                value = self.activation(Activation(0, (stack.activation,)), value)
+            elif value:
+                value = self.sort(Sort(0, np.arange(self.sizes[value]).reshape(-1, 2)), value)
+            value = self._add(_StackedAffine((value,), weights, bias), bias.shape[1])
+        return value
+
+    def _add(self, draft: _Draft, size: int) -> int:
+        self._drafts[len(self.sizes)] = draft
+        self.sizes.append(size)
+        return len(self.sizes) - 1
+
+    def _layer(self, value: int) -> int:
+        if self._per_layer:
+            self.layers.append(value)
+        return value
+
+
+@lru_cache(maxsize=32)
+def _ramps(node: Activation, size: int) -> tuple[Node, ...]:
+    return as_ramps(node, size)
+
+
+def _bias(bias: RationalArray, systems: Systems) -> tuple[Floats, Floats]:
+    return systems.numbers(bias), sizes_of(bias)
+
+
+def _by_length(pool: Pool) -> Iterator[Groups]:
+    """Groups of about one length go together, so that little is padding."""
+    classes = np.frexp(pool.lengths - 0.5)[1]
+    for length_class in np.unique(classes):
+        units = np.flatnonzero(classes == length_class)[:, None]
+        places = pool.starts[units] + np.arange(pool.lengths[units].max())
+        yield Groups(np.sort(pool.members[np.minimum(places, pool.starts[units + 1] - 1)]), units)
