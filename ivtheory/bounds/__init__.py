@@ -1,19 +1,38 @@
-"""Lipschitz bounds and certificates."""
+"""Lipschitz bounds from above and below, certificates and attacks."""
 
+from ivtheory.bounds._attack import Attack, attack
+from ivtheory.bounds._box import Box, box_around, require_box
 from ivtheory.bounds._certificates import Certificates, certify
-from ivtheory.bounds._lipschitz import METHODS, lipschitz_bound, lipschitz_bounds
+from ivtheory.bounds._chord import Bracket, Chord
+from ivtheory.bounds._methods import (
+    METHODS,
+    SECONDS,
+    TIMED_METHODS,
+    lipschitz_bound,
+    lipschitz_bounds,
+)
 from ivtheory.bounds._path import theorem_4_9_obstacle, variability_ceilings
 from ivtheory.bounds._problem import Output
-from ivtheory.bounds._slope import steepest_slope
+from ivtheory.bounds._slope import steepest_slope, steepest_slopes
 
 __all__ = [
     "METHODS",
+    "SECONDS",
+    "TIMED_METHODS",
+    "Attack",
+    "Box",
+    "Bracket",
     "Certificates",
+    "Chord",
     "Output",
+    "attack",
+    "box_around",
     "certify",
     "lipschitz_bound",
     "lipschitz_bounds",
+    "require_box",
     "steepest_slope",
+    "steepest_slopes",
     "theorem_4_9_obstacle",
     "variability_ceilings",
 ]

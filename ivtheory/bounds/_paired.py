@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from ivtheory._support import IVTheoryError, Progress
-from ivtheory.bounds._integers import cut, dual_norm_power, split_last_map, steepest
-from ivtheory.bounds._problem import Output
+from ivtheory.bounds._atomic import steepest
+from ivtheory.bounds._clock import Clock
+from ivtheory.bounds._memory import per_network
+from ivtheory.bounds._outputs import cut, dual_norm_power, split_last_map
+from ivtheory.bounds._problem import Output, Problem
 from ivtheory.linalg import Bound, LinearMap, Objects, Scaled, absolute_norm, exactly, product
-from ivtheory.networks import Activation, Affine, Maximum, Network, Node
+from ivtheory.networks import Activation, Affine, Network, Node
 
 _WIDE_GAP = Fraction(101, 100)
 _WIDE_GAP_NOTICE = "the semidefinite solver stopped over 1% above its primal value"
@@ -40,14 +43,26 @@ class PairSolver(Protocol):
         """A bound for each row, in any order. Only the largest need be tight."""
 
 
-class Paired:
+_Solver: TypeAlias = Callable[[LinearMap, Slopes], PairSolver]
+
+
+def paired(problem: Problem, clock: Clock, *, solver: _Solver) -> Iterator[Bound]:
+    if problem.p != math.inf:
+        raise IVTheoryError(f"the paired bounds are defined for p = inf only, but p={problem.p}")
+    pairs = _split_into_pairs(problem.local, solver)
+    for outputs in problem.batches():
+        yield from pairs.bounds(outputs, clock.report)
+
+
+@per_network
+def _split_into_pairs(net: Network, solver: _Solver) -> "_Pairs":
+    return _Pairs(net, solver)
+
+
+class _Pairs:
     """The product, from the output end, of each pair's bound and each leftover layer's norm."""
 
-    def __init__(
-        self, net: Network, p: float, *, solver: Callable[[LinearMap, Slopes], PairSolver]
-    ) -> None:
-        if p != math.inf:
-            raise IVTheoryError(f"the paired bounds are defined for p = inf only, but p={p}")
+    def __init__(self, net: Network, solver: _Solver) -> None:
         nodes, self._last = split_last_map(net)
         chain = _chain(nodes, self._last)
         self._outer = _take_pair(chain, solver)
@@ -101,9 +116,9 @@ def _chain(nodes: Sequence[Node], last: Affine) -> list[Affine | Activation]:
     chain: list[Affine | Activation] = []
     index = len(nodes)
     node: Node = last
-    while isinstance(node, Affine | Activation | Maximum):
-        if isinstance(node, Maximum) or len(node.parents) > 1:
-            kind = "is a maximum" if isinstance(node, Maximum) else "adds several branches"
+    while node.parents:
+        if not isinstance(node, Affine | Activation) or len(node.parents) > 1:
+            kind = "adds several branches" if isinstance(node, Affine) else f"is a {node.kind}"
             raise IVTheoryError(
                 f"the paired bounds need a chain of layers, but node {index} {kind}"
             )
@@ -113,9 +128,7 @@ def _chain(nodes: Sequence[Node], last: Affine) -> list[Affine | Activation]:
     return chain[:0:-1]
 
 
-def _take_pair(
-    chain: list[Affine | Activation], solver: Callable[[LinearMap, Slopes], PairSolver]
-) -> PairSolver | None:
+def _take_pair(chain: list[Affine | Activation], solver: _Solver) -> PairSolver | None:
     """If the chain ends in a layer and then activations, remove them and return their solver."""
     place = len(chain) - 1
     while place >= 0 and isinstance(chain[place], Activation):

@@ -3,81 +3,96 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
-from ivtheory._support import Progress
 from ivtheory.algebra import PiecewiseLinear, slope_variability
-from ivtheory.bounds._integers import cut, dual_norm_power, split_last_map
-from ivtheory.bounds._problem import Output
-from ivtheory.linalg import Bound, Scaled, combine, exactly, square_root
-from ivtheory.networks import Activation, Affine, Maximum, Network, Node, as_vector, require_network
+from ivtheory.bounds._clock import Clock
+from ivtheory.bounds._memory import per_network
+from ivtheory.bounds._outputs import Seminorm, cut, dual_norm_power, split_last_map
+from ivtheory.bounds._problem import Problem
+from ivtheory.linalg import (
+    Bound,
+    Matrix,
+    Scaled,
+    combine,
+    exactly,
+    integer_product,
+    square_root,
+)
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Maximum,
+    Network,
+    Node,
+    Pool,
+    Sort,
+    as_vector,
+    require_network,
+    walk,
+    walk_back,
+)
+
+_SPREAD_ENTRIES = 2**21
 
 
-class Path:
+def path(problem: Problem, clock: Clock) -> Iterator[Bound]:
     """For each input, the sum over all paths of their absolute weight; then that row's dual norm.
 
     A path through an activation is weighted by the unit's steepest slope.
     """
-
-    def __init__(self, net: Network, p: float) -> None:
-        self._nodes, self._last = split_last_map(net)
-        self._p, self._input_size = p, net.input_size
-
-    def bounds(self, outputs: Sequence[Output], progress: Progress) -> Iterator[Bound]:
-        blocks = [abs(cut(weight, outputs)) for weight in self._last.weights]
-        if self._p == math.inf:
-            pairs = zip(self._last.parents, blocks, strict=True)
-            sums, denominator = combine(
-                np.add, [_weighted_sums(b, self._totals[i]) for i, b in pairs]
-            )
-            yield from (exactly(Fraction(value, denominator)) for value in sums)
-            return
-        rows, denominator = self._rows_at_input(blocks)
+    _, last = split_last_map(problem.local)
+    for outputs in problem.batches():
+        terms = zip(last.parents, last.weights, strict=True)
+        sums = [_path_sums(problem, parent, abs(cut(weight, outputs))) for parent, weight in terms]
+        rows, denominator = combine(np.add, sums)
         for row in rows:
-            power = exactly(dual_norm_power(row, denominator, self._p))
-            yield square_root(power) if self._p == 2 else power
-
-    @cached_property
-    def _totals(self) -> list[Scaled]:
-        """The 1-norm of a nonnegative row is its sum, so one pass forward serves every output."""
-        ones = Scaled(np.ones((1, self._input_size), dtype=object), 1)
-        return _spread(self._nodes, ones, PiecewiseLinear.lipschitz_constant)
-
-    def _rows_at_input(self, blocks: Sequence[Scaled]) -> Scaled:
-        arriving: list[list[Scaled]] = [[] for _ in self._nodes]
-        for parent, block in zip(self._last.parents, blocks, strict=True):
-            arriving[parent].append(block)
-        for node in self._nodes[:0:-1]:
-            if not (terms := arriving.pop()):
-                continue
-            rows = combine(np.add, terms)
-            if isinstance(node, Activation) and not node.is_relu:
-                rows = rows.times(node.per_unit(PiecewiseLinear.lipschitz_constant))
-            for place, parent in enumerate(node.parents):
-                arriving[parent].append(
-                    abs(node.weights[place]).transpose().apply_exactly(rows)
-                    if isinstance(node, Affine)
-                    else rows
-                )
-        return combine(np.add, arriving[0])
+            power = exactly(dual_norm_power(row, denominator, problem.p))
+            yield square_root(power) if problem.p == 2 else power
 
 
-def _weighted_sums(rows: Scaled, vector: Scaled) -> Scaled:
-    return Scaled(rows.integers.dot(vector.integers[0]), rows.denominator * vector.denominator)
+def path_seminorm(problem: Problem) -> Seminorm | None:
+    _, last = split_last_map(problem.local)
+    (parent, *others), size = last.parents, last.weights[0].shape[1]
+    if others or (problem.p != math.inf and size * max(problem.net.sizes) > _SPREAD_ENTRIES):
+        return None
+    if problem.p == math.inf:
+        spread = _totals(problem.local)[parent]
+    else:
+        spread = _path_sums(problem, parent, Scaled(np.eye(size, dtype=int).astype(object), 1))
+    return Seminorm(last.weights[0], spread, Fraction(1))
+
+
+def _path_sums(problem: Problem, parent: int, rows: Scaled) -> Scaled:
+    """Rows on this node's units, carried to the input. For p = inf, only each one's sum."""
+    if problem.p == math.inf:
+        totals, denominator = _totals(problem.local)[parent]
+        return Scaled(integer_product(rows.integers, totals), rows.denominator * denominator)
+    net = problem.local
+    pulls = walk_back(net.nodes[: parent + 1], _PathsBack(net.sizes), rows)
+    return next(pull for index, pull in pulls if index == 0)
+
+
+@per_network
+def _totals(net: Network) -> dict[int, Scaled]:
+    """The 1-norm of a nonnegative row is its sum, so one pass forward serves every output."""
+    nodes, last = split_last_map(net)
+    ones = Scaled(np.ones(net.input_size, dtype=object), 1)
+    sums = enumerate(walk(nodes, _Paths(PiecewiseLinear.lipschitz_constant), ones))
+    return {i: Scaled(s.integers[:, None], s.denominator) for i, s in sums if i in last.parents}
 
 
 def variability_ceilings(net: Network, direction: object) -> tuple[tuple[Fraction, ...], ...]:
     """For each node and unit, an exact upper bound on I(h') along every line in this direction.
 
     The ceiling starts from 2 abs(d), passes through abs(W), is multiplied by I(g') / 2 at an
-    activation g, and is added across a maximum. The last entry holds the outputs' ceilings.
+    activation g, and is added across a maximum, a pool or a sort. The outputs' come last.
     """
     require_network(net)
     integers, denominator = as_vector(direction, net.input_size, "direction").integers
-    start = Scaled(2 * np.abs(integers)[np.newaxis], denominator)
-    return tuple(units.fractions() for units in _spread(net.nodes, start, _variability_factor))
+    start = Scaled(2 * np.abs(integers), denominator)
+    return tuple(units.fractions() for units in walk(net.nodes, _Paths(_variability_factor), start))
 
 
 def theorem_4_9_obstacle(net: Network) -> str | None:
@@ -88,7 +103,7 @@ def theorem_4_9_obstacle(net: Network) -> str | None:
     `variability_ceilings` is at most 2 k_inf max|d_i|.
     """
     for index, node in enumerate(require_network(net).nodes):
-        if isinstance(node, Maximum) and len(node.parents) > 1:
+        if _compares_units(node):
             return f"node {index} is a maximum, which can raise I"
         if isinstance(node, Activation) and not node.is_relu:
             for function, _ in node.groups:
@@ -97,20 +112,60 @@ def theorem_4_9_obstacle(net: Network) -> str | None:
     return None
 
 
+def _compares_units(node: Node) -> bool:
+    return (
+        (isinstance(node, Maximum) and len(node.parents) > 1)
+        or (isinstance(node, Pool) and node.lengths.max() > 1)
+        or (isinstance(node, Sort) and node.groups.shape[1] > 1)
+    )
+
+
 def _variability_factor(function: PiecewiseLinear) -> Fraction:
     return slope_variability(function) / 2
 
 
-def _spread(
-    nodes: Sequence[Node], start: Scaled, factor: Callable[[PiecewiseLinear], Fraction]
-) -> list[Scaled]:
-    """Carry nonnegative sizes from the input to every node. ReLU's factor must be 1."""
-    sizes = [start]
-    for node in nodes[1:]:
-        terms = [sizes[parent] for parent in node.parents]
-        if isinstance(node, Affine):
-            terms = [abs(w).apply_exactly(x) for w, x in zip(node.weights, terms, strict=True)]
-        elif isinstance(node, Activation) and not node.is_relu:
-            terms = [terms[0].times(node.per_unit(factor))]
-        sizes.append(combine(np.add, terms))
-    return sizes
+class _Paths:
+    """Nonnegative sizes, from the input to every node. ReLU's factor must be 1."""
+
+    def __init__(self, factor: Callable[[PiecewiseLinear], Fraction]) -> None:
+        self._factor = factor
+
+    def affine(self, node: Affine, operands: Sequence[Scaled]) -> Scaled:
+        terms = zip(node.weights, operands, strict=True)
+        return combine(np.add, [abs(weight).apply_exactly(sizes) for weight, sizes in terms])
+
+    def activation(self, node: Activation, operand: Scaled) -> Scaled:
+        return operand if node.is_relu else operand.times(node.per_unit(self._factor))
+
+    def maximum(self, node: Maximum, operands: Sequence[Scaled]) -> Scaled:
+        return combine(np.add, operands)
+
+    def pool(self, node: Pool, operand: Scaled) -> Scaled:
+        return Scaled(node.reduce(np.add, operand.integers), operand.denominator)
+
+    def sort(self, node: Sort, operand: Scaled) -> Scaled:
+        return Scaled(node.spread(np.add, operand.integers), operand.denominator)
+
+
+class _PathsBack:
+    """The transpose of `_Paths`, for the steepest slopes."""
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self._sizes = sizes
+        forward = _Paths(PiecewiseLinear.lipschitz_constant)
+        self.activation, self.sort = forward.activation, forward.sort
+
+    def add(self, first: Scaled, second: Scaled) -> Scaled:
+        return combine(np.add, [first, second])
+
+    def affine(self, node: Affine, pull: Scaled) -> list[Scaled]:
+        return [abs(weight).transpose().apply_exactly(pull) for weight in node.weights]
+
+    def maximum(self, node: Maximum, pull: Scaled) -> list[Scaled]:
+        return [pull] * len(node.parents)
+
+    def pool(self, node: Pool, pull: Scaled) -> Scaled:
+        groups = np.repeat(np.arange(len(node.lengths)), node.lengths)
+        shape = self._sizes[node.parent], len(node.lengths)
+        ones = np.ones(len(groups))
+        return Matrix.from_triplets(shape, node.members, groups, ones).apply_exactly(pull)

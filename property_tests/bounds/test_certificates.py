@@ -7,7 +7,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.algebra import float_below
-from ivtheory.bounds import METHODS, _certificates, certify, lipschitz_bound
+from ivtheory.bounds import METHODS, _cost, certify, lipschitz_bound
 from ivtheory.bounds._forward import enclosed_outputs
 from ivtheory.data import load_dataset
 from ivtheory.linalg import RationalArray
@@ -18,7 +18,7 @@ from property_tests.bounds.graphs import SCALES, entries, gaussian_chain, pick, 
 @pytest.fixture(params=["exact", "floats first"])
 def _either_pass(request, monkeypatch):
     if request.param != "exact":
-        monkeypatch.setattr(_certificates, "_EXACT_PRODUCTS", -1)
+        monkeypatch.setattr(_cost, "_EXACT_PRODUCTS", -1)
 
 
 either_pass = pytest.mark.usefixtures("_either_pass")

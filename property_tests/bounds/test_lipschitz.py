@@ -1,6 +1,7 @@
 import gc
 import itertools
 import math
+import weakref
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,6 @@ from ivtheory.algebra import ABS, RELU, clamp, leaky_relu, slope_variability
 from ivtheory.bounds import (
     METHODS,
     _enumeration,
-    _lipschitz,
     lipschitz_bound,
     lipschitz_bounds,
     steepest_slope,
@@ -234,10 +234,9 @@ def test_paired_refuses_graphs_and_long_jobs():
 
 def test_shared_work_is_dropped_with_its_network():
     net = examples.figure_2()
-    key = id(net)
+    traces = [weakref.ref(net), weakref.ref(net.nodes[-1])]
     for method in METHODS:
         lipschitz_bound(net, method)
-    assert key in _lipschitz._prepared
     del net
     gc.collect()
-    assert key not in _lipschitz._prepared
+    assert [trace() for trace in traces] == [None, None]

@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-
-import numpy as np
+from typing import NamedTuple
 
 from ivtheory.bounds._problem import Output
-from ivtheory.linalg import LinearMap, Matrix, Objects, RationalArray, Scaled
-from ivtheory.networks import Activation, Affine, Network, Node
+from ivtheory.linalg import LinearMap, Objects, Scaled, identity, zeros
+from ivtheory.networks import Affine, Network, Node
+
+
+class Seminorm(NamedTuple):
+    """A method's bound for any row w cut from `last`: `factor` times a norm of abs(w) @ `spread`.
+
+    The norm is dual to the p-norm. No `spread` stands for the identity.
+    """
+
+    last: LinearMap
+    spread: Scaled | None
+    factor: Fraction
 
 
 def cut(matrix: LinearMap, outputs: Sequence[Output]) -> Scaled:
@@ -24,14 +34,7 @@ def split_last_map(net: Network) -> tuple[tuple[Node, ...], Affine]:
     last, size = net.nodes[-1], net.output_size
     if isinstance(last, Affine):
         return net.nodes[:-1], last
-    identity = Matrix.from_selection(np.arange(size), size)
-    return net.nodes, Affine((len(net.nodes) - 1,), (identity,), RationalArray.of(np.zeros(size)))
-
-
-def steepest(node: Activation) -> Fraction:
-    if node.is_relu:
-        return Fraction(1)
-    return max(function.lipschitz_constant() for function, _ in node.groups)
+    return net.nodes, Affine((len(net.nodes) - 1,), (identity(size),), zeros(size))
 
 
 def dual_norm_power(row: Objects, denominator: int, p: float) -> Fraction:

@@ -1,0 +1,48 @@
+"""Boxes of inputs."""
+
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ivtheory._support import IVTheoryError, show
+from ivtheory.algebra import brief
+from ivtheory.linalg import Objects, RationalArray
+
+
+class Box(NamedTuple):
+    """The points with low <= x <= high. Both are arrays of Fraction."""
+
+    low: Objects
+    high: Objects
+
+
+def require_box(box: Any, size: int) -> Box | None:
+    if box is None:
+        return None
+    if isinstance(box, str | dict | set) or not np.iterable(box) or len(ends := list(box)) != 2:
+        raise IVTheoryError(f"box={show(box)} must be a pair (low, high), or None")
+    sides = []
+    for name, end in zip(("the box's low end", "the box's high end"), ends, strict=True):
+        values = RationalArray.of(end, name)
+        if values.shape and values.floats.size != size:
+            raise IVTheoryError(
+                f"{name} has {values.floats.size:,} entries, but the network has {size:,} inputs"
+            )
+        sides.append(np.broadcast_to(values.reshape(-1).fractions(), size))
+    low, high = sides
+    if (low > high).any():
+        index = int(np.argmax(low > high))
+        raise IVTheoryError(
+            f"the box is empty: input {index} runs from {brief(low[index])} down to "
+            f"{brief(high[index])}"
+        )
+    return Box(low, high)
+
+
+def box_around(centre: Objects, radius: Fraction, within: Box | None = None) -> Box:
+    """The cube of this radius, cut down to what lies within another box."""
+    low, high = centre - radius, centre + radius
+    if within is None:
+        return Box(low, high)
+    return Box(np.maximum(low, within.low), np.minimum(high, within.high))
