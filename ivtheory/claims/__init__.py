@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ivtheory.claims._claim import Case, Claim, cases, compare
+from ivtheory.claims._claim import Case, Claim, compare
 from ivtheory.claims._comparison import Comparison
+from ivtheory.claims._python_files import claims_in
 
-__all__ = ["CLAIMS", "BuiltIn", "Case", "Claim", "Comparison", "cases", "compare", "find_claim"]
+__all__ = ["CLAIMS", "BuiltIn", "Case", "Claim", "Comparison", "claims_in", "compare", "find_claim"]
 
 if TYPE_CHECKING:
     from ivtheory.claims.catalogue import CLAIMS, BuiltIn, find_claim

@@ -1,6 +1,5 @@
 """A claim as data."""
 
-import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -70,17 +69,6 @@ def require_strategy(value: object, name: str) -> None:
     if not isinstance(value, SearchStrategy):
         hint = "; call it, as in functions()" if callable(value) else ""
         raise IVTheoryError(f"{name} has {show(value)} where a Hypothesis strategy belongs{hint}")
-
-
-def cases(claim: Claim) -> "SearchStrategy[Case]":
-    from hypothesis import strategies as st
-
-    if isinstance(claim.strategy, Mapping):
-        names, parts = tuple(claim.strategy), claim.strategy.values()
-        # fixed_dictionaries would spend draws on shuffling the keys.
-        return st.tuples(*parts).map(lambda drawn: dict(zip(names, drawn, strict=True)))
-    name = next(iter(inspect.signature(claim.check).parameters), "case")
-    return claim.strategy.map(lambda drawn: drawn if isinstance(drawn, dict) else {name: drawn})
 
 
 def compare(claim: Claim, case: Case) -> list[Comparison]:

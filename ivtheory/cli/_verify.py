@@ -1,34 +1,47 @@
-"""`ivtheory verify`: check the claims on random cases."""
+"""`ivtheory verify`: search for counterexamples to claims."""
 
 import sys
-import textwrap
+from collections.abc import Iterator
+from contextlib import closing, redirect_stdout
+from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from ivtheory._support import IVTheoryError, make_folder
-from ivtheory.cli._options import PATH, json_option, seed_option
-from ivtheory.cli._output import print_json, progress_bar, say
+from ivtheory._support import IVTheoryError, core_count, make_folder, process_pool
+from ivtheory.cli._options import PATH, Count, json_option, seed_option
+from ivtheory.cli._output import notify, print_json, progress_bar
+from ivtheory.cli._verify_report import Report, conclude, report_on
 
 if TYPE_CHECKING:
     from ivtheory.claims import Claim
-    from ivtheory.search import Result
 
-_WIDTH = 100
-_INDENT = " " * 4
-_LONG_SEARCH = 5000
+_LONG_SEARCH, _LONG_SECONDS = 5000, 30
+_SEARCH_OPTIONS = ("examples", "seconds", "seed", "widths", "depths", "activation")
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A claim by name, for another process to find: one in a file may not be picklable."""
+
+    id: str
+    file: Path | None
+    is_named: bool
 
 
 @click.command()
 @click.argument("names", metavar="[CLAIM]...", nargs=-1)
 @click.option(
     "--examples",
-    type=click.IntRange(min=1),
+    type=Count(),
     metavar="N",
-    help="Cases for each claim. By default 2,000 for the main three, fewer for the other true "
-    "ones, and up to 20,000 for a false one.",
+    help="Cases for each claim. By default, the claim's own count.",
+)
+@click.option(
+    "--seconds", type=float, metavar="S", help="Search each claim for this long, not for a count."
 )
 @seed_option
 @click.option("--out", type=PATH, metavar="DIR", help="Save each counterexample, and its plot.")
@@ -37,135 +50,121 @@ _LONG_SEARCH = 5000
 def command(
     names: tuple[str, ...],
     examples: int | None,
+    seconds: float | None,
     seed: int,
     out: Path | None,
     saved: Path | None,
     as_json: bool,
 ) -> None:
-    """Check claims, exactly, on random cases: all, or those named.
+    """Search, exactly, for counterexamples: to the built-in claims, or to each CLAIM.
 
-    A true claim should meet no counterexample, and a false one should meet one. The exit status is
-    1 if any does not.
+    A CLAIM is the id of a built-in one, a formula such as "I <= 3*k2", a Python file, or
+    FILE.py:NAME. A true claim should meet no counterexample, and a false one should meet one. The
+    exit status is 1 if any does not.
     """
-    from ivtheory.claims import CLAIMS, find_claim
-    from ivtheory.search import replay
-
-    claims = [find_claim(name) for name in dict.fromkeys(names or CLAIMS)]
     if saved is not None:
         _refuse_search_options(names)
-    replayed = None if saved is None else replay(saved)
-    if out is not None:
-        make_folder(out)
-    searches = (_search(claim, examples, seed) for claim in claims)
-    results = searches if replayed is None else [replayed]
+    # What a user's file prints must not get into the JSON.
+    with redirect_stdout(sys.stderr):
+        jobs = _jobs(names)
+    if saved is None:
+        reports = _searches(jobs, {"examples": examples, "seconds": seconds, "seed": seed}, out)
+    else:
+        reports = _replay(saved, list(jobs.values()) if names else [], out)
 
-    entries, surprises = [], []
-    for result in results:
-        files = [] if out is None else _save(result, out, saved)
-        entries.append(_entry(result, files))
-        if not result.as_expected:
-            surprises.append(result.claim.id)
-        if not as_json:
-            _report(result, files)
+    done = []
+    with closing(reports):  # type: ignore[type-var]
+        for report in reports:
+            done.append(report)
+            notify(report.notices)
+            if not as_json:
+                report.say()
     if as_json:
+        entries = [report.entry for report in done]
         print_json({"seed": seed if saved is None else None, "claims": entries})
     else:
-        _conclude(entries, surprises, hint_at_out=out is None)
-    if surprises:
+        conclude(done, out)
+    if not all(report.as_expected for report in done):
         raise click.exceptions.Exit(1)
 
 
 def _refuse_search_options(names: tuple[str, ...]) -> None:
     source = click.get_current_context().get_parameter_source
-    given = [
-        f"--{name}" for name in ("examples", "seed") if source(name) != ParameterSource.DEFAULT
-    ]
-    if given or names:
+    given = [f"--{name}" for name in _SEARCH_OPTIONS if source(name) == ParameterSource.COMMANDLINE]
+    if given or not all(_python_file(name) for name in names):
         raise IVTheoryError(
             f"--replay checks the one case and claim in its file, so it takes no "
-            f"{given[0] if given else 'CLAIM'}"
+            f"{given[0] if given else 'CLAIM, but for the Python file that defines that claim'}"
         )
 
 
-def _search(claim: "Claim", examples: int | None, seed: int) -> "Result":
+def _python_file(name: str) -> tuple[Path, str | None] | None:
+    path, _, member = name.rpartition(":")
+    if path.lower().endswith(".py"):
+        return Path(path), member
+    return (Path(name), None) if name.lower().endswith(".py") else None
+
+
+def _jobs(names: tuple[str, ...]) -> dict[_Job, "Claim"]:
+    from ivtheory.claims import CLAIMS, claims_in, find_claim
+
+    found: dict[str, tuple[_Job, Claim]] = {}
+    for name in names or CLAIMS:
+        if place := _python_file(name):
+            file, claims, is_named = place[0], claims_in(*place), place[1] is not None
+        else:
+            file, claims, is_named = None, [find_claim(name)], bool(names)
+        for claim in claims:
+            # An id names files, and some systems ignore case in those.
+            _, other = found.setdefault(claim.id.lower(), (_Job(claim.id, file, is_named), claim))
+            if other != claim:
+                raise IVTheoryError(f"two claims have the id {claim.id}; give each its own")
+    return dict(found.values())
+
+
+def _replay(saved: Path, claims: list["Claim"], out: Path | None) -> Iterator[Report]:
+    from ivtheory.search import replay, saved_claim
+
+    with redirect_stdout(sys.stderr):
+        result = replay(saved, claim=saved_claim(saved, claims) if claims else None)
+    if out is not None:
+        make_folder(out)
+    yield report_on(result, out, is_named=True, replayed=saved)
+
+
+def _searches(
+    jobs: dict[_Job, "Claim"], options: dict[str, Any], out: Path | None
+) -> Iterator[Report]:
+    """Several claims share the cores. One alone runs here, where it can show its progress."""
+    if out is not None:
+        make_folder(out)
+    shared = list(jobs)
+    workers = min(core_count(), len(shared))
+    with process_pool(max(workers, 1)) as pool:
+        futures = {job: pool.submit(_work, job, options, out) for job in shared if workers > 1}
+        for job, claim in jobs.items():
+            yield futures[job].result() if job in futures else _here(job, claim, options, out)
+
+
+def _here(job: _Job, claim: "Claim", options: dict[str, Any], out: Path | None) -> Report:
     from ivtheory.search import check
 
-    with progress_bar(claim.id) as progress:
-        shown = (examples or 0) >= _LONG_SEARCH or sys.stderr.isatty()
-        return check(claim, examples=examples, seed=seed, progress=progress if shown else None)
+    is_long = (options["examples"] or 0) >= _LONG_SEARCH or (
+        options["seconds"] or 0
+    ) >= _LONG_SECONDS
+    with progress_bar(claim.id) as progress, redirect_stdout(sys.stderr):
+        result = check(
+            claim, **options, progress=progress if is_long or sys.stderr.isatty() else None
+        )
+    return report_on(result, out, is_named=job.is_named)
 
 
-def _save(result: "Result", folder: Path, replayed: Path | None) -> list[Path]:
-    if result.counterexample is None:
-        return []
-    from ivtheory.plots import plot_counterexample, save_figure
+def _work(job: _Job, options: dict[str, Any], out: Path | None) -> Report:
+    from ivtheory.claims import claims_in, find_claim
+    from ivtheory.search import check
 
-    case, plot = (folder / f"{result.claim.id}.{suffix}" for suffix in ("json", "png"))
-    if replayed is None or case.resolve() != replayed.resolve():
-        result.counterexample.save(case)
-    save_figure(plot_counterexample(result.counterexample), plot)
-    return [case, plot]
-
-
-def _entry(result: "Result", files: list[Path]) -> dict[str, Any]:
-    from ivtheory.claims import CLAIMS
-    from ivtheory.search import counterexample_to_json
-
-    claim, ratio, found = result.claim, result.tightest_ratio, result.counterexample
-    evidence = CLAIMS[claim.id]
-    return {
-        "id": claim.id,
-        "statement": claim.statement,
-        "source": claim.source,
-        "expected": claim.expected,
-        "verdict": result.verdict,
-        "examples": result.examples,
-        "tightest_ratio": ratio,
-        "proofs": {"written": evidence.written, "sympy": evidence.symbolic, "lean": evidence.lean},
-        "counterexample": None if found is None else counterexample_to_json(found),
-        "files": [str(path) for path in files],
-    }
-
-
-def _report(result: "Result", files: list[Path]) -> None:
-    from ivtheory.search import summary
-
-    claim = result.claim
-    mark, colour = ("ok", "green") if result.as_expected else ("UNEXPECTED", "red")
-    say(f"{mark}  {claim.id}: {summary(result)}", style=f"bold {colour}")
-    _say_wrapped(f"{claim.statement}  [{claim.source}; expected {claim.expected}]")
-    if result.counterexample is not None:
-        say(textwrap.indent(str(result.counterexample), _INDENT), style="yellow")
-    if files:
-        say(f"{_INDENT}Saved {files[0]} and {files[1]}")
-    _say_wrapped(_proofs(claim), style="dim")
-
-
-def _say_wrapped(text: str, style: str = "") -> None:
-    lines = textwrap.wrap(text, _WIDTH - len(_INDENT), break_on_hyphens=False)
-    say("\n".join(_INDENT + line for line in lines), style=style)
-
-
-def _proofs(claim: "Claim") -> str:
-    from ivtheory.claims import CLAIMS
-
-    evidence = CLAIMS[claim.id]
-    places = [evidence.written] if evidence.written else []
-    for tool, names in (("SymPy", evidence.symbolic), ("Lean", evidence.lean)):
-        if names:
-            places.append(f"{tool}: {', '.join(names)}")
-    return f"{'Proved' if claim.expected == 'true' else 'Refuted'} in {'; '.join(places)}"
-
-
-def _conclude(entries: list[dict[str, Any]], surprises: list[str], *, hint_at_out: bool) -> None:
-    fallen = [entry["id"] for entry in entries if entry["counterexample"]]
-    say()
-    say(f"{len(entries) - len(surprises)} of {len(entries)} as expected.", style="bold")
-    if surprises:
-        say(f"Not as expected: {', '.join(surprises)}.", style="bold red")
-    if any(entry["expected"] == "false" and not entry["counterexample"] for entry in entries):
-        say("A false claim can survive a few cases; the default search tries up to 20,000.")
-    if len(fallen) < len(entries):
-        say("Finding no counterexample is evidence; the proofs are in ivtheory's repository.")
-    if fallen and hint_at_out:
-        say("Add --out DIR to save each counterexample, with a plot.")
+    with redirect_stdout(StringIO()):
+        claims = [find_claim(job.id)] if job.file is None else claims_in(job.file)
+    with redirect_stdout(sys.stderr):
+        result = check(next(claim for claim in claims if claim.id == job.id), **options)
+    return report_on(result, out, is_named=job.is_named)

@@ -1,20 +1,27 @@
-"""The search for counterexamples: random cases, and sweeps of random networks."""
+"""The search for counterexamples: random cases, climbing, shrinking and sweeps."""
 
-from ivtheory.search._check import check, replay
+from ivtheory.search._check import check, replay, saved_claim
 from ivtheory.search._results import (
+    CheckedCase,
     Counterexample,
     Result,
     case_text,
     counterexample_to_json,
+    details,
     summary,
 )
+from ivtheory.search._shrinking import shrink
 
 __all__ = [
+    "CheckedCase",
     "Counterexample",
     "Result",
     "case_text",
     "check",
     "counterexample_to_json",
+    "details",
     "replay",
+    "saved_claim",
+    "shrink",
     "summary",
 ]

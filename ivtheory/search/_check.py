@@ -1,31 +1,48 @@
 """Checking a claim: on random cases, or on a saved one."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from ivtheory._support import IVTheoryError, PathLike, read_document, require_integer, show
+from ivtheory._support import (
+    IVTheoryError,
+    PathLike,
+    Progress,
+    read_document,
+    require_integer,
+    show,
+)
 from ivtheory.claims import CLAIMS, Case, Claim, find_claim
+from ivtheory.search._budget import Budget
 from ivtheory.search._case_json import read_value
-from ivtheory.search._results import KIND, VERSION, Counterexample, Result
-from ivtheory.search._search import comparisons_of, ratio_of, search
+from ivtheory.search._results import KIND, VERSION, CheckedCase, Result, checked_case
+from ivtheory.search._search import search
+from ivtheory.search._trials import as_case, comparisons_of
 
 
 def check(
     claim: Claim | str,
     *,
     examples: int | None = None,
+    seconds: float | None = None,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    start: Iterable[Any] = (),
+    progress: Progress | None = None,
 ) -> Result:
-    """Search up to `examples` random cases for a counterexample, and shrink the one found.
+    """Search for a counterexample, at random and by climbing, and shrink the one found.
 
-    `claim` is a `Claim`, or the id of a built-in one. `examples` is by default the claim's own.
+    `claim` is a `Claim`, or the id of a built-in one. The search ends after `examples` cases or
+    after `seconds`; with neither, after the claim's own count. `start` lists cases to climb from.
     Finding no counterexample is evidence, not a proof. A check that raises, and a search with no
-    valid case, raise `IVTheoryError`. `progress` is called with (cases done, cases in all).
+    valid case, raise `IVTheoryError`. `progress` is called with (done, in all), in cases, or in
+    seconds if those are the only budget.
     """
     claim = _resolved(claim)
-    count = require_integer(claim.examples if examples is None else examples, "examples", least=1)
-    return search(claim, count, require_integer(seed, "seed", least=0), progress)
+    if examples is None and seconds is None:
+        examples = claim.examples
+    budget = Budget(examples, seconds, progress)
+    seed = require_integer(seed, "seed", least=0)
+    return search(claim, budget, seed, _start_cases(claim, start))
 
 
 def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
@@ -39,22 +56,29 @@ def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
         raise IVTheoryError(f'{path} needs "claim", an id, and "case", an object')
     if claim is None and name not in CLAIMS:
         raise IVTheoryError(
-            f"{path} is for {show(name)}, which is no built-in claim. Replay your own conjecture "
-            "in Python: ivtheory.replay(path, claim=your_claim)"
+            f"{path} is for {show(name)}, which is no built-in claim. Say where it is defined: "
+            "ivtheory verify mine.py --replay FILE, or ivtheory.replay(path, claim=your_claim)"
         )
     claim = _resolved(name if claim is None else claim)
     try:
         case = {key: read_value(value) for key, value in saved.items()}
-        _require_arguments(claim, case)
+        _require_arguments(claim, case, "its case")
         comparisons = comparisons_of(claim, case)
     except IVTheoryError as error:
         raise IVTheoryError(f"cannot replay {path}: {error}") from error
     if not comparisons:
         raise IVTheoryError(f"cannot replay {path}: the check of {claim.id} rejects its case")
-    for comparison in comparisons:
-        if not comparison.holds:
-            return Result(claim, 1, ratio_of(comparison), Counterexample(claim, case, comparison))
-    return Result(claim, 1, ratio_of(comparisons[0]), None)
+    return Result(claim, 1, checked_case(claim, case, comparisons))
+
+
+def saved_claim(path: PathLike, claims: Sequence[Claim]) -> Claim:
+    """The one of these claims that a saved case is for."""
+    name = read_document(path, kind=KIND, version=VERSION).get("claim")
+    for claim in claims:
+        if claim.id == name:
+            return claim
+    ids = " or ".join(claim.id for claim in claims)
+    raise IVTheoryError(f"{path} is for {show(name)}, and not for {ids}")
 
 
 def _resolved(claim: object) -> Claim:
@@ -65,8 +89,17 @@ def _resolved(claim: object) -> Claim:
     return claim
 
 
-def _require_arguments(claim: Claim, case: Case) -> None:
+def _require_arguments(claim: Claim, case: Case, name: str) -> None:
     try:
         inspect.signature(claim.check).bind(**case)
     except TypeError as error:
-        raise IVTheoryError(f"its case does not fit {claim.id}: {error}") from None
+        raise IVTheoryError(f"{name} does not fit {claim.id}: {error}") from None
+
+
+def _start_cases(claim: Claim, start: object) -> list[Case]:
+    if not isinstance(start, Iterable) or isinstance(start, Mapping | str):
+        raise IVTheoryError(f"start={show(start)} must be a list of cases, as in start=[case]")
+    cases = [item.case if isinstance(item, CheckedCase) else as_case(claim, item) for item in start]
+    for index, case in enumerate(cases):
+        _require_arguments(claim, case, f"start[{index}]")
+    return cases

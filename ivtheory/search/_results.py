@@ -1,7 +1,7 @@
 """What a search finds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -17,8 +17,8 @@ _MOST_LISTED_WEIGHTS = 64
 
 
 @dataclass(frozen=True, repr=False)
-class Counterexample:
-    """A case, as the keyword arguments of the claim's check, and the comparison that it fails."""
+class CheckedCase:
+    """A case, as the keyword arguments of the claim's check, and a comparison that it gave."""
 
     claim: Claim
     case: Case
@@ -31,12 +31,19 @@ class Counterexample:
             name: value for name, value in self.case.items() if isinstance(value, PiecewiseLinear)
         }
 
+    def __str__(self) -> str:
+        return f"{self.comparison}\n{case_text(self.case)}"
+
+    def __repr__(self) -> str:
+        return f"<Case of {self.claim.id}: {self.comparison}>"
+
+
+class Counterexample(CheckedCase):
+    """A case, and the comparison that it fails."""
+
     def save(self, path: PathLike) -> None:
         """Write the case as exact JSON, for `replay`."""
         write_document(path, counterexample_to_json(self), kind=KIND, version=VERSION)
-
-    def __str__(self) -> str:
-        return f"{self.comparison}\n{case_text(self.case)}"
 
     def __repr__(self) -> str:
         return f"<Counterexample to {self.claim.id}: {self.comparison}>"
@@ -46,14 +53,26 @@ class Counterexample:
 class Result:
     """The outcome of checking `examples` cases, not counting those tried while shrinking.
 
-    `tightest_ratio` is the largest `ratio` of the claim's inequality (its first comparison), or
-    that of the counterexample. It is None for an equality.
+    `tightest` is the counterexample, or else the case that came closest to breaking the claim's
+    first comparison; an equality has none. `spent` counts the cases by how they came about.
     """
 
     claim: Claim
     examples: int
-    tightest_ratio: Fraction | None
-    counterexample: Counterexample | None
+    tightest: CheckedCase | None
+    spent: Mapping[str, int] = field(default_factory=dict)
+    seconds: float = field(default=0, compare=False)
+    notices: tuple[str, ...] = ()
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        return self.tightest if isinstance(self.tightest, Counterexample) else None
+
+    @property
+    def tightest_ratio(self) -> Fraction | None:
+        if self.tightest is None or self.tightest.comparison.relation == "==":
+            return None
+        return self.tightest.comparison.ratio
 
     @property
     def verdict(self) -> Literal["no-counterexample", "counterexample"]:
@@ -68,11 +87,18 @@ class Result:
         return self.counterexample is None
 
     def __str__(self) -> str:
-        headline = f"{self.claim.id}: {summary(self)}"
-        return headline if self.counterexample is None else f"{headline}\n{self.counterexample}"
+        return "\n".join([f"{self.claim.id}: {summary(self)}", *details(self)])
 
     def __repr__(self) -> str:
         return f"<Result for {self.claim.id}: {summary(self)}>"
+
+
+def checked_case(claim: Claim, case: Case, comparisons: list[Comparison]) -> CheckedCase | None:
+    """The case with the comparison that it fails, or else with its first, if that has a slack."""
+    for comparison in comparisons:
+        if not comparison.holds:
+            return Counterexample(claim, case, comparison)
+    return None if comparisons[0].relation == "==" else CheckedCase(claim, case, comparisons[0])
 
 
 def summary(result: Result) -> str:
@@ -84,7 +110,17 @@ def summary(result: Result) -> str:
     return f"counterexample after {count}" + ("" if ratio is None else f"; ratio {brief(ratio)}")
 
 
-def counterexample_to_json(found: Counterexample) -> dict[str, Any]:
+def details(result: Result) -> list[str]:
+    """The counterexample or the tightest case, and how the search went."""
+    lines = []
+    if result.tightest is not None:
+        lines += f"{'The tightest case: ' * bool(result)}{result.tightest}".splitlines()
+    if spent := [f"{count:,} {phase}" for phase, count in result.spent.items() if count]:
+        lines.append(f"Cases: {', '.join(spent)}")
+    return [*lines, *result.notices]
+
+
+def counterexample_to_json(found: CheckedCase) -> dict[str, Any]:
     comparison = found.comparison
     return {
         "claim": found.claim.id,

@@ -1,134 +1,140 @@
-"""The search for a counterexample, which Hypothesis generates and shrinks."""
+"""The search for a counterexample: random cases, and races that climb from the best of them."""
 
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from fractions import Fraction
-
-import hypothesis
-from hypothesis import configuration, errors
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count, pairwise
+from random import Random
 
 from ivtheory._support import IVTheoryError
-from ivtheory.claims import Case, Claim, Comparison, cases, compare
-from ivtheory.search._results import Counterexample, Result, case_text
+from ivtheory.claims import Case, Claim
+from ivtheory.search._budget import Budget
+from ivtheory.search._climbing import race
+from ivtheory.search._hypothesis import isolated
+from ivtheory.search._moves import Mover
+from ivtheory.search._results import Result, checked_case
+from ivtheory.search._shrinking import shrunk
+from ivtheory.search._steering import tape_for
+from ivtheory.search._tape import Draw, size
+from ivtheory.search._trials import BLANK, Trial, Trials, comparisons_of
 
-# Hypothesis remembers every case of a run, so a long search is cut into runs of this many.
-_CASES_PER_RUN = 10_000
-
-_storage_lock = threading.RLock()
-
-
-class _Violation(Exception):
-    def __init__(self, found: Counterexample) -> None:
-        self.found = found
+_PHASES = ("given", "random", "climbed", "annealed", "rejected", "shrinking")
+_DRAWS_PER_RACE = 100
+_CLIMBERS = 8
 
 
-class _CheckError(IVTheoryError):
+class _Over(Exception):
     pass
 
 
-def search(
-    claim: Claim, examples: int, seed: int, progress: Callable[[int, int], None] | None
-) -> Result:
-    count, failed = 0, False
-    tightest: Fraction | None = None
-
-    def try_case(case: Case) -> None:
-        nonlocal count, failed, tightest
-        comparisons = comparisons_of(claim, case)
-        hypothesis.assume(comparisons)
-        if not failed:
-            count += 1
-            ratio = ratio_of(comparisons[0])
-            if ratio is not None and (tightest is None or ratio > tightest):
-                tightest = ratio
-            if progress is not None:
-                progress(count, examples)
-        for comparison in comparisons:
-            if not comparison.holds:
-                failed = True
-                raise _Violation(Counterexample(claim, case, comparison))
-
-    try:
-        with _scratch_storage():
-            for start in range(0, examples, _CASES_PER_RUN):
-                goal = min(examples, start + _CASES_PER_RUN)
-                _run(claim, try_case, goal - start, f"{seed} {start}")
-                if count < goal:
-                    break
-    except _Violation as violation:
-        return Result(claim, count, ratio_of(violation.found.comparison), violation.found)
-    except errors.Unsatisfiable:
-        pass
-    except errors.Flaky as error:
-        raise IVTheoryError(
-            f"{claim.id} has no verdict: its strategy or check gave two results for one case"
-        ) from error
-    except _CheckError as error:
-        raise IVTheoryError(str(error)) from error.__cause__
-    except Exception as error:
-        raise IVTheoryError(
-            f"{claim.id} has no verdict: the search raised {type(error).__name__}: {error}"
-        ) from error
-    if not count:
-        raise IVTheoryError(
-            f"{claim.id} has no verdict: no valid case ran, as its strategy or check rejected all"
-        )
-    return Result(claim, count, tightest, None)
+def search(claim: Claim, budget: Budget, seed: int, start: Sequence[Case]) -> Result:
+    state = _Search(claim, budget, Random(seed))
+    with isolated():
+        with suppress(_Over):
+            state.explore(state.take(start))
+        return state.result()
 
 
-def comparisons_of(claim: Claim, case: Case) -> list[Comparison]:
-    """The check's comparisons, which are none if it rejects the case. An error names the case."""
-    try:
-        return compare(claim, case)
-    except errors.UnsatisfiedAssumption:
-        return []
-    except Exception as error:
-        kind = "" if isinstance(error, IVTheoryError) else f"{type(error).__name__}: "
-        raise _CheckError(
-            f"{claim.id} has no verdict, as its check failed: {kind}{error}\n"
-            f"The case:\n{case_text(case)}"
-        ) from error
+class _Search:
+    """What it tries does not depend on the budget, so a longer search repeats a shorter one."""
+
+    def __init__(self, claim: Claim, budget: Budget, random: Random) -> None:
+        self._claim, self._budget, self._random = claim, budget, random
+        self._trials, self._mover = Trials(claim), Mover(random)
+        self._spent = dict.fromkeys(_PHASES, 0)
+        self._notices: list[str] = []
+        self._tightest: Trial | None = None
+        self._fresh: list[Trial] = []
+        self._barren = 0
+
+    def take(self, start: Sequence[Case]) -> list[Trial]:
+        """The user's cases, as far as the strategy can be steered to them."""
+        tapes = [self._tape_for(case, f"start[{index}]") for index, case in enumerate(start)]
+        return [trial for tape in tapes if (trial := self._attempt("given", tape))]
+
+    def _tape_for(self, case: Case, name: str) -> Draw:
+        tape, is_exact = tape_for(self._trials, case, self._random)
+        if not is_exact:
+            doubt = f"the strategy of {self._claim.id} could not be made to draw {name}"
+            if not all(comparisons_of(self._claim, case)):
+                raise IVTheoryError(
+                    f"{doubt}. That case breaks the claim, but may be outside its hypotheses, so "
+                    "there is no verdict. If it is inside them, widen the strategy"
+                )
+            self._notices.append(f"As {doubt}, the search began from one like it.")
+        return tape
+
+    def explore(self, given: list[Trial]) -> None:
+        race(given, 0, self._mover, self._climb, self._random)
+        for number in count():
+            for _ in range(_DRAWS_PER_RACE - len(self._fresh)):
+                self._draw()
+            comparisons = max((len(trial.comparisons) for trial in self._fresh), default=1)
+            aim = self._random.randrange(comparisons) if number else 0
+            starts = _best_of_each_size(self._fresh, aim)
+            starts += self._random.sample(given, min(len(given), 2))
+            self._fresh = []
+            race(starts, aim, self._mover, self._climb, self._random)
+
+    def _draw(self) -> None:
+        if trial := self._attempt("random", BLANK):
+            self._fresh.append(trial)
+
+    def _climb(self, guide: Draw) -> Trial | None:
+        # Random cases go on, ever more thinly, as some faults have no slope that leads to them.
+        done = self._budget.count
+        if self._spent["random"] < min(done / 3, 10 * math.sqrt(done)):
+            self._draw()
+        return self._attempt("climbed", guide)
+
+    def _attempt(self, phase: str, guide: Draw) -> Trial | None:
+        trial = self._trials.attempt(guide, self._random.getrandbits(32))
+        if trial is None:
+            self._barren += 1
+            self._spent["rejected"] += not self._trials.repeats
+        else:
+            self._barren = 0
+            self._spent[phase] += 1
+            self._keep(trial)
+            self._budget.spend(1)
+        # A strategy may have few cases, or reject nearly all. Under a clock, the latter can wait.
+        fruitless = self._trials.repeats if self._budget.seconds else self._barren
+        has_fallen = trial is not None and trial.failure is not None
+        if has_fallen or self._budget.is_spent or fruitless > 1000 + 20 * self._budget.count:
+            raise _Over
+        return trial
+
+    def _keep(self, trial: Trial) -> None:
+        if self._tightest is None or _tightness(trial) > _tightness(self._tightest):
+            self._tightest = trial
+
+    def result(self) -> Result:
+        claim, budget, trial = self._claim, self._budget, self._tightest
+        if trial is None:
+            raise IVTheoryError(
+                f"{claim.id} has no verdict: no valid case ran, as its strategy or check "
+                "rejected all"
+            )
+        if trial.failure is not None:
+            self._trials.confirm(trial)
+            trial, self._spent["shrinking"] = shrunk(self._trials, trial, budget)
+        tightest = checked_case(claim, self._trials.case_of(trial), trial.comparisons)
+        return Result(claim, budget.count, tightest, self._spent, budget.elapsed, (*self._notices,))
 
 
-def ratio_of(comparison: Comparison) -> Fraction | None:
-    return None if comparison.relation == "==" else comparison.ratio
+def _best_of_each_size(trials: list[Trial], aim: int) -> list[Trial]:
+    """The best of all are often small, and go no further."""
+    # On level ground, as for an equality, a climb is a random walk, and a few of those will do.
+    groups = _CLIMBERS if len({trial.height(aim) for trial in trials}) > 1 else 2
+    trials = sorted(trials, key=lambda trial: size(trial.tape))
+    ends = {len(trials) * index // groups for index in range(groups + 1)}
+    return [
+        max(trials[low:high], key=lambda trial: trial.height(aim))
+        for low, high in pairwise(sorted(ends))
+    ]
 
 
-def _run(claim: Claim, try_case: Callable[[Case], None], examples: int, seed: str) -> None:
-    # The parent keeps the user's own profile out of the search.
-    options = hypothesis.settings(
-        hypothesis.settings.get_profile("default"),
-        max_examples=examples,
-        backend="hypothesis",
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
-        print_blob=False,
-        report_multiple_bugs=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-
-    @hypothesis.seed(seed)
-    @options
-    @hypothesis.given(cases(claim))
-    def run(case: Case) -> None:
-        try_case(case)
-
-    run()
-
-
-@contextmanager
-def _scratch_storage() -> Iterator[None]:
-    """Hypothesis caches in ./.hypothesis even with no database, so lend it a temporary folder."""
-    with _storage_lock, tempfile.TemporaryDirectory(prefix="ivtheory-") as folder:
-        home = configuration.storage_directory(intent_to_write=False)
-        configuration.set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            # Older releases give the path itself.
-            configuration.set_hypothesis_home_dir(getattr(home, "path", None) or str(home))
+def _tightness(trial: Trial) -> tuple[object, ...]:
+    ratio = trial.comparisons[0].ratio
+    nearness = trial.height(0) if ratio is None else ratio
+    return trial.failure is not None, ratio is not None, nearness, -size(trial.tape)

@@ -14,7 +14,7 @@ import ivtheory as iv
 from ivtheory import strategies
 from ivtheory.algebra import slope_variability
 from ivtheory.claims import Claim, Comparison
-from ivtheory.search import _search, check, replay
+from ivtheory.search import check, replay
 
 
 def conjecture(check, strategy=None, **options):
@@ -47,8 +47,7 @@ def test_shrinking_is_not_counted_and_a_later_comparison_can_fail():
     assert result.examples < 10
 
 
-def test_a_long_search_is_cut_into_runs_that_differ(monkeypatch):
-    monkeypatch.setattr(_search, "_CASES_PER_RUN", 20)
+def test_cases_differ_and_progress_hears_of_each():
     seen, steps = set(), []
     claim = conjecture(lambda n: seen.add(n) or Comparison(0, "<=", 1))
     assert check(claim, examples=70, progress=lambda *step: steps.append(step)).examples == 70

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from hypothesis import strategies as st
-
 from ivtheory.bounds import lipschitz_bound
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import CASES_TO_REFUTE, TEMPTING, BuiltIn
@@ -14,26 +12,6 @@ from ivtheory.claims.strategies import along_lines, functions, matrices, maxmin_
 from ivtheory.networks import Network
 
 Vector = Sequence[Fraction]
-
-_SMALL = st.sampled_from([0, 1, -1, 2, -2])
-
-# The spectral limit holds with one hidden layer or one unit, and k_2 is loose where weights differ
-# in size. So the search goes to the smallest nets that are left.
-_SIGN_NETS = networks(
-    max_inputs=1,
-    min_width=2,
-    max_width=2,
-    min_hidden_layers=2,
-    max_hidden_layers=2,
-    weights=st.sampled_from([1, -1]),
-    biases=_SMALL,
-)
-_SHALLOW_NETS = networks(
-    max_inputs=1, min_width=2, max_width=3, max_hidden_layers=1, weights=_SMALL, biases=_SMALL
-)
-_MAXMIN_NETS = maxmin_networks(
-    max_inputs=1, max_width=2, max_hidden_layers=1, weights=_SMALL, biases=_SMALL
-)
 
 
 def _spectral(net: Network, point: Vector, direction: Vector) -> Comparison:
@@ -68,7 +46,7 @@ CLAIMS = (
         "Theorem 4.9 holds for the spectral bound too: with |d|_2 = 1, I(h') <= 2 k_2",
         source="the remark after Theorem 4.9",
         expected="false",
-        strategy=along_lines(_SIGN_NETS, p=2),
+        strategy=along_lines(networks(), p=2),
         check=_spectral,
         examples=CASES_TO_REFUTE,
         page="errata",
@@ -102,7 +80,7 @@ CLAIMS = (
         "I(h') is at most twice the true Lipschitz constant of h",
         source=TEMPTING,
         expected="false",
-        strategy=along_lines(_SHALLOW_NETS),
+        strategy=along_lines(networks()),
         check=_true_lipschitz,
         examples=CASES_TO_REFUTE,
         page="tempting",
@@ -112,7 +90,7 @@ CLAIMS = (
         "Theorem 4.9 holds for the paired bound: I(h') <= 2 k_paired",
         source=TEMPTING,
         expected="false",
-        strategy=along_lines(_SHALLOW_NETS),
+        strategy=along_lines(networks()),
         check=_paired_twice,
         examples=CASES_TO_REFUTE,
         page="tempting",
@@ -122,7 +100,7 @@ CLAIMS = (
         "Theorem 4.9 holds for MaxMin (GroupSort-2) nets: I(h') <= 2 k_inf",
         source=TEMPTING,
         expected="false",
-        strategy=along_lines(_MAXMIN_NETS),
+        strategy=along_lines(maxmin_networks()),
         check=_maxmin,
         examples=CASES_TO_REFUTE,
         page="tempting",

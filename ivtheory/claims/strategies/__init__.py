@@ -1,25 +1,31 @@
-"""Hypothesis strategies: the public ones, and the parts that the built-in claims share."""
+"""Hypothesis strategies: the public ones, and the parts that the catalogue and the search use."""
 
-from ivtheory.claims.strategies._functions import (
+from ivtheory.claims.strategies._chains import Chains, maxmin_networks, networks
+from ivtheory.claims.strategies._functions import Functions, functions
+from ivtheory.claims.strategies._graphs import graph_networks
+from ivtheory.claims.strategies._lines import Lines, along_lines, in_every_norm, norm
+from ivtheory.claims.strategies._numbers import (
+    Matrices,
+    Vectors,
     draw_number,
-    functions,
     intervals,
+    matrices,
     positive_rationals,
     rationals,
     rows,
 )
-from ivtheory.claims.strategies._networks import (
-    along_lines,
-    graph_networks,
-    in_every_norm,
-    matrices,
-    maxmin_networks,
-    networks,
-    norm,
-)
 from ivtheory.claims.strategies._rewritings import rewritings
+from ivtheory.claims.strategies._tabular import Table, Tables, Tabular
 
 __all__ = [
+    "Chains",
+    "Functions",
+    "Lines",
+    "Matrices",
+    "Table",
+    "Tables",
+    "Tabular",
+    "Vectors",
     "along_lines",
     "draw_number",
     "functions",

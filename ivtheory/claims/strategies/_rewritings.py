@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from ivtheory.claims.strategies._functions import draw_number, positive_rationals
+from ivtheory.claims.strategies._numbers import positive_rationals, rationals
 from ivtheory.networks import Network, relu_layers
 
 
@@ -15,7 +15,7 @@ def rewritings(draw: st.DrawFn, nets: st.SearchStrategy[Network]) -> Network:
     for _ in range(draw(st.integers(0, 3))):
         depth = draw(st.integers(0, len(layers) - 2))
         unit = draw(st.integers(0, len(biases[depth]) - 1))
-        scale, share = draw(positive_rationals()), draw_number(draw)
+        scale, share = draw(positive_rationals()), draw(rationals())
         weights[depth].append([scale * weight for weight in weights[depth][unit]])
         biases[depth].append(scale * biases[depth][unit])
         for row in weights[depth + 1]:
