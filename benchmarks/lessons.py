@@ -1,82 +1,143 @@
 """How long each lesson takes to redraw after a move: `python -m benchmarks.lessons`.
 
-A frame is one mouse event, the lesson's exact arithmetic, and the finished picture in memory. For a
-browser it is also encoded as PNG. Times are this process's CPU time, so that other work on the
-machine counts for little; showing the picture on a screen is not included.
+The mouse drags every control to random places, and fills a sketch with points. A move counts if it
+changes a value. In a window, its time is this process's CPU time until the picture is in memory. In
+Chromium it is the wall time from the mouse's event until the page has painted Python's answer.
 """
 
 import argparse
 import platform
 import random
+import tempfile
 import time
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.backend_bases import MouseButton, MouseEvent
+from playwright.sync_api import Browser, Page
 
-from ivtheory.lessons import LESSONS, Lesson, open_lesson
-from ivtheory.lessons._browser import web_manager
-from ivtheory.lessons._controls import Points
+from benchmarks.browsing import SETTLED, chromium, hosted, served
+from ivtheory.lessons import LESSONS, course_of, open_lesson
 
-TARGET_MS = 50
-MOVES_PER_DRAG = 10
+MOVES_PER_DRAG = 4
+DRAGS_PER_SKETCH = 4
+
+# A task queued from an animation frame runs once that frame has been laid out and painted.
+STOPWATCH = """() => {
+    const lesson = document.querySelector(".lesson");
+    const values = () => JSON.stringify({ ...sessionStorage });
+    let start, before;
+    addEventListener("pointermove", (event) => {
+        [start, before] = [event.timeStamp, values()];
+        window.lap = null;
+    }, true);
+    new MutationObserver(() => {
+        if (lesson.ariaBusy === "true" || values() === before) return;
+        window.lap = new Promise((done) => requestAnimationFrame(
+            () => setTimeout(() => done(performance.now() - start))
+        ));
+    }).observe(lesson, { attributeFilter: ["aria-busy"] });
+}"""
+
+Box = tuple[float, float, float, float]
 
 
-def drags(lesson: Lesson, chance: random.Random) -> Iterator[tuple[str, Any]]:
-    """Endless mouse events at random places on every control. They fill a sketch with points."""
-    controls = list(lesson._controls.values())
+def drags(tracks: list[Box], sketches: list[Box]) -> Iterator[tuple[str, float, float]]:
+    """Endless mouse events at random pixels of the boxes (left, bottom or top, width, height)."""
+    chance = random.Random(0)
     while True:
-        for control in controls:
-            ax = control._ax if isinstance(control, Points) else control._widget.ax
-            for _ in range(3 if isinstance(control, Points) else 1):
-                for kind in ["button_press", *["motion_notify"] * MOVES_PER_DRAG, "button_release"]:
-                    yield kind, ax.transAxes.transform((chance.random(), chance.random()))
-            if isinstance(control, Points):
-                yield "button_press", ax.transData.transform(np.array(control.value[0], float))
-                for _ in range(MOVES_PER_DRAG):
-                    yield (
-                        "motion_notify",
-                        ax.transAxes.transform((chance.random(), chance.random())),
-                    )
-                yield "button_release", (0, 0)
+        for x, y, width, height in tracks + sketches * DRAGS_PER_SKETCH:
+            for kind in ["button_press", *["motion_notify"] * MOVES_PER_DRAG, "button_release"]:
+                yield kind, x + width * chance.random(), y + height * chance.random()
 
 
-def measure(name: str, frames: int) -> tuple[list[float], list[float]]:
-    """Milliseconds for each frame in a window, and in a browser. Idle events are not frames."""
+def in_window(name: str) -> Iterator[float]:
     lesson = open_lesson(name)
-    canvas = web_manager(lesson.figure).canvas
+    canvas = lesson.figure.canvas
     canvas.draw()
-    canvas.get_diff_image()
-    window: list[float] = []
-    browser: list[float] = []
-    events = drags(lesson, random.Random(0))
-    while len(window) < frames:
-        kind, (x, y) = next(events)
+    assert lesson._window is not None
+    boxes: dict[str, list[Box]] = {"Track": [], "Handles": [], "TextLine": []}
+    for widget in lesson._window.widgets.values():
+        boxes[type(widget).__name__].append(widget.ax.bbox.bounds)
+    for count, (kind, x, y) in enumerate(drags(boxes["Track"], boxes["Handles"])):
+        if count % 120 == 119:
+            lesson.reset()
         before, start = lesson.report, time.process_time()
-        event = MouseEvent(f"{kind}_event", canvas, x, y, MouseButton.LEFT)
+        event = MouseEvent(f"{kind}_event", canvas, round(x), round(y), MouseButton.LEFT)
         canvas.callbacks.process(event.name, event)
         if lesson.report is not before:
             canvas.draw()
-            window.append(1000 * (time.process_time() - start))
-            canvas.get_diff_image()
-            browser.append(1000 * (time.process_time() - start))
-    return window, browser
+            yield 1000 * (time.process_time() - start)
+
+
+def in_page(page: Page, address: str, name: str) -> Iterator[float]:
+    page.goto(f"{address}#/{name}")
+    page.wait_for_selector(f"{SETTLED}[data-name={name}]")
+    page.evaluate(STOPWATCH)
+    tracks, sketches = (
+        [_box(part.bounding_box()) for part in page.locator(selector).all()]
+        for selector in ("[type=range]", ".handles")
+    )
+    for count, (kind, x, y) in enumerate(drags(tracks, sketches)):
+        if count % 120 == 119:
+            page.get_by_role("button", name="Reset").dispatch_event("click")
+            page.wait_for_selector(SETTLED)
+        page.mouse.move(x, y)
+        page.wait_for_selector(SETTLED)
+        if lap := page.evaluate("window.lap"):
+            yield lap
+        if kind != "motion_notify":
+            (page.mouse.down if kind == "button_press" else page.mouse.up)()
+            page.wait_for_selector(SETTLED)
+
+
+def measure_page(browser: Browser, address: str, moves: int) -> tuple[float, list[str]]:
+    """Seconds until a lesson is live in a browser with no cache, and each lesson's times."""
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        page = context.new_page()
+        page.set_default_timeout(300_000)
+        start = time.perf_counter()
+        page.goto(f"{address}#/budget")
+        page.wait_for_selector(SETTLED)
+        seconds, cells = time.perf_counter() - start, []
+        for name in LESSONS:
+            cells.append(_summary(in_page(page, address, name), moves))
+            page.mouse.up()
+        return seconds, cells
+
+
+def _box(box: Any) -> Box:
+    return box["x"], box["y"], box["width"], box["height"]
+
+
+def _summary(times: Iterator[float], moves: int) -> str:
+    median, slow = np.percentile([*islice(times, moves)], [50, 95])
+    return f"{median:.0f} ({slow:.0f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=150)
-    frames = parser.parse_args().frames
-    print(f"Python {platform.python_version()}, matplotlib {matplotlib.__version__}, 1200 × 700")
-    print(f"CPU ms a frame, median (95th percentile) of {frames}; the aim is under {TARGET_MS}\n")
-    print("| lesson | window | browser |\n| --- | --- | --- |")
-    for name in LESSONS:
-        cells = (
-            f"{np.median(ms):.0f} ({np.percentile(ms, 95):.0f})" for ms in measure(name, frames)
-        )
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    parser.add_argument("--moves", type=int, default=40)
+    moves = parser.parse_args().moves
+    rows = {"window": [_summary(in_window(name), moves) for name in LESSONS]}
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        site = Path(scratch, "site")
+        size = course_of([]).export(site, print)
+        with served() as (address, _):
+            _, rows["served"] = measure_page(browser, address, moves)
+        with hosted(site) as address:
+            seconds, rows["exported"] = measure_page(browser, address, moves)
+        print(f"Python {platform.python_version()}, matplotlib {matplotlib.__version__}, ", end="")
+        print(f"Chromium {browser.version}")
+    print(f"The exported site has {size / 1e6:.1f} MB, and a lesson is live in {seconds:.1f} s.")
+    print(f"Milliseconds a move: median (95th percentile) of {moves}\n")
+    print(f"| lesson | {' | '.join(rows)} |\n{'| --- ' * (len(rows) + 1)}|")
+    for name, *cells in zip(LESSONS, *rows.values(), strict=True):
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,20 @@
-"""Interactive lessons, and the few parts from which a teacher builds another."""
+"""Interactive lessons, and the few parts from which a teacher builds another.
 
-from ivtheory.lessons._catalogue import LESSONS, open_lesson, script_of
+`__all__` is public. The other names are for the commands.
+"""
+
+from ivtheory.lessons._catalogue import (
+    LESSONS,
+    course_of as course_of,
+    open_lesson,
+    script_of as script_of,
+)
 from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._sidebar import Report
+from ivtheory.lessons._marking import (
+    Mark as Mark,
+    mark_folder as mark_folder,
+    write_marks as write_marks,
+)
+from ivtheory.lessons._report import Report
 
-__all__ = [
-    "LESSONS",
-    "Lesson",
-    "Report",
-    "open_lesson",
-    "script_of",
-]
+__all__ = ["LESSONS", "Lesson", "Report", "open_lesson"]

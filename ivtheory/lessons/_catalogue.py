@@ -1,13 +1,17 @@
-"""The lessons that come with ivtheory, and opening one by name, script or saved file."""
+"""The lessons that come with ivtheory, opening one by name, script or saved file, and a course."""
 
 import os
 import runpy
 import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
 from ivtheory._support import IVTheoryError, PathLike, show
-from ivtheory.lessons._lesson import Lesson, read_saved
+from ivtheory.lessons._lesson import Lesson
+from ivtheory.lessons._work import read_work
 
 LESSONS = MappingProxyType(
     {
@@ -18,8 +22,41 @@ LESSONS = MappingProxyType(
         "price": "Draw a function, and see each family's cheapest net.",
         "spectral": "Widen a net, and watch the paper's remark on spectral norms fail.",
         "certificates": "Move labelled points, and compare the certified radius with c/2.",
+        "sorting": "Place cones, and see a net that sorts escape the limit.",
     }
 )
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A lesson as it was opened, and the way to build another for each student."""
+
+    lesson: Lesson
+    build: Callable[[], Lesson]
+    script: Path | None = None
+
+
+@dataclass(frozen=True)
+class Course:
+    """The lessons by name, in order. `first` is the first of those that were asked for."""
+
+    lessons: dict[str, Opened]
+    first: str | None
+
+    def build(self, name: str) -> Lesson:
+        if name not in self.lessons:
+            raise IVTheoryError(f"the course has no lesson {show(name)}; give its script too")
+        return self.lessons[name].build()
+
+    def serve(self, ready: Callable[[str], object], *, ports: Sequence[int]) -> None:
+        from ivtheory.lessons._web._server import serve
+
+        serve(self, ready, ports=ports)
+
+    def export(self, folder: PathLike, notify: Callable[[str], object]) -> int:
+        from ivtheory.lessons._web._export import export
+
+        return export(self, folder, notify)
 
 
 def open_lesson(source: PathLike | int) -> Lesson:
@@ -27,22 +64,21 @@ def open_lesson(source: PathLike | int) -> Lesson:
 
     A script is run, and must define `build()`. A saved file can only name a built-in lesson.
     """
-    if not isinstance(source, str | os.PathLike):
-        source = str(source)
-    suffix = Path(source).suffix.lower()
-    if suffix == ".py":
-        return _built_by(Path(source))
-    if suffix != ".json":
-        return _built_by(script_of(str(source)))
-    name, _ = read_saved(source)
-    if name not in LESSONS:
-        raise IVTheoryError(
-            f"{source} is from the lesson {show(name)}, which is not built in; open its script, "
-            "as in `ivtheory teach SCRIPT.py --restore FILE.json`"
-        )
-    lesson = _built_by(script_of(name))
-    lesson.restore(source)
-    return lesson
+    return _open(source).lesson
+
+
+def course_of(sources: Sequence[PathLike], *, only: bool = False) -> Course:
+    """The built-in lessons and then these, or `only` these. One of the same name replaces ours."""
+    named: dict[str, Opened] = {}
+    for source in sources:
+        opened = _open(source)
+        if named.setdefault(opened.lesson.name, opened) is not opened:
+            raise IVTheoryError(
+                f"{source} is a second lesson named {show(opened.lesson.name)}; each needs its own "
+                "name, which is the first argument of Lesson"
+            )
+    ours = {name: named.get(name) or _open(name) for name in (() if only else LESSONS)}
+    return Course(ours | named, next(iter(named), None))
 
 
 def script_of(name: str) -> Path:
@@ -56,25 +92,51 @@ def script_of(name: str) -> Path:
     return Path(__file__).with_name("_scripts") / f"{known}.py"
 
 
-def _built_by(script: Path) -> Lesson:
+def _open(source: PathLike | int) -> Opened:
+    if not isinstance(source, str | os.PathLike):
+        source = str(source)
+    suffix = Path(source).suffix.lower()
+    if suffix == ".py":
+        return _run(Path(source))
+    if suffix != ".json":
+        return _run(script_of(str(source)))
+    work = read_work(source)
+    if work.lesson not in LESSONS:
+        raise IVTheoryError(
+            f"{source} is from the lesson {show(work.lesson)}, which is not built in; open its "
+            "script, as in `ivtheory teach SCRIPT.py --restore FILE.json`"
+        )
+    opened = _run(script_of(work.lesson))
+    opened.lesson._resume(work, source)
+    return opened
+
+
+def _run(script: Path) -> Opened:
     if not script.is_file():
         raise IVTheoryError(f"cannot run {script}: there is no such file")
+    with blaming(script):
+        defined = runpy.run_path(str(script)).get("build")
+
+    def build() -> Lesson:
+        with blaming(script):
+            lesson = defined() if callable(defined) else None
+        if not isinstance(lesson, Lesson):
+            raise IVTheoryError(f"{script} must define build(), which returns a Lesson")
+        return lesson
+
+    return Opened(build(), build, script)
+
+
+@contextmanager
+def blaming(script: Path) -> Iterator[None]:
+    """Turn any error into a refusal, with the last line of the script that led to it."""
     try:
-        build = runpy.run_path(str(script)).get("build")
-        lesson = build() if callable(build) else None
+        yield
     except Exception as error:
-        raise IVTheoryError(_blame(script, error)) from error
-    if not isinstance(lesson, Lesson):
-        raise IVTheoryError(f"{script} must define build(), which returns a Lesson")
-    return lesson
-
-
-def _blame(script: Path, error: Exception) -> str:
-    """The error, with the last line of the script that led to it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if frame.filename == str(script)]
-    message = str(error)
-    if isinstance(error, SyntaxError) and error.filename == str(script):
-        lines, message = [error.lineno], error.msg
-    place = f"{script}, line {lines[-1]}" if lines else str(script)
-    return f"{place}: {type(error).__name__}: {message}"
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(script)]
+        message = str(error)
+        if isinstance(error, SyntaxError) and error.filename == str(script):
+            lines, message = [error.lineno], error.msg
+        place = f"{script}, line {lines[-1]}" if lines else str(script)
+        raise IVTheoryError(f"{place}: {type(error).__name__}: {message}") from error

@@ -1,28 +1,25 @@
-"""What a student can move. Every control holds exact values, on a grid."""
+"""What a student can move. Every control holds exact values, and knows nothing of how it looks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
-
-import numpy as np
-from matplotlib import widgets
-from matplotlib.axes import Axes
-from matplotlib.backend_bases import MouseButton
-from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
 
 from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import Number, brief, exact_text, to_fraction
-from ivtheory.plots import COLORS, NORMAL, figure_of, number, plain
+from ivtheory.lessons._panel import Panel
+from ivtheory.scenes import Pair, number
 
 Range = tuple[Number, Number, Number]
 """The least value, the greatest, and the step."""
 Point = tuple[Fraction, Fraction]
-_Value = TypeVar("_Value", Fraction, str)
+_Value = TypeVar("_Value")
 
 _MOST_STEPS = 10_000
-_REACH_IN_INCHES = 0.14
+_MOST_LETTERS = 200
 
 
 def _as_typed(value: object, name: str) -> Fraction:
@@ -46,197 +43,178 @@ class Grid:
             raise LimitError(f"{name}={show(span)} has more than {_MOST_STEPS:,} steps")
         return cls(tuple(low + index * step for index in range(count + 1)))
 
-    def nearest(self, value: float) -> Fraction:
-        low, second = self.values[:2]
-        index = round((value - low) / (second - low))
+    @property
+    def step(self) -> Fraction:
+        return self.values[1] - self.values[0]
+
+    def nearest(self, value: float | Fraction) -> Fraction:
+        index = round((value - self.values[0]) / self.step)
         return self.values[min(max(index, 0), len(self.values) - 1)]
 
     def member(self, value: object, name: str) -> Fraction:
         exact = _as_typed(value, name)
-        if exact not in self.values:
-            low, high, step = self.values[0], self.values[-1], self.values[1] - self.values[0]
-            raise IVTheoryError(
-                f"{name} is {brief(exact)}, but must be from {low} to {high} in steps of {step}"
-            )
+        if exact != self.nearest(exact):
+            raise IVTheoryError(f"{name} is {brief(exact)}, but must be {self}")
         return exact
 
+    def __str__(self) -> str:
+        return f"from {self.values[0]} to {self.values[-1]} in steps of {self.step}"
 
-class Slider(Generic[_Value]):
-    """A slider, made by `Lesson.slider` or `Lesson.choice`. Read or set its `value`."""
 
-    def __init__(
-        self,
-        ax: Axes,
-        label: str,
-        options: Sequence[_Value],
-        read: Callable[[object], _Value],
-        start: object,
-        changed: Callable[[], None],
-    ) -> None:
-        self._options: Sequence[_Value] = options
-        self._read: Callable[[object], _Value] = read
-        self._changed = changed
-        self._widget = widgets.Slider(
-            ax,
-            plain(label),
-            0,
-            len(options) - 1,
-            valinit=options.index(read(start)),
-            valstep=1,
-            initcolor="none",
-            track_color=COLORS.pale,
-            handle_style={"facecolor": COLORS.blue, "edgecolor": "white", "size": 13},
-        )
-        self._widget.poly.set_visible(False)
-        self._widget.vline.set_visible(False)
-        before, after = (
-            offset_copy(ax.transAxes, figure_of(ax), gap, units="points") for gap in (-5, 5)
-        )
-        self._widget.label.set(size=NORMAL, color=COLORS.ink, x=0, transform=before)
-        self._widget.valtext.set(size=NORMAL, color=COLORS.ink, x=1, transform=after, animated=True)
-        # The handle at either end overhangs the track, and must still take a click.
-        overhang = 0.06 * (len(options) - 1)
-        ax.set_xlim(-overhang, len(options) - 1 + overhang)
-        self._widget.drawon = False
-        for line in ax.lines:
-            line.set_animated(True)
-        self._widget.on_changed(self._moved)
-        self._write_value()
+class Control(ABC, Generic[_Value]):
+    """Read or set its `value`."""
+
+    def __init__(self, label: str, start: object, changed: Callable[[], None]) -> None:
+        self._label, self._changed = label, changed
+        self._start = self._value = self._read(start)
 
     @property
     def value(self) -> _Value:
-        return self._options[int(self._widget.val)]
+        return copy(self._value)
 
     @value.setter
     def value(self, value: object) -> None:
-        self._widget.set_val(self._options.index(self._read(value)))
-
-    def _moved(self, _: float) -> None:
-        self._write_value()
+        self._value = self._read(value)
         self._changed()
 
-    def _write_value(self) -> None:
-        value = self.value
-        self._widget.valtext.set_text(plain(value) if isinstance(value, str) else number(value))
+    @abstractmethod
+    def _read(self, value: object) -> _Value:
+        """The value as this control holds it, or a refusal."""
+
+    def _saved(self) -> object:
+        return self._value
+
+
+class Slider(Control[Fraction]):
+    """Made by `Lesson.slider`."""
+
+    def __init__(self, label: str, start: object, changed: Callable[[], None], grid: Grid) -> None:
+        self._grid, self._options = grid, grid.values
+        super().__init__(label, start, changed)
+
+    def _read(self, value: object) -> Fraction:
+        return self._grid.member(value, self._label)
 
     def _saved(self) -> str:
-        value = self.value
-        return value if isinstance(value, str) else exact_text(value)
+        return exact_text(self._value)
 
 
-class Points:
-    """Points to drag, made by `Lesson.points`. Their `value` is a list of pairs, left to right.
+class Choice(Control[str]):
+    """Made by `Lesson.choice`."""
 
-    A click on empty space adds a point, and a right click or a shift-click removes one. No two
-    share an x, so they always lie on a function.
+    def __init__(self, label: str, changed: Callable[[], None], options: Sequence[str]) -> None:
+        self._options = tuple(options)
+        if len(self._options) < 2 or not all(isinstance(word, str) for word in self._options):
+            raise IVTheoryError(f"options={show(options)} must be two or more strings")
+        super().__init__(label, self._options[0], changed)
+
+    def _read(self, value: object) -> str:
+        if value not in self._options:
+            raise IVTheoryError(
+                f"{self._label} is {show(value)}, but must be one of {show(self._options)}"
+            )
+        return str(value)
+
+
+class Text(Control[str]):
+    """Made by `Lesson.text`."""
+
+    def _read(self, value: object) -> str:
+        if not isinstance(value, str) or len(value) > _MOST_LETTERS or not _is_one_line(value):
+            raise IVTheoryError(
+                f"{self._label} is {show(value)}, but must be one line of text, of at most "
+                f"{_MOST_LETTERS} characters"
+            )
+        return value
+
+
+def _is_one_line(text: str) -> bool:
+    return "".join(text.split()).isprintable() and len(text.splitlines()) <= 1
+
+
+class Points(Control[list[Point]]):
+    """Made by `Lesson.points`. Their `value` is a list of pairs, left to right.
+
+    No two share an x, so they always lie on a function. Each edit returns the index that the
+    edited point then has, and one that cannot be made is refused in words for the student.
     """
 
     def __init__(
         self,
-        ax: Axes,
         label: str,
         start: object,
+        changed: Callable[[], None],
+        panel: Panel,
         grids: tuple[Grid, Grid],
         count: tuple[int, int],
-        changed: Callable[[], None],
-        tell: Callable[[str], None],
     ) -> None:
-        self._ax, self._label, self._grids, self._count = ax, label, grids, count
-        self._changed, self._tell = changed, tell
-        self._heights = dict(self._read(start))
-        self._held: Fraction | None = None
-        self._handles = Line2D([], [], linestyle="none", marker="o", markersize=10, zorder=8)
-        self._handles.set(mfc="white", mec=COLORS.ink, mew=1.8, animated=True)
-        ax.add_line(self._handles)
-        self._place_handles()
-        canvas = figure_of(ax).canvas
-        canvas.mpl_connect("button_press_event", self._press)
-        canvas.mpl_connect("motion_notify_event", self._move)
-        canvas.mpl_connect("button_release_event", self._release)
+        self._panel, self._count = panel, count
+        self._across, self._up = grids
+        super().__init__(label, start, changed)
 
-    @property
-    def value(self) -> list[Point]:
-        return sorted(self._heights.items())
-
-    @value.setter
-    def value(self, points: object) -> None:
-        self._heights, self._held = dict(self._read(points)), None
-        self._update()
-
-    def _read(self, points: object) -> list[Point]:
-        rows: list[Any] = list(points) if isinstance(points, Iterable) else [points]
+    def _read(self, value: object) -> list[Point]:
+        rows: list[Any] = list(value) if isinstance(value, Iterable) else [value]
         if not all(isinstance(row, tuple | list) and len(row) == 2 for row in rows):
-            raise IVTheoryError(f"{self._label} is {show(points)}, but must be a list of pairs")
+            raise IVTheoryError(f"{self._label} is {show(value)}, but must be a list of pairs")
         least, most = self._count
         if not least <= len(rows) <= most:
             raise IVTheoryError(f"{self._label} needs {least} to {most} points, not {len(rows)}")
-        across, up = self._grids
-        exact = [
-            (across.member(x, f"an x in {self._label}"), up.member(y, f"a y in {self._label}"))
-            for x, y in rows
-        ]
+        exact = [self._point(x, y) for x, y in rows]
         if len(dict(exact)) < len(exact):
             raise IVTheoryError(f"two points of {self._label} share an x; each needs its own")
-        return exact
+        return sorted(exact)
 
     def _saved(self) -> list[list[str]]:
-        return [[exact_text(x), exact_text(y)] for x, y in self.value]
+        return [[exact_text(x), exact_text(y)] for x, y in self._value]
 
-    def _press(self, event: Any) -> None:
-        self._held = None
-        if event.inaxes is not self._ax or event.button == MouseButton.MIDDLE:
-            return
-        near = self._within_reach(event)
-        if event.button == MouseButton.RIGHT or "shift" in event.modifiers:
-            if near is not None:
-                self._remove(near)
-        elif near is not None:
-            self._held = near
-        else:
-            self._add(*self._snapped(event))
+    def _point(self, x: object, y: object) -> Point:
+        across = self._across.member(x, f"an x in {self._label}")
+        return across, self._up.member(y, f"a y in {self._label}")
 
-    def _add(self, x: Fraction, y: Fraction) -> None:
-        if x not in self._heights and len(self._heights) >= self._count[1]:
-            self._tell(f"There is room for {self._count[1]} points. Right-click one to remove it.")
-            return
-        self._heights[x], self._held = y, x
-        self._update()
+    def _snapped(self, place: Pair | Point) -> Point:
+        return self._across.nearest(place[0]), self._up.nearest(place[1])
 
-    def _remove(self, x: Fraction) -> None:
-        if len(self._heights) <= self._count[0]:
-            self._tell(f"That point stays: this lesson needs at least {self._count[0]}.")
-            return
-        del self._heights[x]
-        self._update()
+    def _add(self, place: Pair | Point) -> int:
+        if len(self._value) >= self._count[1]:
+            raise IVTheoryError(f"There is room for {self._count[1]} points. Remove one first.")
+        return self._put(self._snapped(place), self._value)
 
-    def _move(self, event: Any) -> None:
-        if self._held is None:
-            return
-        x, y = self._snapped(event)
-        if x in self._heights:
-            x = self._held
-        if (x, y) != (self._held, self._heights[self._held]):
-            del self._heights[self._held]
-            self._heights[x], self._held = y, x
-            self._update()
+    def _add_anywhere(self) -> int:
+        """Add a point in the middle of the widest gap."""
+        grid, heights = self._across, [y for _, y in self._value]
+        walls = [grid.values[0] - grid.step, *dict(self._value), grid.values[-1] + grid.step]
+        ends = zip(walls, [heights[0], *heights, heights[-1]], strict=True)
+        left, right = max(pairwise(ends), key=lambda gap: gap[1][0] - gap[0][0])
+        return self._add(((left[0] + right[0]) / 2, (left[1] + right[1]) / 2))
 
-    def _release(self, _: object) -> None:
-        self._held = None
+    def _remove(self, index: int) -> int:
+        if len(self._value) <= self._count[0]:
+            raise IVTheoryError(f"That point stays: this lesson needs at least {self._count[0]}.")
+        self.value = self._without(index)
+        return max(index - 1, 0)
 
-    def _snapped(self, event: Any) -> Point:
-        x, y = self._ax.transData.inverted().transform((event.x, event.y))
-        return self._grids[0].nearest(float(x)), self._grids[1].nearest(float(y))
+    def _drag(self, index: int, place: Pair | Point) -> int:
+        """A point dropped on another's x keeps its own, and takes the height."""
+        (x, y), others = self._snapped(place), self._without(index)
+        point = self._value[index][0] if x in dict(others) else x, y
+        return index if point == self._value[index] else self._put(point, others)
 
-    def _within_reach(self, event: Any) -> Fraction | None:
-        points = self.value
-        pixels = self._ax.transData.transform(np.array(points, dtype=float))
-        distances = np.hypot(*(pixels - (event.x, event.y)).T)
-        reach = _REACH_IN_INCHES * figure_of(self._ax).dpi
-        return points[int(distances.argmin())][0] if distances.min() <= reach else None
+    def _nudge(self, index: int, right: int, up: int) -> int:
+        """Move by steps of the grid, and on past any point that is in the way."""
+        (x, y), others = self._value[index], dict(self._without(index))
+        x += right * self._across.step
+        while x in others:
+            x += right * self._across.step
+        return self._drag(index, (x, y + up * self._up.step))
 
-    def _place_handles(self) -> None:
-        self._handles.set_data(*np.array(self.value, dtype=float).T)
+    def _type(self, index: int, x: object, y: object) -> int:
+        return self._put(self._point(x, y), self._without(index))
 
-    def _update(self) -> None:
-        self._place_handles()
-        self._changed()
+    def _put(self, point: Point, others: list[Point]) -> int:
+        if point[0] in dict(others):
+            raise IVTheoryError(f"There is a point at {number(point[0])} already. Move that one.")
+        self.value = [*others, point]
+        return sum(x < point[0] for x, _ in others)
+
+    def _without(self, index: int) -> list[Point]:
+        return self._value[:index] + self._value[index + 1 :]

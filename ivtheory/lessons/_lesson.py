@@ -1,43 +1,30 @@
 """A lesson: panels, controls, and one function that redraws them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
-from itertools import count as count_from
-from os.path import lexists
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from ivtheory._support import (
-    IVTheoryError,
-    PathLike,
-    read_document,
-    require_integer,
-    show,
-    write_document,
-)
+from ivtheory._support import IVTheoryError, LimitError, PathLike, require_integer, show
 from ivtheory.algebra import Number
-from ivtheory.lessons._controls import Grid, Points, Range, Slider
-from ivtheory.lessons._figure import LiveFigure
-from ivtheory.lessons._panel import Panel
-from ivtheory.lessons._sidebar import Report, Sidebar, shown_numbers
-from ivtheory.lessons._window import open_window
-from ivtheory.plots import COLORS, NORMAL, plain, save_figure, style_axes, wrapped
+from ivtheory.lessons._controls import Choice, Control, Grid, Points, Range, Slider, Text
+from ivtheory.lessons._panel import Layout, Panel
+from ivtheory.lessons._report import MOST_NUMBERS, Report, shown_numbers
+from ivtheory.lessons._work import Work, read_work, write_work
 
-_VERSION = 1
-_EXPLANATION_LETTERS = 146
-_SLIDER_ROW = 0.042
-_LEFT, _RIGHT = 0.06, 0.695
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ivtheory.lessons._window import Window
+
+_Control = TypeVar("_Control", bound=Control[Any])
 
 
 class Lesson:
-    """An interactive figure. Add panels and controls, then give `on_change` a drawing function.
+    """Add panels and controls, then give `on_change` a drawing function.
 
-    `grid` is the rows and columns of panels. `name` names the files that Save writes.
+    `grid` is the rows and columns of panels. `name` names the files that Save writes. In the
+    sentences, mathematics goes between backticks.
     """
 
     def __init__(
@@ -47,39 +34,38 @@ class Lesson:
         title: str,
         explanation: str,
         challenge: str,
+        hint: str = "",
         grid: tuple[int, int] = (1, 1),
     ) -> None:
         if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,63}", name):
             raise IVTheoryError(f"name={show(name)} must be one word, as it names saved files")
         self.name, self._title = name, title
-        self._figure = LiveFigure(self)
-        rows, columns = (require_integer(size, "a side of grid", least=1) for size in grid)
-        self._grid = self._figure.add_gridspec(rows, columns)
+        self._explanation, self._challenge, self._hint = (
+            " ".join(text.split()) for text in (explanation, challenge, hint)
+        )
+        self._rows, self._columns = (require_integer(n, "a side of grid", least=1) for n in grid)
         self._panels: list[Panel] = []
-        self._slider_axes: list[Axes] = []
-        self._controls: dict[str, Slider[Any] | Points] = {}
-        self._start: dict[str, object] = {}
-        self._drawn: list[Artist] = []
+        self._controls: dict[str, Control[Any]] = {}
         self._draw: Callable[[], Report] | None = None
         self._report = Report({})
-        actions = {"Reset": self.reset, "Save": self._save_beside_others}
-        self._sidebar = Sidebar(self._figure, _one_line(challenge), actions)
-        ink: dict[str, Any] = {"color": COLORS.ink, "va": "top"}
-        self._figure.text(0.012, 0.982, plain(title), size=16, weight="bold", **ink)
-        text = wrapped(_one_line(explanation), _EXPLANATION_LETTERS, lines=3)
-        self._figure.text(0.012, 0.932, text, size=NORMAL + 1, linespacing=1.25, **ink)
-        self._arrange()
+        self._is_refused = False
+        self._window: Window | None = None
 
     @property
-    def figure(self) -> Figure:
-        return self._figure
+    def figure(self) -> "Figure":
+        """The lesson as a matplotlib figure, which is made on first use."""
+        if self._window is None:
+            from ivtheory.lessons._window import Window
+
+            self._window = Window(self)
+        return self._window.figure
 
     @property
     def report(self) -> Report:
         """What the lesson shows now."""
         return self._report
 
-    def __getitem__(self, label: str) -> Slider[Any] | Points:
+    def __getitem__(self, label: str) -> Control[Any]:
         """The control with this label."""
         if label not in self._controls:
             raise IVTheoryError(
@@ -103,34 +89,31 @@ class Lesson:
         follows what is drawn.
         """
         first, last = place if isinstance(place, tuple) else (place, place)
-        cells = self._grid.nrows * self._grid.ncols
+        cells = self._rows * self._columns
         if not 1 <= first <= last <= cells:
             raise IVTheoryError(f"place={show(place)} must be among the cells 1 to {cells}")
-        ax = self._figure.add_subplot(self._grid[first - 1 : last], navigate=False)
-        style_axes(ax, title=title, x=x, y=y)
-        ax.set(xlim=xlim or (0, 1), ylim=ylim or (0, 1))
-        if xlim is None:
-            ax.set_axis_off()
-        self._panels.append(Panel(ax, follows=xlim is not None and ylim is None))
-        return self._panels[-1]
+        corners = zip(
+            divmod(first - 1, self._columns), divmod(last - 1, self._columns), strict=True
+        )
+        rows, columns = (range(min(ends), max(ends) + 1) for ends in corners)
+        xlim, ylim = (ends and (float(ends[0]), float(ends[1])) for ends in (xlim, ylim))
+        panel = Panel(Layout(rows, columns, title, x, y, xlim, ylim), lambda: self.figure)
+        self._panels.append(panel)
+        if self._window is not None:
+            self._window.add_panel(panel)
+        return panel
 
-    def slider(self, label: str, value: Number, *, within: Range) -> Slider[Fraction]:
+    def slider(self, label: str, value: Number, *, within: Range) -> Slider:
         """Add a slider whose exact values are `within` (least, greatest, step)."""
-        grid = Grid.of(within, "within")
-        return self._add_slider(label, value, grid.values, lambda new: grid.member(new, label))
+        return self._add(Slider(label, value, self._refresh, Grid.of(within, "within")))
 
-    def choice(self, label: str, options: Sequence[str]) -> Slider[str]:
-        """Add a slider over two or more words, which starts at the first."""
-        words = tuple(options)
-        if len(words) < 2 or not all(isinstance(word, str) for word in words):
-            raise IVTheoryError(f"options={show(options)} must be two or more strings")
+    def choice(self, label: str, options: Sequence[str]) -> Choice:
+        """Add a choice among two or more words, which starts at the first."""
+        return self._add(Choice(label, self._refresh, options))
 
-        def read(word: object) -> str:
-            if word not in words:
-                raise IVTheoryError(f"{label} is {show(word)}, but must be one of {show(words)}")
-            return str(word)
-
-        return self._add_slider(label, words[0], words, read)
+    def text(self, label: str, value: str) -> Text:
+        """Add a line to type in."""
+        return self._add(Text(label, value, self._refresh))
 
     def points(
         self,
@@ -143,12 +126,9 @@ class Lesson:
         count: tuple[int, int] = (1, 12),
     ) -> Points:
         """Add points to drag, add and remove. `count` is the fewest and the most there may be."""
-        self._require_unused(label)
         require_integer(count[0], "the least count", least=1)
         grids = Grid.of(x, "x"), Grid.of(y, "y")
-        points = Points(panel.ax, label, value, grids, count, self._refresh, self._tell)
-        self._controls[label], self._start[label] = points, points.value
-        return points
+        return self._add(Points(label, value, self._refresh, panel, grids, count))
 
     def on_change(self, draw: Callable[[], Report]) -> Callable[[], Report]:
         """Call `draw` now and after each move. What it drew on the panels before is erased."""
@@ -157,150 +137,95 @@ class Lesson:
         return draw
 
     def reset(self) -> None:
-        self._set_all(self._start)
+        self._set_all({label: control._start for label, control in self._controls.items()})
 
     def save(self, path: PathLike) -> None:
         """Write the controls' exact values as JSON, which `restore` reads."""
-        body = {
-            "lesson": self.name,
-            "controls": {label: control._saved() for label, control in self._controls.items()},
-            "numbers": shown_numbers(self._report),
-            "solved": bool(self._report.solved),
-        }
-        write_document(path, body, kind="lesson", version=_VERSION)
+        write_work(path, self._work())
 
     def restore(self, path: PathLike) -> None:
         """Set the controls from a saved file. Its numbers are not trusted, but computed again."""
-        name, values = read_saved(path)
-        if name != self.name:
-            raise IVTheoryError(f"{path} is from the lesson {show(name)}, not {show(self.name)}")
-        if set(values) != set(self._controls):
-            raise IVTheoryError(
-                f"{path} has the controls {show(sorted(values))}, but this lesson has "
-                f"{show(sorted(self._controls))}"
-            )
-        try:
-            self._set_all(values)
-        except IVTheoryError as error:
-            raise IVTheoryError(f"in {path}, {error}") from error
+        self._resume(read_work(path), path)
 
     def show(self) -> None:
         """Open a window, or after `%matplotlib widget` show the lesson in the notebook."""
-        open_window(self._figure, self.name)
+        from ivtheory.lessons._window import open_window
+
+        open_window(self.figure, self.name)
 
     def serve(self, ready: Callable[[str], object], *, port: int = 0) -> None:
         """Serve to browsers on this machine until interrupted. `ready` is given the address."""
-        from ivtheory.lessons._browser import serve
+        from ivtheory.lessons._catalogue import Course, Opened
 
-        serve(self._figure, self._title, self._spoken, port, ready)
+        Course({self.name: Opened(self, lambda: self)}, self.name).serve(ready, ports=[port])
 
-    def _add_slider(
-        self, label: str, value: object, options: Sequence[Any], read: Callable[[object], Any]
-    ) -> Slider[Any]:
-        self._require_unused(label)
-        start = read(value)
-        ax = self._figure.add_axes((0, 0, 1, 1), label=label)
-        slider = Slider(ax, label, options, read, start, self._refresh)
-        self._controls[label], self._start[label] = slider, start
-        self._slider_axes.append(ax)
-        self._arrange()
-        return slider
+    def _add(self, control: _Control) -> _Control:
+        if control._label in self._controls:
+            raise IVTheoryError(
+                f"two controls are labelled {show(control._label)}; each needs its own"
+            )
+        self._controls[control._label] = control
+        if self._window is not None:
+            self._window.add_control(control)
+        return control
 
-    def _require_unused(self, label: str) -> None:
-        if label in self._controls:
-            raise IVTheoryError(f"two controls are labelled {show(label)}; each needs its own")
+    def _work(self) -> Work:
+        values = {label: control._saved() for label, control in self._controls.items()}
+        return Work(self.name, values, shown_numbers(self._report), bool(self._report.solved))
 
-    def _arrange(self) -> None:
-        """Few sliders get long tracks and labels; many share four columns."""
-        sliders = len(self._slider_axes)
-        columns = 1 if sliders <= 1 else 2 if sliders in (2, 4) else 3 if sliders <= 9 else 4
-        rows = -(-sliders // columns)
-        width = (_RIGHT - 0.012) / columns
-        before = 0.012 + 0.006 * max(
-            (len(str(ax.get_label())) for ax in self._slider_axes), default=0
-        )
-        after = 0.045 if columns == 4 else 0.06
-        before = min(before, width - after - 0.04)
-        for index, ax in enumerate(self._slider_axes):
-            row, column = divmod(index, columns)
-            left, bottom = 0.012 + column * width + before, 0.02 + (rows - 1 - row) * _SLIDER_ROW
-            ax.set_position((left, bottom, width - before - after, 0.032))
-        bottom = 0.095 + rows * _SLIDER_ROW
-        self._grid.update(left=_LEFT, right=_RIGHT, top=0.8, bottom=bottom)
-        self._grid.update(hspace=0.25 * self._grid.nrows, wspace=0.24)
-        for panel in self._panels:
-            cell: Any = panel.ax.get_subplotspec()
-            panel.ax.set_position(cell.get_position(self._figure))
-        self._figure.forget_background()
+    def _resume(self, work: Work, source: PathLike) -> None:
+        if work.lesson != self.name:
+            raise IVTheoryError(
+                f"{source} is from the lesson {show(work.lesson)}, not {show(self.name)}"
+            )
+        if set(work.controls) != set(self._controls):
+            raise IVTheoryError(
+                f"{source} has the controls {show(sorted(work.controls))}, but this lesson has "
+                f"{show(sorted(self._controls))}"
+            )
+        try:
+            self._set_all(work.controls)
+        except IVTheoryError as error:
+            raise IVTheoryError(f"in {source}, {error}") from error
 
-    def _set_all(self, values: dict[str, Any]) -> None:
-        """Set every control or none, and draw once."""
-        checked = {label: self._controls[label]._read(value) for label, value in values.items()}
+    def _set_all(self, values: Mapping[str, object]) -> None:
+        """Set every control or none."""
+        checked = {label: self[label]._read(value) for label, value in values.items()}
+        with self._drawing_once():
+            for label, value in checked.items():
+                self[label].value = value
+
+    @contextmanager
+    def _drawing_once(self) -> Iterator[None]:
         draw, self._draw = self._draw, None
-        for label, value in checked.items():
-            self._controls[label].value = value
-        self._draw = draw
+        try:
+            yield
+        finally:
+            self._draw = draw
         self._refresh()
 
     def _refresh(self) -> None:
         if self._draw is None:
             return
-        for artist in self._drawn:
-            artist.remove()
-        kept = {artist for panel in self._panels for artist in panel.ax.get_children()}
-        fixed = [panel._fixed_parts() for panel in self._panels]
+        for panel in self._panels:
+            panel._moving, panel._is_redrawing = [], True
+        if self._window is not None:
+            self._window.erase()
         try:
-            report = self._draw()
-            for panel in self._panels:
-                panel._finish()
+            report, self._is_refused = self._draw(), False
         except IVTheoryError as refusal:
-            report = Report({}, remark=str(refusal))
+            report, self._is_refused = Report({}, remark=str(refusal)), True
         finally:
-            artists = (artist for panel in self._panels for artist in panel.ax.get_children())
-            self._drawn = [artist for artist in artists if artist not in kept]
-            for artist in self._drawn:
-                artist.set_animated(True)
-        if fixed != [panel._fixed_parts() for panel in self._panels]:
-            self._figure.forget_background()
+            for panel in self._panels:
+                panel._is_redrawing = False
+            if self._window is not None:
+                self._window.finish()
         if not isinstance(report, Report):
             raise IVTheoryError(f"the drawing function returned {show(report)}, not a Report")
+        if len(report.numbers) > MOST_NUMBERS:
+            raise LimitError(
+                f"a lesson shows at most {MOST_NUMBERS} numbers, not {len(report.numbers)}"
+            )
         self._report = report
-        self._sidebar.write(report)
-        self._request_frame()
-
-    def _tell(self, notice: str) -> None:
-        self._sidebar.tell(notice)
-        self._request_frame()
-
-    def _request_frame(self) -> None:
-        if self._figure.canvas.manager is not None:
-            self._figure.canvas.draw_idle()
-
-    def _spoken(self) -> str:
-        numbers = [f"{name}: {value}" for name, value in shown_numbers(self._report).items()]
-        return "; ".join([*numbers, "solved" if self._report.solved else "not yet solved"])
-
-    def _save_beside_others(self) -> None:
-        stems = (f"{self.name}-{index}" for index in count_from(1))
-        stem = next(s for s in stems if not lexists(f"{s}.json") and not lexists(f"{s}.png"))
-        try:
-            self.save(f"{stem}.json")
-            self._sidebar.tell("")
-            save_figure(self._figure, f"{stem}.png")
-        except (IVTheoryError, OSError) as error:
-            self._tell(f"Not saved: {error}")
-        else:
-            self._tell(f"Saved {stem}.json and {stem}.png in {Path.cwd()}")
-
-
-def read_saved(path: PathLike) -> tuple[str, dict[str, Any]]:
-    """The name of the lesson that saved the file, and its controls' values."""
-    document = read_document(path, kind="lesson", version=_VERSION)
-    name, values = document.get("lesson"), document.get("controls")
-    if not isinstance(name, str) or not isinstance(values, dict):
-        raise IVTheoryError(f'{path} needs a name under "lesson" and an object under "controls"')
-    return name, values
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+        if self._window is not None:
+            self._window.write()

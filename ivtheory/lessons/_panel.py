@@ -1,132 +1,185 @@
-"""One set of axes in a lesson, with quick ways to draw functions and networks on it."""
+"""One set of axes in a lesson: a list of drawings, which can be sketched at any size."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.cbook import normalize_kwargs
-from matplotlib.collections import PolyCollection
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
-from matplotlib.transforms import offset_copy
 
 from ivtheory.algebra import Extended, PiecewiseLinear, require_function, to_float
 from ivtheory.networks import Network, require_network
-from ivtheory.plots import (
+from ivtheory.scenes import (
     COLORS,
-    SMALL,
+    Boxes,
     Curve,
-    add_legend,
+    Pair,
+    Sketch,
     curve_of,
-    draw_curve,
-    draw_network,
-    draw_slope,
-    draw_wiring,
-    figure_of,
     number,
-    plain,
-    size_in_points,
+    sketch_bars,
+    sketch_curve,
+    sketch_network,
+    sketch_slope,
+    sketch_wiring,
+    spelt_out,
     traced,
 )
 
-_HEADROOM = 1.12
-_BOLD_DIGIT = 7
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ivtheory.lessons._window import PanelAxes
+
+HEADROOM = 1.12
+LEVELS = (-1, -0.5, 0, 0.5, 1)
+"""Where the height follows the drawing, the grid lies at these shares of its reach."""
+HANDLE: dict[str, Any] = {
+    **{"linestyle": "none", "marker": "o", "markersize": 10, "zorder": 8},
+    **{"mfc": "white", "mec": COLORS.ink, "mew": 1.8},
+}
+"""The style of a point that can be dragged."""
+
 _KEY_STYLE: dict[str, Any] = {"linewidth": 2.2, "solid_capstyle": "butt"}
-_GRID_LINES = (-1, -0.5, 0, 0.5, 1)
+_MOST_SPOKEN = 15
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """`words` are for a screen reader. A bare drawing fills the unit square, and hides the axes."""
+
+    sketch: Callable[[Sketch], object]
+    words: str = ""
+    height: float = 0
+    is_bare: bool = False
+    needs_limits: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The rows and columns of the lesson's grid that a panel covers, and its fixed parts."""
+
+    rows: range
+    columns: range
+    title: str
+    x: str
+    y: str
+    xlim: Pair | None
+    ylim: Pair | None
+
+    @property
+    def follows(self) -> bool:
+        return self.xlim is not None and self.ylim is None
 
 
 class Panel:
-    """Made by `Lesson.panel`. Any matplotlib call on `ax` works too."""
+    """Made by `Lesson.panel`."""
 
-    def __init__(self, ax: Axes, *, follows: bool) -> None:
-        self.ax = ax
-        self._follows = follows
-        self._height = 0.0
-        self._slopes: list[tuple[Curve, str]] = []
-        self._scale = [self._grid_line(level) for level in _GRID_LINES if follows]
-        if follows:
-            # Matplotlib's ticks are slow to redraw, so the grid stays and only its labels change.
-            ax.set_yticks([])
-            ax.yaxis.labelpad = 26
+    def __init__(self, layout: Layout, make_figure: Callable[[], object]) -> None:
+        self._layout, self._make_figure = layout, make_figure
+        self._kept: list[Drawing] = []
+        self._moving: list[Drawing] = []
+        self._is_redrawing = False
+        self._key: dict[str, dict[str, Any]] = {}
+        self._axes: PanelAxes | None = None
+        self._shares_axes = False
+
+    @property
+    def ax(self) -> "Axes":
+        """The matplotlib axes, for any other call. A lesson that uses them cannot be exported."""
+        self._make_figure()
+        assert self._axes is not None
+        self._shares_axes = True
+        return self._axes.ax
 
     def curve(self, function: PiecewiseLinear, **style: Any) -> None:
         """Draw a function. `style` is as for a matplotlib line: color, linestyle, linewidth..."""
-        curve = curve_of(require_function(function, "function"), view=self.ax.get_xlim())
-        self._height = max(self._height, np.abs(curve.y).max())
-        draw_curve(self.ax, curve, dots=False, **style)
+        curve = curve_of(require_function(function, "function"), view=self._xlim)
+        self._add(
+            lambda sketch: sketch_curve(sketch, curve, dots=False, **style),
+            words=f"A function with {_slopes(curve)}",
+            height=np.abs(curve.y).max(),
+        )
 
     def line(self, points: Iterable[tuple[Extended, Extended]], **style: Any) -> None:
         """Draw a line through the points (x, y), or with linestyle="none" only their markers."""
         x, y = np.array([[*map(to_float, point)] for point in points]).reshape(-1, 2).T
-        self._height = np.abs(y).max(initial=self._height)
-        self.ax.add_line(Line2D(x, y, **style))
+        self._add(lambda sketch: sketch.line(x, y, **style), height=np.abs(y).max(initial=0))
 
     def slope(self, function: PiecewiseLinear, *, color: str = COLORS.blue) -> None:
         """Draw the slope: jumps in orange, tail terms in green, and a count of unseen knots."""
-        low, high = self.ax.get_xlim()
+        low, high = self._xlim
         margin = (high - low) / 60
-        view = low + margin, high - margin
-        curve = curve_of(require_function(function, "function"), view=view)
-        self._height = max(self._height, np.abs(curve.levels).max())
-        self._slopes.append((curve, color))
+        curve = curve_of(require_function(function, "function"), view=(low + margin, high - margin))
+        self._add(
+            lambda sketch: sketch_slope(sketch, curve, color=color),
+            words=f"Steps for {_slopes(curve)}",
+            height=np.abs(curve.levels).max(),
+            needs_limits=True,
+        )
+
+    def shade(
+        self,
+        *,
+        x: tuple[Extended, Extended] | None = None,
+        y: tuple[Extended, Extended] | None = None,
+    ) -> None:
+        """Tint the part of the panel within the range `x` and the range `y`."""
+
+        def tint(sketch: Sketch) -> None:
+            left, right = map(to_float, x or sketch.xlim)
+            bottom, top = map(to_float, y or sketch.ylim)
+            box = left, bottom, right - left, top - bottom
+            sketch.marks.append(Boxes([box], [COLORS.sky], alpha=0.15))
+
+        self._add(tint, needs_limits=True)
 
     def network(self, net: Network, *, names: Sequence[str] = ()) -> None:
         """Draw a net of one input, with each unit's I and ceiling, under `names` from the left."""
-        draw_network(self.ax, traced(net), names=names)
+        line = traced(net)
+        words = f"A net whose units have these I and ceilings: {_listed([*line.labels.values()])}"
+        self._add(lambda sketch: sketch_network(sketch, line, names=names), words, is_bare=True)
 
     def wiring(self, net: Network) -> None:
         """Draw only a net's units and edges."""
-        draw_wiring(self.ax, require_network(net))
+        words = f"A net of up to {max(require_network(net).sizes)} units a layer"
+        self._add(lambda sketch: sketch_wiring(sketch, net), words, is_bare=True)
 
     def bars(self, values: Mapping[str, Extended], *, colors: Sequence[str] = COLORS) -> None:
         """Draw a bar for each value, none negative, under its name. The panel needs no `xlim`."""
-        longest, row = max(map(to_float, values.values()), default=0) or 1, 1 / max(len(values), 1)
-        letters = max((len(number(value)) for value in values.values()), default=0)
-        reach = min(max(1 - _BOLD_DIGIT * letters / size_in_points(self.ax)[0], 0.3), 0.8)
-        boxes = []
-        for index, (name, value) in enumerate(values.items()):
-            top, end = 1 - (index + 0.45) * row, reach * to_float(value) / longest
-            boxes.append([(0, top), (end, top), (end, top - 0.4 * row), (0, top - 0.4 * row)])
-            ink: dict[str, Any] = {"color": COLORS.ink, "size": SMALL + 1}
-            self.ax.text(0, top + 0.02 * row, plain(name), va="bottom", **ink)
-            self.ax.text(
-                end + 0.02, top - 0.2 * row, number(value), va="center", weight="bold", **ink
-            )
-        self.ax.add_collection(PolyCollection(boxes, facecolors=list(colors)), autolim=False)
+        bars = dict(values)
+        words = _listed([f"{name}: {number(value)}" for name, value in bars.items()])
+        self._add(lambda sketch: sketch_bars(sketch, bars, colors), f"Bars for {words}")
 
     def key(self, entries: Mapping[str, Mapping[str, Any]]) -> None:
         """Put a legend above the panel, once: each name with the `style` of its line."""
-        handles = [
-            Line2D([], [], **(_KEY_STYLE | normalize_kwargs(dict(s), Line2D)))
-            for s in entries.values()
-        ]
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
-        spacing = {"ncols": len(handles), "columnspacing": 1, "handletextpad": 0.5}
-        add_legend(self.ax, handles=handles, labels=[*map(plain, entries)], **place, **spacing)
+        self._key = {name: _KEY_STYLE | spelt_out(style) for name, style in entries.items()}
+        if self._axes is not None:
+            self._axes.add_key()
 
-    def _grid_line(self, level: float) -> Text:
-        """Draw the line, and return its label."""
-        ax, height = self.ax, (1 + level / _HEADROOM) / 2
-        ax.add_line(Line2D([0, 1], [height] * 2, color=COLORS.pale, lw=0.6, transform=ax.transAxes))
-        beside = offset_copy(ax.transAxes, figure_of(ax), -5, units="points")
-        style: dict[str, Any] = {"ha": "right", "va": "center", "size": SMALL, "color": COLORS.ink}
-        return ax.text(0, height, "", transform=beside, animated=True, **style)
+    @property
+    def _drawings(self) -> list[Drawing]:
+        return self._kept + self._moving
 
-    def _finish(self) -> None:
-        """Draw what had to wait until the height was known."""
-        if self._follows:
-            reach = 2.0 ** math.ceil(math.log2(max(self._height, 1)))
-            self.ax.set_ylim(-_HEADROOM * reach, _HEADROOM * reach)
-            for level, label in zip(_GRID_LINES, self._scale, strict=True):
-                label.set_text(f"{level * reach:g}".replace("-", "−"))
-        slopes, self._slopes, self._height = self._slopes, [], 0.0
-        for curve, color in slopes:
-            draw_slope(self.ax, curve, color=color)
+    @property
+    def _xlim(self) -> Pair:
+        return self._axes.ax.get_xlim() if self._axes else self._layout.xlim or (0, 1)
 
-    def _fixed_parts(self) -> object:
-        """What the kept background shows of this panel, and a drawing function might change."""
-        ax = self.ax
-        words = ax.get_title("left"), ax.get_title(), ax.get_xlabel(), ax.get_ylabel()
-        return words, ax.get_xlim(), self._follows or ax.get_ylim()
+    @property
+    def _reach(self) -> float:
+        """The least power of 2 that holds all that is drawn."""
+        return 2.0 ** math.ceil(math.log2(max([1, *(d.height for d in self._drawings)])))
+
+    def _add(self, sketch: Callable[[Sketch], object], words: str = "", **traits: Any) -> None:
+        drawing = Drawing(sketch, words, **traits)
+        (self._moving if self._is_redrawing else self._kept).append(drawing)
+        if self._axes is not None:
+            self._axes.add(drawing)
+
+
+def _slopes(curve: Curve) -> str:
+    return f"the slopes {_listed([*map(number, curve.slopes[: _MOST_SPOKEN + 1])])}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    return ", ".join(items[:_MOST_SPOKEN]) + " and more" * (len(items) > _MOST_SPOKEN)

@@ -5,20 +5,10 @@
 
 from ivtheory.plots._certified import plot_certified_accuracy as plot_certified_accuracy
 from ivtheory.plots._counterexample import plot_counterexample
-from ivtheory.plots._curve import (
-    Curve as Curve,
-    curve_of as curve_of,
-    draw_curve as draw_curve,
-    draw_slope as draw_slope,
-)
 from ivtheory.plots._function import plot_function
 from ivtheory.plots._gallery import GALLERY as GALLERY
-from ivtheory.plots._network import (
-    draw_network as draw_network,
-    draw_wiring as draw_wiring,
-    plot_network,
-    traced as traced,
-)
+from ivtheory.plots._network import plot_network
+from ivtheory.plots._paint import sketching as sketching
 from ivtheory.plots._reproduction import (
     plot_line as plot_line,
     plot_paired_against_atomic as plot_paired_against_atomic,
@@ -26,21 +16,17 @@ from ivtheory.plots._reproduction import (
 )
 from ivtheory.plots._style import (
     COLORS,
-    NORMAL as NORMAL,
-    SMALL as SMALL,
     add_legend as add_legend,
     figure_format as figure_format,
     figure_of as figure_of,
     new_figure,
     plain as plain,
     save_figure,
-    size_in_points as size_in_points,
     style_axes as style_axes,
     wrapped as wrapped,
 )
 from ivtheory.plots._survey import plot_survey as plot_survey
 from ivtheory.plots._sweep import plot_sweep as plot_sweep
-from ivtheory.plots._text import number as number
 
 __all__ = [
     "COLORS",

@@ -3,7 +3,7 @@
 import io
 import textwrap
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -11,27 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, show
+from ivtheory.scenes import COLORS as COLORS, LARGE as LARGE, NORMAL as NORMAL, SMALL as SMALL
 
-
-class Colors(NamedTuple):
-    """Okabe and Ito's colours, which stay apart for colour-blind readers, then three neutrals."""
-
-    blue: str = "#0072B2"
-    orange: str = "#E69F00"
-    green: str = "#009E73"
-    red: str = "#D55E00"
-    purple: str = "#CC79A7"
-    sky: str = "#56B4E9"
-    ink: str = "#222222"
-    grey: str = "#707070"
-    pale: str = "#E4E4E4"
-
-
-COLORS = Colors()
 SERIES = COLORS[:6]
 DASHES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P")
-SMALL, NORMAL, LARGE = 9, 10, 13
 
 # A date would make two drawings of one figure differ.
 _METADATA: dict[str, dict[str, Any]] = {

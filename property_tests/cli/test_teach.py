@@ -11,7 +11,7 @@ from ivtheory.lessons import LESSONS, open_lesson
 def test_lists_the_lessons(run):
     result = run("teach")
     assert result.exit_code == 0
-    assert len(LESSONS) == 7
+    assert len(LESSONS) == 8
     assert all(name in result.output for name in LESSONS)
 
 
@@ -49,8 +49,16 @@ def test_a_busy_port_is_named(run):
     ("arguments", "message"),
     [
         (["sum"], "choose from variation, sums"),
-        (["8"], "no lesson '8'"),
-        (["--browser"], "name a lesson"),
+        (["10"], "no lesson '10'"),
+        (["--browser", "--only"], "name a lesson"),
+        (["sums", "relu"], "name one lesson"),
+        (["sums", "2", "--browser"], "a second lesson named 'sums'"),
+        (["--browser", "--export", "site"], "cannot be used together"),
+        (["sums", "--export", "site", "--restore", "a.json"], "cannot be used together"),
+        (["a.json", "--export", "site"], "a.json is saved work"),
+        (["--csv", "marks.csv"], "needs --check"),
+        (["--check", "none"], "no such folder"),
+        (["--check", ".", "--csv", "sums-1.json"], "must end in .csv"),
         (["sums", "--port", "8000"], "needs --browser"),
         (["sums", "--copy", "mine.txt"], "must end in .py"),
         (["sums", "--copy", "mine.py", "--browser"], "opens nothing"),

@@ -8,12 +8,12 @@ class Student:
     """Works a lesson with mouse events alone, and reads the text that it shows."""
 
     def __init__(self, lesson):
-        self.lesson = lesson
+        self.lesson, self.canvas = lesson, lesson.figure.canvas
+        self.window = lesson._window
 
     def send(self, kind, pixel, button=MouseButton.LEFT, **options):
-        canvas = self.lesson.figure.canvas
-        event = MouseEvent(f"{kind}_event", canvas, *pixel, button, **options)
-        canvas.callbacks.process(event.name, event)
+        event = MouseEvent(f"{kind}_event", self.canvas, *pixel, button, **options)
+        self.canvas.callbacks.process(event.name, event)
 
     def pixel(self, point):
         return self.lesson._panels[0].ax.transData.transform([float(x) for x in point])
@@ -34,28 +34,30 @@ class Student:
         self.click(point, button=MouseButton.RIGHT)
 
     def slide(self, label, value):
-        slider = self.lesson[label]
+        slider, track = self.lesson[label], self.window.widgets[label].ax
         places = [slider._options.index(slider._read(end)) for end in (slider.value, value)]
-        self.stroke([slider._widget.ax.transData.transform((place, 0.5)) for place in places])
+        self.stroke([track.transData.transform((place, 0.5)) for place in places])
 
-    def press(self, label):
-        self.stroke([self.lesson._sidebar.buttons[label].ax.transAxes.transform((0.5, 0.5))])
+    def press(self, label, **options):
+        self.stroke(
+            [self.window.sidebar.buttons[label].ax.transAxes.transform((0.5, 0.5))], **options
+        )
 
     @property
     def numbers(self):
-        return [text.get_text() for text in self.lesson._sidebar.values if text.get_text()]
+        return [text.get_text() for text in self.window.sidebar.values if text.get_text()]
 
     @property
     def solved(self):
-        return self.lesson._sidebar.verdict.get_text() == "✓ Solved"
+        return self.window.sidebar.verdict.get_text() == "✓ Solved"
 
     @property
     def remark(self):
-        return self.lesson._sidebar.remark.get_text().replace("\n", " ")
+        return self.window.sidebar.remark.get_text().replace("\n", " ")
 
     @property
     def notice(self):
-        return self.lesson._sidebar.notice.get_text().replace("\n", " ")
+        return self.window.sidebar.notice.get_text().replace("\n", " ")
 
 
 @pytest.fixture

@@ -1,45 +1,24 @@
-"""A lesson in a real Tk window, a real browser and a real notebook kernel."""
+"""A lesson in a real Tk window and a real notebook kernel."""
 
 import json
 import os
 import re
 import select
-import shutil
-import signal
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
-from http.client import HTTPConnection
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from PIL import ImageGrab
 
+from benchmarks.browsing import TEACH
 from ivtheory.lessons import open_lesson
+from property_tests.lessons.browsing import PATIENCE, require
 
-PATIENCE = 120
-TEACH = [sys.executable, "-m", "ivtheory", "teach"]
 NOTEBOOK = Path(__file__).parents[2] / "examples" / "lessons.ipynb"
 # Without -noreset, Xvfb restarts as each xdotool call ends, and drops a lesson that is connecting.
 VIRTUAL_SCREEN = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1600x1000x24"]
-QUIET_CHROMIUM = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-def require(*, programs=(), modules=()):
-    missing = [name for name in programs if not shutil.which(name)]
-    missing += [name for name in modules if not find_spec(name)]
-    if missing:
-        give_up = pytest.fail if os.environ.get("IVTHEORY_REQUIRE_GUI") == "1" else pytest.skip
-        give_up(f"not installed: {', '.join(missing)}")
 
 
 def wait_for(condition, what):
@@ -69,7 +48,7 @@ def places():
     """Where things are in the variation lesson, as shares of its width and height from top left."""
     lesson = open_lesson("variation")
     to_figure = lesson.figure.transFigure.inverted()
-    plot, save = lesson._panels[0].ax.transData, lesson._sidebar.buttons["Save"].ax.transAxes
+    plot, save = lesson._panels[0].ax.transData, lesson._window.sidebar.buttons["Save"].ax.transAxes
     spots = {"peak": (plot, (0, 2)), "flat": (plot, (0, -0.5)), "save": (save, (0.5, 0.5))}
     shares = {name: (start + to_figure).transform(at) for name, (start, at) in spots.items()}
     return {name: (x, 1 - y) for name, (x, y) in shares.items()}
@@ -116,64 +95,6 @@ def test_dragging_in_a_tk_window_changes_the_picture_and_the_numbers(tmp_path, p
     saved = json.loads((tmp_path / "variation-1.json").read_text())
     assert saved["controls"]["knots"] == [["-2", "-1"], ["0", "-1/2"], ["2", "0"]]
     assert saved["numbers"]["I(f′), their sum"] == "3"
-
-
-@pytest.fixture
-def served(tmp_path):
-    def hear_ctrl_c():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with running(
-        [*TEACH, "variation", "--browser"], cwd=tmp_path, preexec_fn=hear_ctrl_c
-    ) as server:
-        yield server, int(re.search(r"http://127\.0\.0\.1:(\d+)/", first_line(server))[1])
-
-
-def test_dragging_in_chromium_changes_the_picture_and_the_numbers(served, places):
-    require(programs=["chromium"], modules=["playwright"])
-    from playwright.sync_api import expect, sync_playwright
-
-    has_handle = """([x, y]) => {
-        const canvas = document.querySelector("canvas");
-        const box = [x * canvas.width - 12, y * canvas.height - 12, 24, 24];
-        const pixels = canvas.getContext("2d").getImageData(...box).data;
-        return pixels.some((blue, i) => i % 4 == 2 && blue < 50 && pixels[i + 1] == 255);
-    }"""
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": 1000, "height": 800})
-        page.set_default_timeout(1000 * PATIENCE)
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(f"http://127.0.0.1:{served[1]}/")
-        numbers = expect(page.get_by_role("status"))
-        numbers.to_contain_text("their sum: 8;", timeout=1000 * PATIENCE)
-        page.wait_for_function("document.querySelector('canvas').width == 980")
-        page.wait_for_function(has_handle, arg=places["peak"])
-        assert not page.evaluate(has_handle, places["flat"])
-        box = page.locator("canvas").bounding_box()
-        for name, then in (("peak", page.mouse.down), ("flat", page.mouse.up)):
-            x, y = places[name]
-            page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=5)
-            then()
-        numbers.to_contain_text("their sum: 3;", timeout=1000 * PATIENCE)
-        page.wait_for_function(has_handle, arg=places["flat"])
-        browser.close()
-    assert errors == []
-
-
-def test_the_server_answers_only_to_its_own_name_and_stops_on_ctrl_c(served):
-    server, port = served
-    statuses = []
-    for host in (f"localhost:{port}", "lessons.invalid"):
-        connection = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
-        connection.request("GET", "/", headers={"Host": host})
-        statuses.append(connection.getresponse().status)
-        connection.close()
-    assert statuses == [200, 404]
-    server.send_signal(signal.SIGINT)
-    assert server.wait(PATIENCE) == 0
 
 
 def test_the_example_notebook_runs_and_shows_a_live_lesson(tmp_path, monkeypatch):

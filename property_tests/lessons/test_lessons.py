@@ -5,6 +5,8 @@ import random
 from fractions import Fraction
 
 import pytest
+from matplotlib.backend_bases import MouseButton
+from scipy.spatial.distance import pdist
 
 import ivtheory
 from ivtheory.lessons import LESSONS
@@ -45,6 +47,29 @@ def test_knots_can_be_removed_down_to_one_and_added_up_to_the_limit(student):
         me.click((t / 2, 3))
     assert len(me.lesson["knots"].value) == 12
     assert "room for 12" in me.notice
+
+
+def test_a_click_above_a_knot_leaves_it_and_says_so(student):
+    me = student("variation")
+    me.drag((0, -1), (1, -2))
+    assert me.lesson["knots"].value == [(-2, -1), (0, 2), (2, 0)]
+    assert "at 0 already" in me.notice
+
+
+def test_only_the_left_button_presses_reset(student):
+    me = student("sums")
+    me.slide("w₁", 2)
+    me.press("Reset", button=MouseButton.RIGHT)
+    assert me.lesson["w₁"].value == 2
+    me.press("Hint")
+    assert me.notice.startswith("Only w₂ can")
+
+
+def test_a_drag_that_never_ends_does_not_block_the_buttons(student, tmp_path):
+    me = student("sums")
+    me.send("button_press", me.window.widgets["w₁"].ax.transAxes.transform((0.5, 0.5)))
+    me.press("Save")
+    assert (tmp_path / "sums-1.json").exists()
 
 
 def test_variation_challenge(student):
@@ -147,8 +172,13 @@ def test_price_stays_legible_with_long_fractions_and_a_wide_net(student):
     quarters = [(-18, -3), (-17, 8), (-10, 7), (-3, -6), (8, 1), (13, 9), (15, 5), (18, 10)]
     lesson["knots"].value = [(Fraction(t, 4), Fraction(y, 4)) for t, y in quarters]
     lesson["left tail"].value, lesson["right tail"].value = "7/4", 2
-    assert {"4643/140", "MaxMin 24 of 26"} <= set(words(lesson.figure))
+    assert "4643/140" in words(lesson.figure)
     assert faults(lesson.figure) == []
+    ax = lesson._panels[-1].ax
+    (dots,) = (line for line in ax.lines if line.get_marker() == "o")
+    centres = ax.transData.transform(dots.get_xydata()) * 72 / lesson.figure.dpi
+    assert len(centres) > 40
+    assert pdist(centres).min() > dots.get_markersize() + 1 > 5
 
 
 def test_spectral(student):
@@ -178,14 +208,41 @@ def test_certificates(student):
     assert me.solved
 
 
+def test_sorting(student):
+    me = student("sorting")
+    assert me.numbers == ["1", "2", "8", "4"]  # -1, 1, -1, 1: the middle cone is hidden
+    me.drag((-1, 1), (0, 0))
+    assert me.numbers == ["1", "2", "12", "6"]
+    assert not me.solved
+    me.click((4, 0))
+    assert me.numbers == ["1", "2", "16", "8"]
+    assert me.solved
+    me.slide("activation", "ReLU")
+    assert me.numbers == ["1", "2", "2", "1"]
+    assert not me.solved
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_the_sorting_net_is_the_least_of_its_cones(count):
+    chance, lesson = random.Random(count), ivtheory.lessons.open_lesson("sorting")
+    tips = [(t, Fraction(chance.randint(-4, 4), 4)) for t in chance.sample(range(-4, 5), count)]
+    lesson["tips"].value = tips
+    cones = [ivtheory.PiecewiseLinear([tip], left_slope=-1, right_slope=1) for tip in tips]
+    expected = ivtheory.intrinsic_variability(ivtheory.minimum(*cones).derivative())
+    assert (lesson.report.numbers["I(h′)"], lesson.report.numbers["atomic bound k∞"]) == (
+        expected,
+        1,
+    )
+
+
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_stays_legible_after_random_moves_and_resets(student, name):
     me, chance = student(name), random.Random(1)
     start = me.numbers
     assert not me.solved
     assert faults(me.lesson.figure) == []
-    for control in me.lesson._controls.values():
-        ax = control._ax if isinstance(control, Points) else control._widget.ax
+    for label, control in me.lesson._controls.items():
+        ax = me.window.widgets[label].ax
         for _ in range(6 if isinstance(control, Points) else 1):
             me.stroke([ax.transAxes.transform((chance.random(), chance.random())) for _ in "ab"])
     assert me.numbers not in (start, [])

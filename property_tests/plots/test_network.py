@@ -3,9 +3,9 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.linalg import Matrix, RationalArray
-from ivtheory.networks import Activation, Affine, Input
+from ivtheory.networks import Activation, Affine, Input, Pool, Sort
 from ivtheory.plots import plot_network
-from ivtheory.plots._wiring import wiring_of
+from ivtheory.scenes._wiring import wiring_of, without_idle_units
 from property_tests.plots.legibility import faults, words
 
 
@@ -53,6 +53,24 @@ def test_a_skip_connection_is_an_edge():
     edges = {(edge.source[0], edge.target[0]) for edge in wiring_of(net).edges}
     assert edges == {(0, 1), (1, 2), (1, 3), (2, 3)}
     assert faults(plot_network(net)) == []
+
+
+def test_a_sort_and_a_pool_read_their_groups():
+    spread = Affine((0,), (Matrix.of([[1], [-1], [2], [3]]),), RationalArray.of([0, 0, 1, 2]))
+    net = iv.Network((Input(1), spread, Sort(1, [[0, 1, 3]]), Pool(2, [0, 2, 3], [0, 2, 3])))
+    wiring = wiring_of(net)
+    assert [column.kind for column in wiring.columns] == ["input", "linear", "sort", "max"]
+    edges = {(*edge.target, edge.source[1]) for edge in wiring.edges if edge.target[0] > 1}
+    sorting = {(2, i, j) for i in (0, 1, 3) for j in (0, 1, 3)} | {(2, 2, 2)}
+    assert edges == sorting | {(3, 0, 0), (3, 0, 2), (3, 1, 3)}
+
+
+def test_a_maxmin_net_is_drawn_as_its_tournament():
+    # min(max(t, -t), max(2t, 1)): the copying layer and the three losers are idle.
+    weights = [[[1], [-1], [2], [0]], [[1, 0, 0, 0], [0, 0, 1, 0]], [[0, 1]]]
+    wiring = without_idle_units(wiring_of(iv.maxmin_network(weights, [[0, 0, 0, 1], None, None])))
+    assert [len(column.units) for column in wiring.columns] == [1, 4, 2, 1, 1]
+    assert len(wiring.edges) == 3 + 4 + 2 + 1
 
 
 def test_refusals():

@@ -17,11 +17,13 @@ def build() -> Lesson:
     lesson = Lesson(
         "budget",
         title="4. The budget: a net with bound k has only 2k to spend (Theorem 4.9)",
-        explanation="""The input t has I = 2. A sum can raise I only by its weights (lesson 2), and
-            ReLU cannot raise it at all (lesson 3). So I(h′) ≤ 2k, where k multiplies each layer's
-            largest row sum of |weights|. Each box shows a unit's function, and its I ≤ ceiling.""",
-        challenge="""Make h(t) = |t| exactly, with k as small as you can. Its slope is never
-            over 1, so can you reach k < 2?""",
+        explanation="""The input `t` has `I = 2`. A sum can raise `I` only by its weights (lesson
+            2), and ReLU cannot raise it at all (lesson 3). So `I(h′) ≤ 2k`, where `k` multiplies
+            each layer's largest row sum of |weights|. Each box shows a unit's function, and its
+            `I` ≤ ceiling.""",
+        challenge="""Make `h(t) = |t|` exactly, with `k` as small as you can. Its slope is never
+            over 1, so can you reach `k < 2`?""",
+        hint="`|t| = relu(t) + relu(−t)`. Pass each half on unchanged, with no bias.",
         grid=(2, 3),
     )
     graph = lesson.panel((1, 5), title="The net")
@@ -58,11 +60,11 @@ def build() -> Lesson:
         least = needed / 2
         if h != TARGET:
             enough = "could pay" if k >= least else "is too small to pay"
-            remark = f"h is not |t|. This budget {enough} for it."
+            remark = f"`h` is not `|t|`. This budget {enough} for it."
         elif k > least:
-            remark = "h is |t|, but some of the budget is wasted."
+            remark = "`h` is `|t|`, but some of the budget is wasted."
         else:
-            remark = f"No ReLU net of any size does better: I = {needed} forces k ≥ {least}."
+            remark = f"No ReLU net of any size does better: `I = {needed}` forces `k ≥ {least}`."
         return Report(numbers, remark=remark, solved=h == TARGET and k == least)
 
     return lesson

@@ -9,17 +9,19 @@ from ivtheory.plots import COLORS
 
 SAFE = {"color": COLORS.green, "linewidth": 20, "alpha": 0.45, "solid_capstyle": "butt"}
 SAMPLES = {"color": COLORS.ink, "linestyle": "none", "marker": "o", "markersize": 5, "zorder": 5}
+RINGS = SAMPLES | {"markersize": 9, "markerfacecolor": "white", "markeredgewidth": 1.8}
 
 
 def build() -> Lesson:
     lesson = Lesson(
         "certificates",
         title="7. Certificates: what the data allows, and what k∞ can prove",
-        explanation="""A margin of 1 and a Lipschitz bound k prove that labels are safe within 1/k.
-            If the classes are c apart, c/2 is possible (Proposition 2.2). But a ReLU net's k∞ pays
-            for every change of label. Drag a point along or across; click to add; right-click to
-            remove.""",
-        challenge="Make the best ReLU certificate exactly a fifth of c/2.",
+        explanation="""A margin of 1 and a Lipschitz bound `k` prove that labels are safe within
+            `1/k`. If the classes are `c` apart, `c/2` is possible (Proposition 2.2). But a ReLU
+            net's `k∞` pays for every change of label. The rings in the upper picture move: along,
+            or across to the other label. The dots in the lower one follow them.""",
+        challenge="Make the best ReLU certificate exactly a fifth of `c/2`.",
+        hint="Space the points evenly, with alternating labels. How many changes does it take?",
         grid=(2, 1),
     )
     view, height = (-5.5, 5.5), (-1.5, 1.5)
@@ -29,10 +31,10 @@ def build() -> Lesson:
     bottom = lesson.panel(
         2, title="Proposition 2.2's tents", x="t", y="label, score", xlim=view, ylim=height
     )
-    top.key({"certified": SAFE | {"linewidth": 9}})
+    top.key({"move these": RINGS, "certified": SAFE | {"linewidth": 9}})
+    bottom.key({"the same points": SAMPLES})
     for panel in (top, bottom):
-        panel.ax.set_yticks([-1, 0, 1])
-        panel.ax.axhline(0, color=COLORS.grey, linewidth=0.8)
+        panel.line([(t, 0) for t in view], color=COLORS.grey, linewidth=0.8)
     start = [(-4, 1), (-2, -1), (0, -1), (2, 1), (4, -1)]
     samples = lesson.points("samples", top, start, x=(-5, 5, "1/4"), y=(-1, 1, 2), count=(2, 12))
 
@@ -68,7 +70,7 @@ def build() -> Lesson:
             "radius ÷ (c/2)": share,
         }
         if share == 1:
-            remark = "With one change of label, k∞ loses nothing."
+            remark = "With one change of label, `k∞` loses nothing."
         else:
             remark = "Every further change of label costs radius, however far away it is."
         return Report(numbers, remark=remark, solved=5 * share == 1)

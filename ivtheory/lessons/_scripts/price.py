@@ -17,20 +17,21 @@ def build() -> Lesson:
     lesson = Lesson(
         "price",
         title="5. The price of a function: the least bound that computes it",
-        explanation="""Click to add knots, drag them, and right-click to remove them. Each family of
-            nets can compute your function, but only with a bound of at least its price. ReLU nets
-            pay for every wiggle, under k∞ or (with one hidden layer) the paired bound. MaxMin nets,
-            which sort pairs of units, pay only for the steepest slope.""",
-        challenge="Draw a function whose four prices all differ. Hint: mind the two tails.",
+        explanation="""Draw a function with the knots. Each family of nets can compute it, but only
+            with a bound of at least its price. ReLU nets pay for every wiggle, under `k∞` or (with
+            one hidden layer) the paired bound. MaxMin nets, which sort pairs of units, pay only
+            for the steepest slope.""",
+        challenge="Draw a function whose four prices all differ.",
+        hint="Mind the two tails: give them slopes of opposite signs.",
         grid=(2, 4),
     )
     sketch = lesson.panel(
-        (1, 3), title="Your function", x="t", y="f(t)", xlim=(-5, 5), ylim=(-3, 3)
+        (1, 2), title="Your function", x="t", y="f(t)", xlim=(-5, 5), ylim=(-3, 3)
     )
-    chart = lesson.panel(4, title="Prices")
+    chart = lesson.panel(3, title="Prices")
     nets = [
-        lesson.panel(5 + i, title=f"Cheapest net:\n{name}")
-        for i, name in enumerate(FAMILIES.values())
+        lesson.panel(place, title=f"Cheapest net:\n{name}")
+        for place, name in zip([(5, 5), (6, 6), (7, 7), (4, 8)], FAMILIES.values(), strict=True)
     ]
     start = [(-2, 0), (-1, 1), (1, -1), (2, 0)]
     knots = lesson.points(
@@ -46,7 +47,7 @@ def build() -> Lesson:
         interval = DOMAINS[domain.value]
         sketch.curve(f, color=COLORS.ink)
         if interval:
-            sketch.ax.axvspan(*interval, color=COLORS.sky, alpha=0.15, linewidth=0)
+            sketch.shade(x=interval)
         prices = {}
         for (family, name), panel in zip(FAMILIES.items(), nets, strict=True):
             prices[name] = iv.least_bound(f, family, interval=interval)
@@ -54,9 +55,9 @@ def build() -> Lesson:
         chart.bars(prices)
         variability = iv.intrinsic_variability(f.derivative(), interval=interval)
         if prices["deep ReLU"] == variability / 2:
-            remark = "Deep ReLU pays I/2, which is all that Theorem 4.9 demands."
+            remark = "Deep ReLU pays `I/2`, which is all that Theorem 4.9 demands."
         else:
-            remark = "Deep ReLU pays over I/2: each tail needs a path of its own."
+            remark = "Deep ReLU pays over `I/2`: each tail needs a path of its own."
         solved = len(set(prices.values())) == len(FAMILIES)
         return Report({"I(f′)": variability, **prices}, remark=remark, solved=solved)
 

@@ -14,17 +14,19 @@ def build() -> Lesson:
     lesson = Lesson(
         "relu",
         title="3. ReLU: only sunken peaks are lost (Lemma 4.7)",
-        explanation="""ReLU flattens whatever lies under zero. That makes new kinks where f crosses
-            zero, yet I(f′) never rises: they only replace kinks that were flattened. It falls
-            when a peak (a drop in slope) sinks to zero or below, by exactly twice that drop.""",
+        explanation="""ReLU flattens whatever lies under zero. That makes new kinks where `f`
+            crosses zero, yet `I(f′)` never rises: they only replace kinks that were flattened. It
+            falls when a peak (a drop in slope) sinks to zero or below, by exactly twice that
+            drop.""",
         challenge="Lose exactly 8. Which peak must sink, and how can it sink alone?",
+        hint="The right peak has a drop of 4. Tilt it down, so that the left one stays above zero.",
         grid=(2, 2),
     )
     view = (-4, 4)
     top = lesson.panel(
         (1, 2), title="Before and after ReLU", y="value", xlim=view, ylim=(-4.5, 4.5)
     )
-    top.ax.axhspan(-5, 0, color=COLORS.sky, alpha=0.15, linewidth=0)
+    top.shade(y=(-5, 0))
     top.key({"f": BEFORE, "relu(f)": {"color": COLORS.blue}, "sunken peak": SUNK})
     before = lesson.panel(3, title="Slope of f", x="t", y="slope", xlim=view, ylim=(-4.5, 4.5))
     after = lesson.panel(4, title="Slope of relu(f)", x="t", xlim=view, ylim=(-4.5, 4.5))
@@ -50,7 +52,7 @@ def build() -> Lesson:
             "drops at sunken peaks": sum(sunk.values()),
         }
         losses = " + ".join(f"2 × {drop}" for drop in sunk.values())
-        remark = f"The loss is {losses}." if sunk else "No peak has sunk, so nothing is lost."
+        remark = f"The loss is `{losses}`." if sunk else "No peak has sunk, so nothing is lost."
         return Report(numbers, remark=remark, solved=had - kept == 8)
 
     return lesson

@@ -25,11 +25,12 @@ def build() -> Lesson:
     lesson = Lesson(
         "spectral",
         title="6. The spectral remark: a limit that is not there",
-        explanation="""The paper remarks that I(h′) ≤ 2k also holds for k₂, the product of spectral
-            norms. This net's middle layer is a cosine transform: its spectral norm is 1 at any
-            width, yet it makes every unit wiggle. Widen the net, and watch I pass 2k₂. Knots far
-            out of view come from rounding the cosines.""",
+        explanation="""The paper remarks that `I(h′) ≤ 2k` also holds for `k₂`, the product of
+            spectral norms. This net's middle layer is a cosine transform: its spectral norm is 1
+            at any width, yet it makes every unit wiggle. Widen the net, and watch `I` pass `2k₂`.
+            Knots far out of view come from rounding the cosines.""",
         challenge="Find the narrowest of these nets that breaks the remark.",
+        hint="Widen the net a step at a time, and stop as the red line crosses the limit.",
         grid=(2, 2),
     )
     graph = lesson.panel(1, title="The net")
@@ -38,13 +39,10 @@ def build() -> Lesson:
         (3, 4), title="The output's slope", x="t / width", y="h′", xlim=(-0.1, 1.1)
     )
     ratios.key({"I / 2k₂": SPECTRAL, "I / 2k∞": MAX_NORM})
-    ratios.ax.axhline(1, color=COLORS.ink, linestyle="--", linewidth=1)
-    ratios.ax.text(24.8, 1.06, "the limit", ha="right", va="bottom", size=9)
+    ratios.line([(1, 1), (25, 1)], color=COLORS.ink, linestyle="--", linewidth=1)
     width = lesson.slider("width", 3, within=(WIDTHS[0], WIDTHS[-1], 1))
     # The proved bound on k₂ is rounded up, so a ratio over 1 is a true violation.
-    over_spectral = {n: measure(n)[1] / measure(n)[2] for n in WIDTHS}
-    over_max_norm = {n: measure(n)[1] / measure(n)[3] for n in WIDTHS}
-    narrowest = min(n for n in WIDTHS if over_spectral[n] > 1)
+    narrowest = next(n for n in WIDTHS if measure(n)[1] > measure(n)[2])
 
     @lesson.on_change
     def draw() -> Report:
@@ -52,19 +50,19 @@ def build() -> Lesson:
         h, variability, spectral, max_norm = measure(n)
         graph.wiring(iv.examples.cosine_net(n))
         slope.slope(h.compose(iv.PiecewiseLinear([(0, 0)], left_slope=n, right_slope=n)) / n)
-        seen = range(WIDTHS[0], n + 1)
-        ratios.line([(m, over_spectral[m]) for m in seen], **SPECTRAL)
-        ratios.line([(m, over_max_norm[m]) for m in seen], **MAX_NORM)
+        seen = {m: measure(m) for m in range(WIDTHS[0], n + 1)}
+        ratios.line([(m, used / limit) for m, (_, used, limit, _) in seen.items()], **SPECTRAL)
+        ratios.line([(m, used / limit) for m, (_, used, _, limit) in seen.items()], **MAX_NORM)
         numbers = {
             "I(h′)": variability,
             "2k₂, the remark": spectral,
             "2k∞, the theorem": max_norm,
-            "I / 2k₂": over_spectral[n],
+            "I / 2k₂": variability / spectral,
         }
-        if over_spectral[n] > 1:
-            remark = "I is over 2k₂: the remark fails. Theorem 4.9, with k∞, still holds."
+        if variability > spectral:
+            remark = "`I` is over `2k₂`: the remark fails. Theorem 4.9, with `k∞`, still holds."
         else:
-            remark = "I is within 2k₂: so far the remark holds."
+            remark = "`I` is within `2k₂`: so far the remark holds."
         return Report(numbers, remark=remark, solved=n == narrowest)
 
     return lesson

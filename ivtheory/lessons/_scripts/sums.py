@@ -27,10 +27,11 @@ def build() -> Lesson:
     lesson = Lesson(
         "sums",
         title="2. Sums: kinks add up, or cancel (Lemma 4.4)",
-        explanation="""A layer adds up functions: f = w₁f₁ + w₂f₂ + w₃f₃. Each term brings its own
+        explanation="""A layer adds up functions: `f = w₁f₁ + w₂f₂ + w₃f₃`. Each term brings its own
             kinks, scaled by its weight. Where an upward kink meets a downward one they cancel, so
-            I(f′) is at most the budget |w₁| I(f₁′) + |w₂| I(f₂′) + |w₃| I(f₃′).""",
+            `I(f′)` is at most the budget `|w₁|I(f₁′) + |w₂|I(f₂′) + |w₃|I(f₃′)`.""",
         challenge="With no weight at zero, cancel every kink of the sum but one.",
+        hint="Only `w₂` can cancel the kink at 0. Then let `w₃` cancel one of the other two.",
         grid=(2, 2),
     )
     view = (-3.5, 3.5)

@@ -9,10 +9,11 @@ def build() -> Lesson:
     lesson = Lesson(
         "variation",
         title="1. Variation: how far does the slope travel?",
-        explanation="""At each knot of f, the slope jumps. V(f′) adds up the sizes of the jumps.
-            I(f′) also counts the step from 0 to the first slope, and from the last slope back
-            to 0. Drag a knot; click to add one; right-click or shift-click to remove one.""",
-        challenge="Keep every slope between −1 and 1, and still make I(f′) exactly 10.",
+        explanation="""At each knot of `f`, the slope jumps. `V(f′)` adds up the sizes of the jumps.
+            `I(f′)` also counts the step from 0 to the first slope, and from the last slope back
+            to 0. Move, add and remove knots, and watch both.""",
+        challenge="Keep every slope between −1 and 1, and still make `I(f′)` exactly 10.",
+        hint="Make both tails flat, and zigzag between them. Each turn from 1 to −1 adds 2.",
         grid=(2, 1),
     )
     top = lesson.panel(1, title="The function", y="f(t)", xlim=(-5, 5), ylim=(-3.5, 3.5))

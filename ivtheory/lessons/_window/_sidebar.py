@@ -1,41 +1,21 @@
 """The right of a lesson: its numbers, its challenge and its buttons."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
+from matplotlib.backend_bases import MouseButton
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.widgets import Button
 
-from ivtheory._support import LimitError
-from ivtheory.algebra import Extended
-from ivtheory.plots import COLORS, NORMAL, SMALL, number, plain, wrapped
+from ivtheory.lessons._report import MOST_NUMBERS, Report, shown_numbers, unmarked
+from ivtheory.plots import plain, wrapped
+from ivtheory.scenes import COLORS, NORMAL, SMALL
 
-_MOST_NUMBERS = 6
 _LETTERS = 36
 _ROW = 0.06
 _LEFT, _RIGHT = 0.05, 0.95
-
-
-@dataclass(frozen=True)
-class Report:
-    """What a lesson shows now: its `numbers` by name, a `remark` on them, and whether it is solved.
-
-    A Fraction or int is shown exactly where that is short. Anything rounded is marked "≈".
-    """
-
-    numbers: Mapping[str, Extended | int | str]
-    remark: str = field(default="", kw_only=True)
-    solved: bool = field(default=False, kw_only=True)
-
-
-def shown_numbers(report: Report) -> dict[str, str]:
-    return {
-        name: value if isinstance(value, str) else number(value)
-        for name, value in report.numbers.items()
-    }
 
 
 class Sidebar:
@@ -44,7 +24,7 @@ class Sidebar:
         self.ax.set_axis_off()
         for bottom, height, color in ((0.435, 0.565, "#F4F4F4"), (0.165, 0.255, "#FFF6E0")):
             self.ax.add_patch(Rectangle((0, bottom), 1, height, color=color, linewidth=0))
-        heights = [0.955 - row * _ROW for row in range(_MOST_NUMBERS)]
+        heights = [0.955 - row * _ROW for row in range(MOST_NUMBERS)]
         self.names = [self._text(_LEFT, y, va="center") for y in heights]
         self.values = [
             self._text(_RIGHT, y, ha="right", va="center", size=14, weight="bold") for y in heights
@@ -55,22 +35,19 @@ class Sidebar:
         self.verdict = self._text(_RIGHT, 0.4, ha="right", weight="bold")
         self.notice = self._text(0, 0.075, size=SMALL, color=COLORS.grey)
         self.buttons = {
-            label: _button(figure, index, label, action)
+            label: _button(figure, index, len(actions), label, action)
             for index, (label, action) in enumerate(actions.items())
         }
 
     def write(self, report: Report) -> None:
         rows = list(shown_numbers(report).items())
-        if len(rows) > _MOST_NUMBERS:
-            raise LimitError(f"a lesson shows at most {_MOST_NUMBERS} numbers, not {len(rows)}")
-        rows += [("", "")] * (_MOST_NUMBERS - len(rows))
+        rows += [("", "")] * (MOST_NUMBERS - len(rows))
         for (name, value), left, right in zip(rows, self.names, self.values, strict=True):
             left.set_text(plain(name))
             right.set_text(plain(value))
-        self.remark.set_text(wrapped(report.remark, _LETTERS, lines=4))
+        self.remark.set_text(wrapped(unmarked(report.remark), _LETTERS, lines=4))
         self.verdict.set_text("✓ Solved" if report.solved else "not yet")
         self.verdict.set_color("#00704F" if report.solved else COLORS.grey)
-        self.tell("")
 
     def tell(self, notice: str) -> None:
         self.notice.set_text(wrapped(notice, _LETTERS + 10, lines=3))
@@ -81,10 +58,17 @@ class Sidebar:
         return self.ax.text(x, y, "", **(style | options))
 
 
-def _button(figure: Figure, index: int, label: str, action: Callable[[], object]) -> Button:
-    ax = figure.add_axes((0.715 + 0.1425 * index, 0.092, 0.1325, 0.048), label=label)
+def _button(
+    figure: Figure, index: int, buttons: int, label: str, action: Callable[[], object]
+) -> Button:
+    def clicked(event: Any) -> None:
+        if event.button == MouseButton.LEFT:
+            action()
+
+    width = 0.285 / buttons
+    ax = figure.add_axes((0.715 + width * index, 0.092, width - 0.01, 0.048), label=label)
     button = Button(ax, label, color=COLORS.pale, hovercolor=COLORS.pale, useblit=False)
     button.label.set(size=NORMAL + 1, color=COLORS.ink)
     ax.spines[:].set_color(COLORS.grey)
-    button.on_clicked(lambda _: action())
+    button.on_clicked(clicked)
     return button

@@ -7,12 +7,10 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from ivtheory.linalg import RationalArray
-from ivtheory.networks import Activation, Affine, Input, Maximum, Network
-from ivtheory.plots._style import COLORS
+from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, Pool, Sort
+from ivtheory.scenes._sketch import COLORS, Pair, Sketch
 
 Unit: TypeAlias = tuple[int, int]
 """A node, and an index within it."""
@@ -30,7 +28,7 @@ class Column:
 
 
 class Edge(NamedTuple):
-    """The weight is 0 into a maximum or an activation. Otherwise it rounds `entries[entry]`."""
+    """The weight rounds `entries[entry]`, or is 0 into a layer that has no weights."""
 
     source: Unit
     target: Unit
@@ -55,7 +53,7 @@ class Wiring:
     def tallest(self) -> int:
         return max(len(column.units) for column in self.columns)
 
-    def places(self, margin: float, bottom: float, top: float) -> dict[Unit, tuple[float, float]]:
+    def places(self, margin: float, bottom: float, top: float) -> dict[Unit, Pair]:
         """Centres in the unit square."""
         across = np.linspace(margin, 1 - margin, len(self.columns))
         row = (top - bottom) / self.tallest
@@ -66,40 +64,63 @@ class Wiring:
         }
 
 
-def wiring_of(net: Network, importance: Callable[[Unit], float] = lambda _: 0) -> Wiring:
-    """A column with too many units keeps those of most importance."""
-    sources = _fused(net)
-    sorts = {n for n, source in sources.items() if n != source and isinstance(net.nodes[n], Affine)}
+def wiring_of(
+    net: Network, importance: Callable[[Unit], float] = lambda _: 0, *, most: int = MOST_PER_COLUMN
+) -> Wiring:
+    """A column with over `most` units keeps those of most importance."""
+    layers = _fused(net)
     depths: dict[int, int] = {}
-    for node, source in sources.items():
-        depths[node] = 1 + max((depths[p] for p in net.nodes[source].parents), default=-1)
+    for node, layer in layers.items():
+        depths[node] = 1 + max((depths[parent] for parent in layer.parents), default=-1)
     columns = []
     for depth in range(max(depths.values()) + 1):
         nodes = [node for node in depths if depths[node] == depth]
         units = [(node, index) for node in nodes for index in range(net.sizes[node])]
-        kept = sorted(sorted(units, key=importance, reverse=True)[:MOST_PER_COLUMN])
-        kind = ", ".join(dict.fromkeys("MaxMin" if n in sorts else _kind(net, n) for n in nodes))
+        kept = sorted(sorted(units, key=importance, reverse=True)[:most])
+        kind = ", ".join(dict.fromkeys(_kind(net, node, layers[node]) for node in nodes))
         columns.append(Column(kind, kept, len(units)))
-    shown: dict[int, list[int]] = {node: [] for node in sources}
+    shown: dict[int, list[int]] = {node: [] for node in layers}
     for node, index in (unit for column in columns for unit in column.units):
         shown[node].append(index)
-    edges = [
-        edge
-        for node, source in sources.items()
-        for edge in (_sorting_edges if node in sorts else _edges_into)(net, node, source, shown)
-    ]
+    edges = [edge for node, layer in layers.items() for edge in _edges_into(node, layer, shown)]
     biases = {
         (node, index): bias
-        for node, source in sources.items()
-        if isinstance(layer := net.nodes[source], Affine)
+        for node, layer in layers.items()
+        if isinstance(layer, Affine)
         for index, bias in zip(shown[node], layer.bias[shown[node]].fractions(), strict=True)
     }
     return Wiring(columns, edges, biases)
 
 
-def draw_edges(
-    ax: Axes, edges: list[Edge], places: dict[Unit, tuple[float, float]], inset: float
-) -> None:
+def without_idle_units(wiring: Wiring) -> Wiring:
+    """A MaxMin net as the tournament that it plays: no unit that only copies, or that loses.
+
+    Any other net stays as it is, and so does one that is not all shown.
+    """
+    kinds = {unit: column.kind for column in wiring.columns for unit in column.units}
+    if "MaxMin" not in kinds.values() or len(kinds) < sum(c.size for c in wiring.columns):
+        return wiring
+    into: dict[Unit, list[Edge]] = {unit: [] for unit in kinds}
+    for edge in wiring.edges:
+        into[edge.target].append(edge)
+    original: dict[Unit, Unit] = {}
+    for unit, kind in kinds.items():
+        sources = {original[edge.source] for edge in into[unit]}
+        copies = [edge.weight for edge in into[unit]] == [1] and not wiring.biases.get(unit)
+        is_idle = kind == "MaxMin" or (
+            kind == "linear" and copies and "input" not in map(kinds.get, sources)
+        )
+        original[unit] = sources.pop() if is_idle and len(sources) == 1 else unit
+    needed, edges = {*wiring.columns[0].units, *wiring.columns[-1].units}, []
+    for unit in reversed(kinds):
+        if unit in needed:
+            edges += [edge._replace(source=original[edge.source]) for edge in into[unit]]
+            needed.update(original[edge.source] for edge in into[unit])
+    kept = ((c.kind, [unit for unit in c.units if unit in needed]) for c in wiring.columns)
+    return Wiring([Column(kind, units, len(units)) for kind, units in kept if units], edges, {})
+
+
+def sketch_edges(sketch: Sketch, edges: list[Edge], places: dict[Unit, Pair], inset: float) -> None:
     """Positive weights are solid blue, and negative ones red, dashed if few. Width follows size."""
     if not edges:
         return
@@ -112,36 +133,39 @@ def draw_edges(
     # One line for each sign and rough size draws far faster than one for each edge.
     kinds = np.sign(weights) * np.where(sizes > 0.5, 2, 1)
     for kind in np.unique(kinds):
-        line = Line2D(*ends[kinds == kind].reshape(-1, 2).T, zorder=1, solid_capstyle="butt")
-        line.set_color(COLORS.blue if kind > 0 else COLORS.red if kind else COLORS.grey)
-        line.set_linewidth(thickest * abs(kind) / 2 if kind else 0.7)
-        line.set_linestyle("--" if kind < 0 and is_few else "-")
-        line.set_alpha(1 if is_few else 0.45)
-        ax.add_line(line)
+        sketch.line(
+            *ends[kinds == kind].reshape(-1, 2).T,
+            color=COLORS.blue if kind > 0 else COLORS.red if kind else COLORS.grey,
+            linewidth=thickest * abs(kind) / 2 if kind else 0.7,
+            linestyle="--" if kind < 0 and is_few else "-",
+            alpha=1 if is_few else 0.45,
+            solid_capstyle="butt",
+            zorder=1,
+        )
 
 
-def edge_ends(
-    edge: Edge, places: dict[Unit, tuple[float, float]], inset: float
-) -> list[tuple[float, float]]:
+def edge_ends(edge: Edge, places: dict[Unit, Pair], inset: float) -> list[Pair]:
     (x0, y0), (x1, y1) = places[edge.source], places[edge.target]
     return [(x0 + inset, y0), (x1 - inset, y1)]
 
 
-def _fused(net: Network) -> dict[int, int]:
-    """Each node to draw, with the node whose parents and weights it shows."""
+def _fused(net: Network) -> dict[int, Node]:
+    """Each node to draw, with the layer whose parents and weights it shows."""
     readers = Counter(parent for node in net.nodes for parent in node.parents)
-    sources = {}
+    layers: dict[int, Node] = {}
     for index, node in enumerate(net.nodes):
-        sources[index] = index
-        is_sole_reader = isinstance(node, Activation) and readers[node.parent] == 1
-        # A parent that is its own source is no MaxMin layer.
-        parent = node.parents[0] if is_sole_reader else 0
-        if isinstance(net.nodes[parent], Affine) and sources[parent] == parent:
-            sources[index] = sources.pop(parent)
+        layers[index] = node
         inner = range(index + 1 - _SORT_NODES, index)
-        if _ends_sort(net, index) and all(readers[other] == 1 for other in inner):
-            sources[index] = min(sources.pop(other) for other in inner)
-    return sources
+        if isinstance(node, Activation) and readers[node.parent] == 1:
+            if isinstance(net.nodes[node.parent], Affine) and isinstance(
+                layers[node.parent], Affine
+            ):
+                layers[index] = layers.pop(node.parent)
+        elif _ends_sort(net, index) and all(readers[other] == 1 for other in inner):
+            layers[index] = Sort(inner[0] - 1, np.arange(net.sizes[index]).reshape(-1, 2))
+            for other in inner:
+                del layers[other]
+    return layers
 
 
 def _ends_sort(net: Network, index: int) -> bool:
@@ -164,14 +188,10 @@ def _ends_sort(net: Network, index: int) -> bool:
     )
 
 
-def _sorting_edges(net: Network, node: int, source: int, shown: dict[int, list[int]]) -> list[Edge]:
-    (parent,) = net.nodes[source].parents
-    pairs = ((other, index) for index in shown[node] for other in (index, index ^ 1))
-    return [Edge((parent, j), (node, i)) for j, i in pairs if j in shown[parent]]
-
-
-def _kind(net: Network, index: int) -> str:
+def _kind(net: Network, index: int, layer: Node) -> str:
     node = net.nodes[index]
+    if isinstance(layer, Sort):
+        return "MaxMin" if layer.groups.shape[1] == 2 else "sort"
     if isinstance(node, Input):
         return "input"
     if isinstance(node, Activation):
@@ -181,14 +201,23 @@ def _kind(net: Network, index: int) -> str:
     return "max"
 
 
-def _edges_into(net: Network, node: int, source: int, shown: dict[int, list[int]]) -> list[Edge]:
-    layer = net.nodes[source]
+def _units_read(layer: Node, index: int) -> list[int]:
+    """Which units of its parents a unit reads, in a layer that has no weights."""
+    if isinstance(layer, Pool):
+        return [*layer.members[layer.starts[index] : layer.starts[index + 1]].tolist()]
+    if isinstance(layer, Sort):
+        return layer.groups[(layer.groups == index).any(axis=1)].ravel().tolist() or [index]
+    return [index]
+
+
+def _edges_into(node: int, layer: Node, shown: dict[int, list[int]]) -> list[Edge]:
     if not isinstance(layer, Affine):
         return [
-            Edge((parent, index), (node, index))
+            Edge((parent, read), (node, index))
             for parent in layer.parents
             for index in shown[node]
-            if index in shown[parent]
+            for read in _units_read(layer, index)
+            if read in shown[parent]
         ]
     edges = []
     for parent, matrix in zip(layer.parents, layer.weights, strict=True):

@@ -1,0 +1,126 @@
+"""A panel as one SVG picture of any size, with its axes and the points that can be dragged."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ivtheory.lessons._controls import Points
+from ivtheory.lessons._lesson import Lesson
+from ivtheory.lessons._panel import HANDLE, HEADROOM, LEVELS, Panel
+from ivtheory.lessons._report import unmarked
+from ivtheory.lessons._web._svg import NeedsMatplotlibError, svg_of
+from ivtheory.scenes import COLORS, NORMAL, Pair, Sketch, tick_text
+
+_LEAST_SIDE = 30
+_TICK_ROOM = 36, 20
+_SWATCH = 22, 12
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`share` takes data to shares of the `size` from the top left, and `data` goes back."""
+
+    size: Pair
+    drawn: str
+    caption: str
+    share: Callable[[Pair], Pair]
+    data: Callable[[Pair], Pair]
+
+
+def pictures_of(lesson: Lesson, sizes: Sequence[Pair]) -> dict[Panel, Picture]:
+    panels = zip(lesson._panels, sizes, strict=True)
+    return {panel: _picture(lesson, panel, size) for panel, size in panels}
+
+
+def _picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
+    """Matplotlib draws a panel whose axes the lesson took, or that has a style unknown here."""
+    try:
+        if not panel._shares_axes:
+            return own_picture(lesson, panel, size)
+    except NeedsMatplotlibError:
+        pass
+    from ivtheory.lessons._web._matplotlib import matplotlib_picture
+
+    return matplotlib_picture(lesson, panel, size)
+
+
+def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
+    layout = panel._layout
+    is_bare = any(drawing.is_bare for drawing in panel._drawings)
+    has_axes = layout.xlim is not None and not is_bare
+    left, bottom = (44 if layout.y else 30, 32 if layout.x else 18) if has_axes else (4, 4)
+    top, right = 5, 8 if has_axes else 4
+    width, height = (
+        max(side, _LEAST_SIDE) for side in (size[0] - left - right, size[1] - top - bottom)
+    )
+    sketch = Sketch((width, height))
+    if not is_bare:
+        reach = HEADROOM * panel._reach
+        sketch.xlim = layout.xlim or (0, 1)
+        sketch.ylim = layout.ylim or ((-reach, reach) if layout.follows else (0, 1))
+    if has_axes:
+        _sketch_axes(sketch, panel)
+    for drawing in panel._drawings:
+        drawing.sketch(sketch)
+    for control in lesson._controls.values():
+        if isinstance(control, Points) and control._panel is panel:
+            sketch.line(*np.array(control.value, dtype=float).T, **HANDLE)
+
+    def share(point: Pair) -> Pair:
+        across, up = sketch.in_points(*point)
+        return (left + across) / size[0], (top + height - up) / size[1]
+
+    def data(at: Pair) -> Pair:
+        return sketch.in_data(
+            (at[0] * size[0] - left) / width, 1 - (at[1] * size[1] - top) / height
+        )
+
+    drawn = f'<g transform="translate({left} {top})">{svg_of(sketch)}</g>'
+    key = "".join(_key_entry(name, style) for name, style in panel._key.items())
+    return Picture(size, drawn, f"<strong>{escape(layout.title)}</strong>{key}", share, data)
+
+
+def framed(picture: Picture, panel: Panel) -> str:
+    title = " ".join(unmarked(panel._layout.title).split())
+    words = ". ".join(filter(None, [title, *(drawing.words for drawing in panel._drawings)]))
+    return (
+        f'<svg viewBox="0 0 {picture.size[0]:.1f} {picture.size[1]:.1f}" role="img" '
+        f'aria-label="{escape(words or "A picture")}">{picture.drawn}</svg>'
+    )
+
+
+def _sketch_axes(sketch: Sketch, panel: Panel) -> None:
+    (left, right), (bottom, top), (width, height) = sketch.xlim, sketch.ylim, sketch.size
+    layout, grid = panel._layout, {"color": COLORS.pale, "linewidth": 0.6, "zorder": 0}
+    for x in _ticks(sketch.xlim, width / _TICK_ROOM[0]):
+        sketch.line([x, x], [bottom, top], **grid)
+        sketch.label(x, sketch.in_data(0, -10 / height)[1], tick_text(x))
+    levels = [level * panel._reach for level in LEVELS]
+    for y in levels if layout.follows else _ticks(sketch.ylim, height / _TICK_ROOM[1]):
+        sketch.line([left, right], [y, y], **grid)
+        sketch.label(left, y, tick_text(y), ha="right", shift=-5)
+    sketch.line([left, left, right], [top, bottom, bottom], color=COLORS.grey, linewidth=1.6)
+    sketch.label(*sketch.in_data(0.5, -24 / height), layout.x, size=NORMAL)
+    sketch.label(*sketch.in_data(0, 0.5), layout.y, size=NORMAL, rotation=90, shift=-36)
+
+
+def _ticks(limits: Pair, most: float) -> list[float]:
+    """Round values within the limits, at most about this many."""
+    low, high = sorted(limits)
+    least = (high - low) / min(max(most, 2), 10)
+    decade = 10.0 ** math.floor(math.log10(least))
+    step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least)
+    return [
+        n * step for n in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    ]
+
+
+def _key_entry(name: str, style: Mapping[str, Any]) -> str:
+    swatch = Sketch(_SWATCH)
+    swatch.line([0, 0.5, 1], [0.5] * 3, **{**style, "markevery": [1]})
+    view = f'viewBox="0 0 {_SWATCH[0]} {_SWATCH[1]}" aria-hidden="true"'
+    return f"<span><svg {view}>{svg_of(swatch)}</svg>{escape(name)}</span>"

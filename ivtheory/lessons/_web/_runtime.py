@@ -1,0 +1,96 @@
+"""Python for the browser: Pyodide, NumPy and python-flint, fetched once and checked."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ivtheory._support import IVTheoryError, atomic_write, make_folder
+
+_PYTHON, _PLATFORM = "314", "pyemscripten_2026_0_wasm32"
+_WHEEL = f"cp{_PYTHON}-cp{_PYTHON}-{_PLATFORM}.whl"
+_PIP = (
+    *(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"),
+    *("--implementation", "cp", "--python-version", _PYTHON, "--platform", _PLATFORM),
+)
+# Many hosts do not serve .mjs as JavaScript, and a browser then refuses to import it.
+_FROM_PYODIDE = {
+    "pyodide.mjs": "pyodide.js",
+    "pyodide.asm.mjs": "pyodide.asm.js",
+    "pyodide.asm.wasm": "pyodide.asm.wasm",
+    "pyodide-lock.json": "pyodide-lock.json",
+    "python_stdlib.zip": "python_stdlib.zip",
+}
+
+
+@dataclass(frozen=True)
+class Package:
+    file: str
+    command: tuple[str, ...]
+    sha256: str
+
+
+PYODIDE = Package(
+    "pyodide-314.0.7.tgz",
+    ("npm", "pack", "pyodide@314.0.7"),
+    "66b7949e5a0cba2250b586d7e368bf12fb482800748d182c4618254b685ffaa0",
+)
+WHEELS = (
+    Package(
+        f"numpy-2.6.0rc1-{_WHEEL}",
+        (*_PIP, "numpy==2.6.0rc1"),
+        "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8",
+    ),
+    Package(
+        f"python_flint-0.9.0-{_WHEEL}",
+        (*_PIP, "python-flint==0.9.0"),
+        "b31f5c00e0e36040ab58d00b3025156e20869b990d776e4bf90f870b1ee11ad3",
+    ),
+)
+
+
+def runtime_files(notify: Callable[[str], object]) -> dict[str, bytes]:
+    """Pyodide's files and the wheels, by name."""
+    import pooch
+
+    cache = Path(pooch.os_cache("ivtheory"), "pyodide")
+    files = {wheel.file: fetched(wheel, cache, notify).read_bytes() for wheel in WHEELS}
+    with tarfile.open(fetched(PYODIDE, cache, notify)) as archive:
+        for source, name in _FROM_PYODIDE.items():
+            member = archive.extractfile(f"package/{source}")
+            assert member is not None
+            files[name] = member.read()
+    return files
+
+
+def fetched(package: Package, cache: Path, notify: Callable[[str], object]) -> Path:
+    """The package in the cache. One that is missing or damaged is fetched."""
+    kept = make_folder(cache) / package.file
+    if _is_whole(kept, package):
+        return kept
+    program, *arguments = package.command
+    by_hand = f"Or put {package.file} in {cache} by hand."
+    if not (found := shutil.which(program)):
+        raise IVTheoryError(f"export needs {program}, which comes with Node.js. {by_hand}")
+    notify(f"Fetching {package.file}")
+    with tempfile.TemporaryDirectory() as scratch:
+        run = subprocess.run(
+            [found, *arguments], cwd=scratch, capture_output=True, errors="replace"
+        )
+        if run.returncode:
+            said = "\n".join(run.stderr.strip().splitlines()[-3:])
+            raise IVTheoryError(f"cannot fetch {package.file}:\n{said}\nTry again. {by_hand}")
+        if not _is_whole(draft := Path(scratch, package.file), package):
+            raise IVTheoryError(f"the {package.file} that was fetched has the wrong checksum")
+        with atomic_write(kept) as stream:
+            stream.write(draft.read_bytes())
+    return kept
+
+
+def _is_whole(path: Path, package: Package) -> bool:
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == package.sha256

@@ -1,0 +1,135 @@
+"""One tab's side of Python. The messages are described in page/types.d.ts."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from functools import cache
+from html import escape
+from typing import Any
+
+from ivtheory._support import IVTheoryError
+from ivtheory.algebra import exact_text, to_float
+from ivtheory.lessons._controls import Control, Points, Slider
+from ivtheory.lessons._lesson import Lesson
+from ivtheory.lessons._panel import Panel
+from ivtheory.lessons._report import shown_numbers
+from ivtheory.lessons._web._mathml import mathml, typeset
+from ivtheory.lessons._web._picture import Picture, framed, pictures_of
+from ivtheory.lessons._work import parse_work
+
+
+class Session:
+    def __init__(self, build: Callable[[str], Lesson]) -> None:
+        self._lesson = cache(build)
+        self._shown: dict[Panel, Picture] = {}
+
+    def answer(self, message: str | bytes) -> str:
+        """Set the tab's values, make its move, and give the frame to show."""
+        try:
+            request = json.loads(message)
+            lesson = self._lesson(request["lesson"])
+            outcome: dict[str, object] = {}
+            with lesson._drawing_once():
+                lesson.reset()
+                try:
+                    lesson._set_all(request["values"])
+                    if request["move"]:
+                        outcome = _move(lesson, request["move"], self._shown)
+                except IVTheoryError as refusal:
+                    outcome = {"notice": str(refusal)}
+            self._shown = pictures_of(lesson, request["sizes"])
+            return json.dumps(frame_of(lesson, self._shown) | outcome)
+        except Exception as error:  # A teacher's script can fail in any way, and the page goes on.
+            logging.getLogger("ivtheory").exception("A lesson failed")
+            return json.dumps({"failure": f"{type(error).__name__}: {error}"})
+
+
+def frame_of(lesson: Lesson, pictures: Mapping[Panel, Picture]) -> dict[str, Any]:
+    report, numbers = lesson.report, shown_numbers(lesson.report)
+    spoken = [f"{name}: {value}" for name, value in numbers.items()]
+    return {
+        "work": lesson._work().document(),
+        "controls": [
+            _points(control, pictures[control._panel])
+            if isinstance(control, Points)
+            else _shown(control)
+            for control in lesson._controls.values()
+        ],
+        "pictures": [
+            {"svg": framed(picture, panel), "caption": picture.caption}
+            for panel, picture in pictures.items()
+        ],
+        "rest": _rest_of_figure(lesson),
+        "numbers": "".join(
+            f"<dt>{escape(name)}</dt>"
+            f"<dd>{(escape if isinstance(report.numbers[name], str) else mathml)(value)}</dd>"
+            for name, value in numbers.items()
+        ),
+        "remark": f"<samp>{escape(report.remark)}</samp>"
+        if lesson._is_refused
+        else typeset(report.remark),
+        "spoken": "; ".join([*spoken, "solved" if report.solved else "not yet solved"]),
+    }
+
+
+def _move(
+    lesson: Lesson, move: Mapping[str, Any], shown: Mapping[Panel, Picture]
+) -> dict[str, object]:
+    """Make the move, and return what the frame must add: a notice, or the point now held."""
+    match move:
+        case {"kind": "reset"}:
+            lesson.reset()
+        case {"kind": "open", "name": name, "content": content}:
+            work = parse_work(bytes(content), name)
+            lesson._resume(work, name)
+            return {"notice": f"Opened {name}" + f", by {work.student}" * bool(work.student) + "."}
+        case {"kind": "type", "control": label, "text": text}:
+            lesson[label].value = text
+        case {"kind": "slide", "control": label, "step": step} if isinstance(
+            slider := lesson[label], Slider
+        ):
+            slider.value = slider._options[step]
+        case {"control": label} if isinstance(points := lesson[label], Points):
+            return {"held": _move_point(points, move, shown[points._panel])}
+        case _:
+            raise ValueError(f"no move is {move}")
+    return {}
+
+
+def _move_point(points: Points, move: Mapping[str, Any], picture: Picture) -> int:
+    held = min(move["point"], len(points.value) - 1)
+    match move:
+        case {"kind": "add", "at": at}:
+            return points._add(picture.data(at))
+        case {"kind": "add"}:
+            return points._add_anywhere()
+        case {"kind": "drag", "at": at}:
+            return points._drag(held, picture.data(at))
+        case {"kind": "nudge", "by": [right, up]}:
+            return points._nudge(held, right, up)
+        case {"kind": "place", "axis": axis, "text": text}:
+            x, y = points.value[held]
+            return points._type(held, *((x, text) if axis else (text, y)))
+        case {"kind": "remove"}:
+            return points._remove(held)
+    raise ValueError(f"no move is {move}")
+
+
+def _shown(control: Control[Any]) -> dict[str, object]:
+    step = control._options.index(control.value) if isinstance(control, Slider) else 0
+    return {"text": control._saved(), "step": step}
+
+
+def _points(control: Points, picture: Picture) -> list[dict[str, object]]:
+    return [
+        {"exact": [exact_text(x), exact_text(y)], "at": picture.share((to_float(x), to_float(y)))}
+        for x, y in control.value
+    ]
+
+
+def _rest_of_figure(lesson: Lesson) -> str:
+    if lesson._window is None:
+        return ""
+    from ivtheory.lessons._web._matplotlib import rest_of_figure
+
+    return rest_of_figure(lesson)

@@ -1,0 +1,54 @@
+// Runs the lessons under Pyodide. The first message names its files, and the rest are questions.
+
+const START = `
+from ivtheory.lessons import open_lesson
+from ivtheory.lessons._web._session import Session
+
+Session(lambda name: open_lesson(f"course/{name}.py")).answer
+`;
+
+/** @param {string} path */
+const inSite = (path) => new URL(`../${path}`, import.meta.url).href;
+
+/** @param {string} path */
+async function download(path) {
+  const response = await fetch(inSite(path));
+  if (!response.ok) throw new Error(`cannot fetch ${path} (${response.status}).`);
+  return response.arrayBuffer();
+}
+
+/**
+ * @param {PythonFiles} files
+ * @returns {Promise<(question: string) => string>}
+ */
+async function start({ runtime, wheels, course }) {
+  // Streaming needs a host that knows WebAssembly's media type, and without it Pyodide hangs.
+  WebAssembly.instantiateStreaming = async (response, imports) =>
+    WebAssembly.instantiate(await (await response).arrayBuffer(), imports);
+  const load = async () => {
+    const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
+      ["pyodide.js", "pyodide.asm.js"].map((name) => import(inSite(runtime + name))),
+    );
+    return loadPyodide({ indexURL: inSite(runtime), createPyodideModule });
+  };
+  const [pyodide, lessons] = await Promise.all([load(), download(course)]);
+  await pyodide.loadPackage(wheels.map(inSite), { messageCallback: () => {} });
+  pyodide.unpackArchive(lessons, "zip");
+  return pyodide.runPython(START);
+}
+
+/** @param {unknown} error */
+function fail(error) {
+  const lines = String(error instanceof Error ? error.message : error).trim();
+  postMessage({ failure: lines.split("\n").at(-1) });
+}
+
+self.onmessage = async ({ data: files }) => {
+  try {
+    const answer = await start(files);
+    self.onmessage = ({ data: question }) => postMessage(answer(question));
+    postMessage({ ready: true });
+  } catch (error) {
+    fail(error);
+  }
+};

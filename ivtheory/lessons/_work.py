@@ -1,0 +1,42 @@
+"""A student's work, as Save writes it. It is data: values for the controls, and nothing to run."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ivtheory._support import IVTheoryError, PathLike, parse_document, read_bytes, write_document
+
+_KIND, _VERSION = "lesson", 1
+MOST_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Work:
+    """`numbers` and `solved` are what the file says, for people to read. Nothing relies on them."""
+
+    lesson: str
+    controls: dict[str, Any]
+    numbers: object
+    solved: bool
+    student: str = ""
+
+    def document(self) -> dict[str, Any]:
+        return {"format": f"ivtheory-{_KIND}", "version": _VERSION, **asdict(self)}
+
+
+def write_work(path: PathLike, work: Work) -> None:
+    write_document(path, asdict(work), kind=_KIND, version=_VERSION)
+
+
+def read_work(path: PathLike) -> Work:
+    return parse_work(read_bytes(path, limit=MOST_BYTES), path)
+
+
+def parse_work(content: bytes, path: PathLike) -> Work:
+    document = parse_document(content, path, kind=_KIND, version=_VERSION)
+    name, values = document.get("lesson"), document.get("controls")
+    if not isinstance(name, str) or not isinstance(values, dict):
+        raise IVTheoryError(f'{path} needs a name under "lesson" and an object under "controls"')
+    student = document.get("student", "")
+    if not isinstance(student, str):
+        raise IVTheoryError(f'{path} needs text under "student", or no such key')
+    return Work(name, values, document.get("numbers"), document.get("solved") is True, student)

@@ -1,0 +1,152 @@
+"""A student at the page, who uses only what the page shows, and the answers to the challenges."""
+
+import os
+import re
+import shutil
+from fractions import Fraction
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from benchmarks.browsing import SETTLED
+
+PATIENCE = 300
+
+
+def require(*, programs=(), modules=(), files=()):
+    missing = [name for name in programs if not shutil.which(name)]
+    missing += [name for name in modules if not find_spec(name)]
+    missing += [str(path) for path in files if not path.exists()]
+    if missing:
+        give_up = pytest.fail if os.environ.get("IVTHEORY_REQUIRE_GUI") == "1" else pytest.skip
+        give_up(f"not installed: {', '.join(missing)}")
+
+
+class Tab:
+    def __init__(self, context, address):
+        self.page, self.address, self.errors, self.fetched = context.new_page(), address, [], []
+        self.page.set_default_timeout(1000 * PATIENCE)
+        self.page.on("pageerror", lambda error: self.errors.append(error))
+        self.page.on("request", lambda request: self.fetched.append(request.url))
+
+    def open(self, name):
+        self.page.goto(f"{self.address}#/{name}")
+        return self.arrive(name)
+
+    def arrive(self, name):
+        self.page.wait_for_selector(f"{SETTLED}[data-name={name}], #connection:text('failed')")
+        assert self.text("#connection") == ""
+        return self
+
+    def settle(self):
+        self.page.wait_for_selector(SETTLED)
+
+    def text(self, selector):
+        return self.page.locator(selector).text_content()
+
+    def type(self, label, text):
+        box = self.page.get_by_role("textbox", name=re.compile(f"^{re.escape(label)}"))
+        box.fill(str(text))
+        box.press("Enter")
+        self.settle()
+
+    def value(self, label):
+        return self.page.get_by_role("textbox", name=f"{label}, exactly").input_value()
+
+    def press(self, label):
+        self.page.get_by_role("button", name=label, exact=True).click()
+        self.settle()
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+        self.settle()
+
+    @property
+    def points(self):
+        labels = self.page.locator(".handles button").evaluate_all("b => b.map(b => b.ariaLabel)")
+        return [
+            tuple(map(Fraction, re.search(r"\((.*), (.*)\)", label).groups())) for label in labels
+        ]
+
+    def pixel(self, point):
+        """Where a point lies, judged by the rings on the screen."""
+        self.page.locator(".handles").scroll_into_view_if_needed()
+        boxes = [ring.bounding_box() for ring in self.page.locator(".handles button").all()]
+        centres = np.array([(b["x"] + b["width"] / 2, b["y"] + b["height"] / 2) for b in boxes])
+        data = np.array(self.points, dtype=float)
+        return [np.polyval(np.polyfit(data[:, i], centres[:, i], 1), point[i]) for i in (0, 1)]
+
+    def drag(self, start, end):
+        start, end = self.pixel(start), self.pixel(end)
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=3)
+        self.page.mouse.up()
+        self.settle()
+
+    def click(self, point, **options):
+        self.page.mouse.click(*self.pixel(point), **options)
+        self.settle()
+
+    def save(self, folder):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name="Save").click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
+    def upload(self, path):
+        with self.page.expect_file_chooser() as asked:
+            self.page.get_by_role("button", name="Open").click()
+        asked.value.set_files(path)
+        self.page.wait_for_selector(f".notice:text('{path.name}')")
+        self.settle()
+
+    @property
+    def status(self):
+        return self.page.get_by_role("status").text_content()
+
+    @property
+    def solved(self):
+        return self.text(".challenge .verdict") == "✓ Solved"
+
+
+TYPED = {
+    "variation": {"left slope": 0, "right slope": "0.0"},
+    "sums": {"w₂": 1, "w₃": "−1"},
+    "relu": {"lift": -1, "tilt": "-0.5"},
+    "budget": {"bias d": 0, "d→h": "2/2"},
+    "price": {"left tail": -1, "right tail": 1},
+    "spectral": {"width": 6},
+}
+CLICKED = {"variation": [(-1, 1), (1, 1), (3, 1)], "certificates": [(-3, -1)], "sorting": [(4, 0)]}
+DRAGGED = {
+    "variation": [((-2, -1), (-2, 0)), ((0, 2), (0, 0))],
+    "certificates": [
+        ((-2, -1), (-2, 1)),
+        ((2, 1), (-1, -1)),
+        ((0, -1), (0, 1)),
+        ((4, -1), (1, -1)),
+    ],
+    "sorting": [((-1, 1), (0, 0))],
+}
+
+
+def solve_the_course(tab, names, folder):
+    """Follow Next through the lessons, solving each and saving it in the folder."""
+    tab.open(names[0])
+    for name in names:
+        if name != names[0]:
+            tab.page.get_by_role("link", name="Next").click()
+            tab.arrive(name)
+        assert not tab.solved, name
+        for point in CLICKED.get(name, ()):
+            tab.click(point)
+        for start, end in DRAGGED.get(name, ()):
+            tab.drag(start, end)
+        for label, text in TYPED.get(name, {}).items():
+            tab.type(label, text)
+        assert tab.solved, f"{name}: {tab.status} {tab.text('.notice')}"
+        tab.save(folder)

@@ -1,0 +1,59 @@
+"""`ivtheory teach --check`."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+from ivtheory.lessons import open_lesson
+
+RELEASED = Path(__file__).parents[1] / "released" / "lessons"
+
+
+def test_a_folder_is_checked_again_and_no_file_is_believed_or_run(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lesson = open_lesson("spectral")
+
+    def hand_in(name, width, encoding="utf-8", **changes):
+        lesson["width"].value = width
+        path = Path(name)
+        path.parent.mkdir(exist_ok=True)
+        lesson.save(path)
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | changes), encoding=encoding)
+
+    hand_in("=1+1.json", 6, student='=HYPERLINK("x")\n\x1b[2J[bold]')
+    hand_in("b/work.json.txt", 6, "utf-16", student="Zoë")
+    hand_in("c.json", 5, solved=True, numbers={"I(h′)": "99"})
+    hand_in("d.json", 6, lesson="trap.py")
+    hand_in("e.json", 6, controls={"width": "6.5"})
+    for ignored in ("c.png", ".DS_Store", "marks.csv"):
+        Path(ignored).write_text("")
+    Path("trap.py").write_text("open('ran', 'w')")
+    result = run("teach", "--check", ".", "--csv", "marks.csv")
+    assert result.exit_code == 0
+    assert "2 solved, 1 not solved, 3 unchecked" in result.output
+    assert r"\x1b[2J[bold]" in result.output
+    assert not Path("ran").exists()
+    with open("marks.csv", encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [(row["file"], row["student"], row["solved"]) for row in rows] == [
+        ("'=1+1.json", '\'=HYPERLINK("x") \\x1b[2J[bold]', "yes"),
+        ("b/work.json.txt", "Zoë", "yes"),
+        ("c.json", "", "no"),
+        ("d.json", "", "unchecked"),
+        ("e.json", "", "unchecked"),
+        ("trap.py", "", "unchecked"),
+    ]
+    assert rows[2]["numbers"].endswith("I / 2k₂ = ≈0.8929")
+    notes = ["says that it is solved", "no lesson 'trap.py'", "width is 13/2", "not valid JSON"]
+    assert all(note in row["note"] for note, row in zip(notes, rows[2:], strict=True))
+
+
+def test_released_files_are_checked_as_they_were_saved(run, tmp_path):
+    for path in RELEASED.glob("*.json"):
+        shutil.copy(path, tmp_path)
+    marks = json.loads(run("teach", "--check", tmp_path, "--json").stdout)["files"]
+    assert len(marks) == 7
+    for mark in marks:
+        saved = json.loads((tmp_path / mark["file"]).read_bytes())
+        assert (mark["solved"], mark["numbers"]) == (saved["solved"], saved["numbers"])
