@@ -7,14 +7,15 @@ BIN = $(VENV)/bin
 verify: $(VENV)/.has-core
 	$(BIN)/ivtheory verify --out counterexamples
 
-test: $(VENV)/.has-test
+test: $(VENV)/.has-test node_modules
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
 
-lint: $(VENV)/.has-test $(VENV)/.has-lint
+lint: $(VENV)/.has-test $(VENV)/.has-lint node_modules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 proofs: $(VENV)/.has-core
 	$(BIN)/python -m proofs.check
@@ -25,6 +26,10 @@ bench: $(VENV)/.has-bench
 
 figures: $(VENV)/.has-core
 	$(BIN)/ivtheory figures --out figures
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("ivtheory needs Python 3.11 or later: set PYTHON=..." if sys.version_info < (3, 11) else 0)'
