@@ -6,8 +6,20 @@ from typing import TYPE_CHECKING
 from ivtheory.claims._claim import Case, Claim, compare
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims._python_files import claims_in
+from ivtheory.claims.formulas import Conjecture, conjecture
 
-__all__ = ["CLAIMS", "BuiltIn", "Case", "Claim", "Comparison", "claims_in", "compare", "find_claim"]
+__all__ = [
+    "CLAIMS",
+    "BuiltIn",
+    "Case",
+    "Claim",
+    "Comparison",
+    "Conjecture",
+    "claims_in",
+    "compare",
+    "conjecture",
+    "find_claim",
+]
 
 if TYPE_CHECKING:
     from ivtheory.claims.catalogue import CLAIMS, BuiltIn, find_claim

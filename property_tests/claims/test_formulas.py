@@ -1,0 +1,184 @@
+import pickle
+import subprocess
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+
+import ivtheory as iv
+from ivtheory.claims.formulas import Conjecture, FloatNets, parse_expression, parse_formula
+from ivtheory.networks import random_layers
+
+WITNESS = iv.examples.spectral_witness()
+ZERO = iv.Network.from_weights([[[0], [0]], [[0, 0]]])
+ON_WITNESS = {
+    **{"I": 8, "V": 5, "pieces": 5, "lip": 2, "width": 2, "depth": 2, "units": 4},
+    **{"k1": 4, "k2": sympy.sqrt(8), "kinf": 4, "path": 4},
+}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *ON_WITNESS,
+        "I - V - lip + 0.1",
+        "I / V / 3 * 2",
+        "-lip**2 + 2**-depth + 2**3**2",
+        "(lip - k2)**2 + (lip - k2)**3 + (lip - k2)**-2",
+        "min(k2, 3, I) * max(-k2, -V) / abs(lip - k2)",
+        "sqrt(k2 + sqrt(2)) - k2**k2 + (1/3)**(V/7)",
+        "I**(2/3) + sqrt(units/9) + 0**0 + width**((depth - 2)/2)",
+    ],
+)
+def test_an_enclosure_holds_the_true_value_and_is_a_point_if_that_is_rational(text):
+    low = iv.conjecture(f"{text} <= 0").check(WITNESS).left
+    high = iv.conjecture(f"{text} >= 0").check(WITNESS).left
+    values = {name: sympy.sympify(value) for name, value in ON_WITNESS.items()}
+    true = sympy.sympify(text, locals=values, rational=True)
+    assert sympy.Rational(low) <= true <= sympy.Rational(high)
+    assert high - low <= (0 if true.is_rational else 1e-12)
+    floats = {name: np.array([float(value)]) for name, value in ON_WITNESS.items()}
+    assert parse_expression(text).floats(floats) == pytest.approx(float(true))
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("I <= 2*k2", False),
+        ("2*k2 ≥ I", False),
+        ("I ≤ 2·k_inf", True),
+        ("I < 2*kinf", False),
+        ("I == 2*kinf", True),
+        ("I^2 <= 8*k₂^2", True),
+        ("I <= sqrt(8)*k2", True),
+        ("I >= sqrt(8)*k2", True),
+        ("I <= sqrt(8)*k2 - 1e-15", False),
+        ("0.1 + 0.2 == 0.3", True),
+    ],
+)
+def test_only_sides_that_are_apart_are_a_violation(text, holds):
+    assert iv.conjecture(text).check(WITNESS).holds is holds
+
+
+@pytest.mark.parametrize(
+    ("text", "net"),
+    [
+        ("I / k2 <= 3", ZERO),
+        ("k2**-1 <= 3", ZERO),
+        ("min(1 / I, 5) <= 3", ZERO),
+        ("sqrt(V - I) <= -1", WITNESS),
+        ("1 / (k2**2 - 8) <= 0", WITNESS),
+    ],
+)
+def test_nothing_is_asserted_where_a_formula_is_undefined(text, net):
+    assert iv.conjecture(text).check(net) == []
+
+
+@pytest.mark.parametrize("activation", ["relu", "leaky_relu:-1.5", "abs", "clip:-1,1", "maxmin"])
+@pytest.mark.parametrize(
+    ("law", "widths"), [("integer", (1, 2, 4, 1)), ("gaussian", (1, 4, 2, 4, 2, 1))]
+)
+def test_the_batch_form_agrees_with_the_exact_one(activation, law, widths):
+    family = iv.conjecture("I <= 0", depths=(2, 4), activation=activation).family
+    names = [*ON_WITNESS, *(["paired"] if activation != "maxmin" else [])]
+    layers = random_layers(np.random.default_rng(0), law, widths, 12)
+    nets = FloatNets(*layers, family.nonlinearity, names, settle=True)
+    floats = nets.quantities()
+    for index in range(len(nets)):
+        exact = family.member(nets[index]).quantities(names)
+        expected = {name: pytest.approx(float(exact[name].low), rel=1e-9) for name in names}
+        assert {name: floats[name][index] for name in names} == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["I <= 3*k2", "3*k2 > I", "I - 3*k2 <= 0", "I/k2 < 3", "0 <= 2*(-I + 3*k2)/k2"]
+)
+def test_the_strain_does_not_depend_on_how_a_formula_is_arranged(text):
+    quantities = {"I": np.array([1.0, 6, 9]), "k2": np.array([2.0, 2, 2])}
+    assert parse_formula(text).strain(quantities) == pytest.approx([1 / 6, 1, 1.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "marked"),
+    [
+        ("I <= 3*kinff", "did you mean kinf?", "kinff"),
+        ("i <= 3*k2", "did you mean I?", "i"),
+        ("I <= 3k2", "a product needs its *", "k2"),
+        ("I =< 3*k2", "one of <= < >= > ==", "=<"),
+        ("I <= 2,5*k2", "expected an operator", ","),
+        ("V <= I <= k2", "one relation", "<="),
+        ("I <= (3*k2", "or )", ""),
+        ("I <= 3*", "expected a number", ""),
+        ("I <= max(k2)", "two or more", "max"),
+        ("I <= k2/(1 - 1)", "divides by zero", "/"),
+        ("I <= sqrt(-2)", "negative number", "sqrt"),
+        ("I <= 9**9**9**9", "limit on an exponent", "**"),
+        ("I <= 1e400", "1e300", "1e400"),
+        ("__import__('os').getcwd() <= 1", "expected a number", "__import__"),
+        ("I <= \x1b[2J", "expected a number", "?"),
+    ],
+)
+def test_a_typo_is_pointed_at(text, message, marked):
+    with pytest.raises(iv.IVTheoryError) as refusal:
+        iv.conjecture(text)
+    fault, shown, marks = str(refusal.value).split("\n")
+    assert message in fault
+    assert shown[marks.index("^") : len(marks)] == marked
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("I <= " + "(" * 40 + "1" + ")" * 40, {}, "nested over"),
+        ("I <= " + "1+" * 10**6, {}, "over the limit"),
+        ("I <= 1e300**1000", {}, "bits"),
+        (None, {}, "must be text"),
+        ("I <= k2", {"widths": ()}, "is empty"),
+        ("I <= k2", {"widths": "2,3"}, "whole numbers"),
+        ("I <= k2", {"depths": range(1, 10**12)}, "over the limit of 8"),
+        ("I <= k2", {"activation": "tanh"}, "piecewise linear"),
+        ("I <= k2", {"activation": "maxmin", "widths": (2, 3)}, "must be even"),
+        ("I <= paired", {"activation": "maxmin"}, "not defined"),
+        ("I <= paired", {"widths": (40,)}, "limit on the width"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_input_is_refused(text, options, message):
+    with pytest.raises(iv.IVTheoryError, match=message):
+        iv.conjecture(text, **options)
+
+
+def test_the_longest_formulas_are_evaluated_or_refused():
+    assert iv.conjecture("I<=" + "+".join("I" * 249)).check(WITNESS).ratio == Fraction(1, 249)
+    for text in ("I**I**I <= 1", "k2**k2**(I*I) <= 1"):
+        with pytest.raises(iv.LimitError, match="bits"):
+            iv.conjecture(text).check(WITNESS)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"widths": (3,)}, {"depths": (1, 3)}, {"activation": "abs"}, {"activation": "maxmin"}],
+)
+def test_a_net_outside_the_family_is_no_counterexample(options):
+    with pytest.raises(iv.IVTheoryError, match="the formula is about"):
+        iv.conjecture("I <= 0", **options).check(WITNESS)
+
+
+def test_a_conjecture_survives_json_and_pickle_and_has_no_truth_value():
+    claim = iv.conjecture(" .5*I <=\tk2 ", widths=[4, 2], depths=2, activation="leaky_relu:1/3")
+    for copy in (Conjecture.from_json(claim.to_json()), pickle.loads(pickle.dumps(claim))):
+        assert (copy.id, copy.formula, copy.family) == (claim.id, claim.formula, claim.family)
+    assert iv.Claim(claim.id, "", strategy={}, check=claim.check).id == claim.id
+    with pytest.raises(iv.IVTheoryError, match="ivtheory.check"):
+        bool(claim)
+
+
+def test_the_exact_check_needs_only_numpy_and_flint():
+    absent = ["hypothesis", "scipy", "sympy", "matplotlib", "threadpoolctl", "_multiprocessing"]
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent})); import ivtheory as iv;"
+        "assert not iv.conjecture('I <= 2*k2').check(iv.examples.spectral_witness())"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
