@@ -1,14 +1,14 @@
-"""`ivtheory sweep`: Theorem 4.9 and its relatives on millions of random nets."""
+"""`ivtheory sweep`: a formula, or Theorem 4.9 and its relatives, on millions of random nets."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._support import IVTheoryError, show
-from ivtheory.algebra import brief, to_fraction
-from ivtheory.cli._options import PATH, json_option, seed_option
+from ivtheory._support import IVTheoryError
+from ivtheory.algebra import brief
+from ivtheory.cli._family_options import family_options, parse_list
+from ivtheory.cli._options import PATH, Count, json_option, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 from ivtheory.networks import WEIGHT_LAWS
 
@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from ivtheory.search.sweeps import Sweep, Tally
 
 _WORTH_A_CHECKPOINT = 1_000_000
-_MOST_NETS = 10**15
+_WIDTHS, _DEPTHS = (2, 4, 8), (1, 2, 3)
 
 
 @click.command()
-@click.option("--nets", default="200000", show_default=True, metavar="N", help="1e7 works too.")
+@click.argument("formula", required=False)
 @click.option(
-    "--widths", default="2,4,8", show_default=True, metavar="LIST", help="Units in a hidden layer."
+    "--nets", type=Count(), default=200_000, show_default=True, metavar="N", help="1e7 works too."
 )
-@click.option("--depths", default="1,2,3", show_default=True, metavar="LIST", help="Hidden layers.")
+@family_options(widths=_WIDTHS, depths=_DEPTHS)
 @click.option(
     "--laws",
     default=",".join(WEIGHT_LAWS),
@@ -35,7 +35,7 @@ _MOST_NETS = 10**15
 @seed_option
 @click.option(
     "--workers",
-    type=click.IntRange(1, 256),
+    type=Count(1, 256),
     metavar="N",
     help="Local processes. By default, one for each core.",
 )
@@ -48,9 +48,11 @@ _MOST_NETS = 10**15
 )
 @json_option
 def command(
-    nets: str,
-    widths: str,
-    depths: str,
+    formula: str | None,
+    nets: int,
+    widths: tuple[int, ...],
+    depths: tuple[int, ...],
+    activation: str,
     laws: str,
     seed: int,
     workers: int | None,
@@ -58,23 +60,18 @@ def command(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Test Theorem 4.9 and its relatives on many random nets.
+    """Test a formula such as "I <= 3*k2" on many random nets.
 
-    Floats screen each net against the theorem, the path ceiling and the spectral remark, and every
-    apparent violation is judged exactly. The exit status is 1 if a true claim is violated.
+    With no formula, test Theorem 4.9, the path ceiling and the spectral remark. Floats screen each
+    net, and every apparent violation is judged exactly. The exit status is 1 if the formula, or a
+    true claim, is violated.
     """
-    from ivtheory.claims import CLAIMS
-    from ivtheory.search.sweeps import SWEPT, Plan, run_sweep
+    from ivtheory.search.sweeps import SweepPlan, run_sweep
 
     if workers is not None and scheduler is not None:
         raise IVTheoryError("--workers counts local processes, so it cannot go with --scheduler")
-    plan = Plan(
-        _count(nets),
-        tuple(law.lower() for law in _items(laws, "--laws")),
-        _sizes(depths, "--depths"),
-        _sizes(widths, "--widths"),
-        seed,
-    )
+    chosen_laws = tuple(parse_list(laws.lower(), "--laws"))
+    plan = SweepPlan(nets, chosen_laws, depths, widths, seed, formula, activation)
     if out is None and plan.nets >= _WORTH_A_CHECKPOINT:
         notify(["without --out DIR, this sweep cannot resume if it is interrupted"])
     with progress_bar("Nets") as progress:
@@ -87,30 +84,9 @@ def command(
         print_json(_document(sweep))
     else:
         _report(sweep, out)
-    if any(CLAIMS[name].expected == "true" and sweep.counterexample(name) for name in SWEPT):
-        raise click.exceptions.Exit(1)
-
-
-def _count(text: str) -> int:
-    grouped = re.fullmatch(r"\s*[0-9]{1,3}([,_][0-9]{3})+\s*", text)
-    count = to_fraction(re.sub("[,_]", "", text) if grouped else text, "--nets")
-    if count.denominator != 1 or not 1 <= count <= _MOST_NETS:
-        raise IVTheoryError(f"--nets {show(text)} must be a whole number from 1 to 1e15")
-    return int(count)
-
-
-def _items(text: str, option: str) -> list[str]:
-    items = text.replace(",", " ").split()
-    if not items:
-        raise IVTheoryError(f"{option} is empty, but must be a list with commas between its items")
-    return items
-
-
-def _sizes(text: str, option: str) -> tuple[int, ...]:
-    items = _items(text, option)
-    if not all(re.fullmatch("[0-9]{1,9}", item) for item in items):
-        raise IVTheoryError(f"{option} {show(text)} must be a list of whole numbers, such as 2,3")
-    return tuple(map(int, items))
+    for name, swept in plan.claims.items():
+        if swept.claim.expected == "true" and sweep.total(name).violations:
+            raise click.exceptions.Exit(1)
 
 
 def _save(sweep: "Sweep", folder: Path) -> None:
@@ -120,21 +96,21 @@ def _save(sweep: "Sweep", folder: Path) -> None:
     for name, findings in sweep.tightest.items():
         for rank, found in enumerate(findings, start=1):
             save_network(found.net, folder / f"tightest-{name}-{rank}.json")
-        if counterexample := sweep.counterexample(name):
+        if (counterexample := sweep.counterexample(name)) is not None:
             counterexample.save(folder / f"violation-{name}.json")
             save_figure(plot_counterexample(counterexample), folder / f"violation-{name}.png")
     save_figure(plot_sweep(sweep), folder / "sweep.png")
 
 
 def _document(sweep: "Sweep") -> dict[str, Any]:
-    from ivtheory.claims import CLAIMS
     from ivtheory.search.sweeps import BINS_PER_UNIT
 
     claims = [
         {
             "id": name,
-            "expected": CLAIMS[name].expected,
-            "verdict": "counterexample" if sweep.counterexample(name) else "no-counterexample",
+            "statement": sweep.plan.claims[name].claim.statement,
+            "expected": sweep.plan.claims[name].claim.expected,
+            "verdict": "counterexample" if sweep.total(name).violations else "no-counterexample",
             **_figures(sweep.total(name)),
             "histogram": sweep.total(name).histogram,
             "tightest": [
@@ -155,31 +131,33 @@ def _figures(tally: "Tally") -> dict[str, Any]:
         "apparent_violations": tally.apparent,
         "violations": tally.violations,
         "ties": tally.ties,
+        "undefined": tally.undefined,
         "median_ratio": tally.quantile(0.5),
         "largest_ratio": tally.largest,
     }
 
 
 def _report(sweep: "Sweep", out: Path | None) -> None:
-    from ivtheory.claims import CLAIMS
-    from ivtheory.search.sweeps import SWEPT
-
     plan = sweep.plan
     options = {"laws": plan.laws, "depths": plan.depths, "widths": plan.widths}
     chosen = "; ".join(f"{name} {', '.join(map(str, items))}" for name, items in options.items())
+    if plan.formula is not None:
+        chosen += f"; activation {plan.activation}"
     say(f"{plan.nets:,} random nets with seed {plan.seed}: {chosen}", style="bold")
     say()
     print_table(
         ["claim", "expected", "apparent violations", "confirmed exactly", "tightest net"],
         (
             [
-                name,
-                CLAIMS[name].expected,
+                plan.formula or name,
+                swept.claim.expected,
                 f"{sweep.total(name).apparent:,}",
                 f"{sweep.total(name).violations:,}",
-                f"{ratio} = {brief(best.comparison.ratio or 0.0)} ({best.family})",
+                f"{best.comparison} ({best.family})"
+                if plan.formula
+                else f"{swept.ratio_name} = {brief(best.comparison.ratio or 0.0)} ({best.family})",
             ]
-            for name, ratio in SWEPT.items()
+            for name, swept in plan.claims.items()
             for best in sweep.tightest[name][:1]
         ),
     )
@@ -187,14 +165,16 @@ def _report(sweep: "Sweep", out: Path | None) -> None:
     print_table(
         ["ratio", "law", "is 0", "median", "90%", "99%", "largest", "is 1", "over 1"],
         (
-            [ratio if law == plan.laws[0] else "", law, *_distribution(tally)]
-            for name, ratio in SWEPT.items()
+            [swept.ratio_name if law == plan.laws[0] else "", law, *_distribution(tally)]
+            for name, swept in plan.claims.items()
             for law in plan.laws
             if (tally := sweep.total(name, law=law)).nets
         ),
     )
     say()
     say('These ratios are float64: "is 1" holds to 8 decimals, and quantiles are rounded up.')
+    if undefined := sum(sweep.total(name).undefined for name in plan.claims):
+        say(f'The formula is undefined on {undefined:,} nets, which count under "is 0".')
     if out is None:
         say("Add --out DIR to save the tightest nets and the plots.")
     else:

@@ -11,34 +11,38 @@ from ivtheory.plots._style import (
     COLORS,
     DASHES,
     SERIES,
+    fit_title,
     legend_below,
     new_figure,
-    set_title,
     style_axes,
 )
 from ivtheory.plots._text import equals
-from ivtheory.search.sweeps import BINS_PER_UNIT, SWEPT, Finding, Sweep
+from ivtheory.search.sweeps import BINS_PER_UNIT, Sweep
 
 
 def plot_sweep(sweep: Sweep) -> Figure:
-    figure = new_figure(size=(13, 8.5), title=f"I(h′) in {sweep.plan.nets:,} random ReLU networks")
-    columns = figure.subplots(3, len(SWEPT), height_ratios=(3, 2, 2)).T
-    for name, (spread, top, bottom) in zip(SWEPT, columns, strict=True):
+    plan = sweep.plan
+    kind = "ReLU" if plan.activation == "relu" else plan.activation
+    title = f"{plan.formula or 'I(h′)'} in {plan.nets:,} random {kind} networks"
+    figure = new_figure(size=(13 if plan.formula is None else 7, 8.5), title=title)
+    columns = figure.subplots(3, len(plan.claims), height_ratios=(3, 2, 2), squeeze=False).T
+    for name, (spread, top, bottom) in zip(plan.claims, columns, strict=True):
         _draw_distribution(spread, sweep, name)
-        _draw_tightest(top, bottom, sweep.tightest[name][0], name)
-    legend_below(columns[1][0], columns=len(WEIGHT_LAWS))
+        _draw_tightest(top, bottom, sweep, name)
+    legend_below(columns[len(columns) // 2][0], columns=len(WEIGHT_LAWS))
     key_below(figure)
     return figure
 
 
-def _ratio_name(name: str) -> str:
-    return SWEPT[name].replace("k_inf", "k∞").replace("k_2", "k₂")
+def _ratio_name(sweep: Sweep, name: str) -> str:
+    return sweep.plan.claims[name].ratio_name.replace("k_inf", "k∞").replace("k_2", "k₂")
 
 
 def _draw_distribution(ax: Axes, sweep: Sweep, name: str) -> None:
     total = sweep.total(name)
-    title = f"{name}: {total.violations:,} violation{'s' * (total.violations != 1)}"
-    style_axes(ax, title=title, x=f"{_ratio_name(name)}, in float64", y="nets with a larger ratio")
+    count = f"{total.violations:,} violation{'s' * (total.violations != 1)}"
+    title, x = count if sweep.plan.formula else f"{name}: {count}", _ratio_name(sweep, name)
+    style_axes(ax, title=title, x=f"{x}, in float64", y="nets with a larger ratio")
     for law, color, dashes in zip(WEIGHT_LAWS, SERIES, DASHES, strict=False):
         if law in sweep.plan.laws:
             tally = sweep.total(name, law=law)
@@ -51,7 +55,8 @@ def _draw_distribution(ax: Axes, sweep: Sweep, name: str) -> None:
     ax.set_yscale("log")
 
 
-def _draw_tightest(top: Axes, bottom: Axes, found: Finding, name: str) -> None:
+def _draw_tightest(top: Axes, bottom: Axes, sweep: Sweep, name: str) -> None:
+    found = sweep.tightest[name][0]
     draw_pair(top, bottom, curve_of(found.comparison.functions["h"], None), name="h")
-    ratio = equals(found.comparison.ratio or 0)
-    set_title(top, f"Tightest: {found.family}\n{_ratio_name(name)} {ratio}")
+    ratio = f"{_ratio_name(sweep, name)} {equals(found.comparison.ratio or 0)}"
+    fit_title(top, f"Tightest: {found.family}\n{found.comparison if sweep.plan.formula else ratio}")

@@ -1,12 +1,8 @@
 import json
-import socket
-from fractions import Fraction
 
 import pytest
 
 import ivtheory as iv
-from ivtheory.claims import _lines
-from ivtheory.search.sweeps import _chunk, _workers
 
 SMALL = "sweep", "--nets", "2e2", "--laws", "orthogonal", "--depths", 2, "--widths", 2
 
@@ -45,23 +41,18 @@ def test_fewer_nets_than_families_are_all_swept(run):
     assert "3 random nets" in result.stdout
 
 
-def test_a_violated_theorem_gives_status_1(run, monkeypatch):
-    ceilings, variability = _chunk.ceilings, _lines.slope_variability
-    monkeypatch.setattr(_chunk, "ceilings", lambda w: {k: c * 0.99 for k, c in ceilings(w).items()})
-    monkeypatch.setattr(_lines, "slope_variability", lambda h: variability(h) / Fraction("0.99"))
-    result = run("sweep", "--nets", 30, "--laws", "integer", "--depths", 1, "--json")
+def test_a_violated_formula_gives_status_1_and_resumes(run, tmp_path):
+    formula = *SMALL, "I <= 1.9*kinf", "--activation", "abs", "--out", tmp_path
+    result = run(*formula, "--json")
     assert result.exit_code == 1
-    assert json.loads(result.stdout)["claims"][0]["violations"] > 0
-
-
-def test_a_scheduler_that_is_not_there_gets_one_message(run, monkeypatch):
-    pytest.importorskip("distributed")
-    monkeypatch.setattr(_workers, "_SECONDS_TO_CONNECT", 0.2)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        result = run(*SMALL, "--scheduler", f"tcp://127.0.0.1:{closed.getsockname()[1]}")
-    assert result.exit_code == 2
-    assert "cannot reach a Dask scheduler" in result.stderr
+    (claim,) = json.loads(result.stdout)["claims"]
+    assert (claim["statement"], claim["verdict"]) == ("I <= 1.9*kinf", "counterexample")
+    assert (tmp_path / f"violation-{claim['id']}.png").exists()
+    again = run(*formula)
+    assert "resumed with 200 of 200" in again.stderr
+    assert "is not <= 1.9*kinf" in again.stdout
+    assert 'with the formula "I <= 1.9*kinf"' in run(*SMALL, "--out", tmp_path).stderr
+    assert run(*SMALL, "I <= 2*kinf").exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -75,6 +66,8 @@ def test_a_scheduler_that_is_not_there_gets_one_message(run, monkeypatch):
         (["--widths", 10**6], "over the limit of 64"),
         (["--depths", 0], "at least 1"),
         (["--depths", ""], "is empty"),
+        (["--activation", "abs"], "needs a formula"),
+        (["I <= kimf"], "did you mean kinf?"),
         (["--scheduler", ""], "--scheduler"),
         (["--scheduler", "", "--workers", 2], "cannot go with"),
         (["--out", __file__], "it is a file"),

@@ -1,17 +1,13 @@
 """One chunk of a sweep: floats screen every net, and exact arithmetic judges the suspects."""
 
-import sys
-from collections.abc import Sequence
-from functools import reduce
-
 import numpy as np
 
-from ivtheory.algebra import Floats
-from ivtheory.claims import CLAIMS, Case, Comparison, compare
+from ivtheory.algebra import RELU, Floats
+from ivtheory.claims.formulas import FloatNets
 from ivtheory.formats import network_to_json
-from ivtheory.networks import WEIGHT_LAWS, Network, NetworkStack, random_layers
-from ivtheory.restriction import batch_variability
+from ivtheory.networks import WEIGHT_LAWS, random_layers
 from ivtheory.search.sweeps._plan import Chunk
+from ivtheory.search.sweeps._swept import Swept, swept_claims
 from ivtheory.search.sweeps._tally import BINS_PER_UNIT, KEPT, LAST_BIN, Candidate, Tally
 
 Outcome = dict[str, tuple[Tally, list[Candidate]]]
@@ -21,13 +17,14 @@ _DECIMALS = 8
 
 
 def run_chunk(chunk: Chunk) -> Outcome:
-    weights, biases = draw_chunk(chunk)
-    stack = NetworkStack.from_weights(weights, biases)
-    line = np.zeros((chunk.nets, 1)), np.ones((chunk.nets, 1))
-    variability = batch_variability(stack, *line, workers=1).intrinsic[:, 0]
+    claims = swept_claims(chunk.conjecture)
+    activation = RELU if chunk.conjecture is None else chunk.conjecture.family.nonlinearity
+    names = {name for swept in claims.values() for name in swept.formula.names}
+    nets = FloatNets(*draw_chunk(chunk), activation, names, settle=True)
+    quantities = nets.quantities()
     return {
-        name: _judge(name, _ratios(variability, ceiling), stack, chunk)
-        for name, ceiling in ceilings(weights).items()
+        name: judge(swept, swept.formula.strain(quantities), nets, chunk)
+        for name, swept in claims.items()
     }
 
 
@@ -38,54 +35,30 @@ def draw_chunk(chunk: Chunk) -> tuple[list[Floats], list[Floats]]:
     return random_layers(random, law, chunk.family.widths, chunk.nets)
 
 
-def ceilings(weights: Sequence[Floats]) -> dict[str, Floats]:
-    """Each claim's right side for every net, in float64."""
-    sizes = [np.abs(weight) for weight in weights]
-    return {
-        "theorem-4.9": 2 * np.prod([size.sum(axis=2).max(axis=1) for size in sizes], axis=0),
-        "path-ceiling": 2 * reduce(lambda paths, size: size @ paths, sizes)[:, 0, 0],
-        "spectral-limit": 2 * np.prod([_spectral_norms(weight) for weight in weights], axis=0),
-    }
-
-
-def case_of(net: Network) -> Case:
-    return {"net": net, "point": [0], "direction": [1]}
-
-
-def exact_comparison(name: str, net: Network) -> Comparison:
-    return compare(CLAIMS[name], case_of(net))[0]
-
-
-def _spectral_norms(weights: Floats) -> Floats:
-    tall = weights if weights.shape[1] >= weights.shape[2] else weights.transpose(0, 2, 1)
-    return np.asarray(np.sqrt(np.linalg.eigvalsh(tall.transpose(0, 2, 1) @ tall)[:, -1]))
-
-
-def _ratios(variability: Floats, ceiling: Floats) -> Floats:
-    """A ratio that is not a number counts as huge, so that it is judged exactly."""
-    with np.errstate(all="ignore"):
-        ratios = np.round(np.where(variability == 0, 0, variability / ceiling), _DECIMALS)
-    least = np.where(variability == 0, 0, 10.0**-_DECIMALS)
-    return np.asarray(np.nan_to_num(np.maximum(ratios, least), nan=sys.float_info.max))
-
-
-def _judge(
-    name: str, ratios: Floats, stack: NetworkStack, chunk: Chunk
+def judge(
+    swept: Swept, strains: Floats, nets: FloatNets, chunk: Chunk
 ) -> tuple[Tally, list[Candidate]]:
-    suspects = np.flatnonzero(ratios > 1)
-    violates = np.zeros(len(ratios), dtype=np.bool_)
-    for index in suspects.tolist():
-        comparison = exact_comparison(name, stack[index])
-        violates[index] = not comparison.holds
-        if comparison.holds:
-            ratios[index] = round(float(comparison.ratio or 0), _DECIMALS)
+    """Every net that floats do not clear is judged exactly, even one that they give no value."""
+    least = np.where(strains > 0, 10.0**-_DECIMALS, 0)
+    ratios = np.maximum(np.round(strains, _DECIMALS), least) * np.ones(chunk.nets)
+    suspects = ~(ratios < 1 if swept.formula.is_strict else ratios <= 1)
+    violates, undefined = np.zeros((2, chunk.nets), dtype=np.bool_)
+    for index in np.flatnonzero(suspects).tolist():
+        comparison = swept.comparison(nets[index])
+        if comparison is None:
+            undefined[index], ratios[index] = True, 0
+        elif comparison.holds:
+            ratios[index] = round(float(max(min(comparison.ratio or 0, 1), 0)), _DECIMALS)
+        else:
+            violates[index], ratios[index] = True, np.fmax(ratios[index], 1)
     scaled = np.round(np.minimum(ratios, LAST_BIN / BINS_PER_UNIT) * BINS_PER_UNIT, _DECIMALS)
     tally = Tally(
         tuple(np.bincount(np.ceil(scaled).astype(np.intp)).tolist()),
         int(np.count_nonzero(ratios == 1)),
-        len(suspects),
+        int(np.count_nonzero(suspects & ~undefined)),
         int(np.count_nonzero(violates)),
         float(ratios.max()),
+        int(np.count_nonzero(undefined)),
     )
     start = chunk.number * chunk.family.chunk_size
     return tally, [
@@ -94,7 +67,8 @@ def _judge(
             float(ratios[index]),
             chunk.family,
             start + index,
-            network_to_json(stack[index]),
+            network_to_json(nets[index]),
         )
-        for index in np.lexsort((-ratios, ~violates))[:KEPT].tolist()
+        for index in np.lexsort((undefined, -ratios, ~violates))[:KEPT].tolist()
+        if not undefined[index]
     ]

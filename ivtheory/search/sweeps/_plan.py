@@ -1,23 +1,18 @@
 """Which networks a sweep draws, cut into chunks that do not depend on who runs them."""
 
-import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from ivtheory._support import IVTheoryError, LimitError, require_integer, show
+from ivtheory._support import IVTheoryError, LimitError, did_you_mean, require_integer, show
+from ivtheory.algebra import RELU
+from ivtheory.claims.formulas import Chains, Conjecture, conjecture
 from ivtheory.networks import WEIGHT_LAWS
+from ivtheory.search.sweeps._swept import Swept, swept_claims
 
-# Each claim, with the name of the ratio that it keeps at or under 1.
-SWEPT = {
-    "theorem-4.9": "I / 2 k_inf",
-    "path-ceiling": "I / path ceiling",
-    "spectral-limit": "I / 2 k_2",
-}
-
-MAX_WIDTH, MAX_DEPTH, MAX_FAMILIES = 64, 8, 512
+MAX_FAMILIES = 512
 
 # These decide which nets a seed stands for, so a change needs a new checkpoint version.
 _NETS_PER_CHUNK = 4096
@@ -48,32 +43,43 @@ class Chunk(NamedTuple):
     family: Family
     number: int
     nets: int
+    conjecture: Conjecture | None
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`nets` networks, shared evenly among every law, depth and width. Order does not matter."""
+class SweepPlan:
+    """`nets` networks, shared evenly among every law, depth and width. Order does not matter.
+
+    With no `formula`, the built-in claims are tested.
+    """
 
     nets: int
     laws: tuple[str, ...]
     depths: tuple[int, ...]
     widths: tuple[int, ...]
     seed: int
+    formula: str | None = None
+    activation: str = "relu"
 
     def __post_init__(self) -> None:
         require_integer(self.nets, "nets", least=1)
         require_integer(self.seed, "seed", least=0)
         for law in self.laws:
             if law not in WEIGHT_LAWS:
-                nearest = difflib.get_close_matches(law, WEIGHT_LAWS, n=1)
                 raise IVTheoryError(
                     f"the law {show(law)} must be one of {', '.join(WEIGHT_LAWS)}"
-                    + (f"; did you mean {nearest[0]}?" if nearest else "")
+                    + did_you_mean(law, WEIGHT_LAWS)
                 )
+        chains = Chains.of(self.widths, self.depths, self.activation)
+        if self.formula is None and chains.nonlinearity != RELU:
+            raise IVTheoryError(
+                "the built-in claims are about ReLU, so --activation needs a formula"
+            )
         vars(self).update(
             laws=tuple(law for law in WEIGHT_LAWS if law in self.laws),
-            depths=_checked_sizes(self.depths, "depth", MAX_DEPTH),
-            widths=_checked_sizes(self.widths, "width", MAX_WIDTH),
+            depths=chains.depths,
+            widths=chains.widths,
+            formula=None if self.conjecture is None else self.conjecture.statement,
         )
         count = len(self.laws) * len(self.depths) * len(self.widths)
         if not 1 <= count <= MAX_FAMILIES:
@@ -81,6 +87,18 @@ class Plan:
                 f"the laws, depths and widths make {count:,} families of nets, but a sweep takes "
                 f"1 to {MAX_FAMILIES}"
             )
+
+    @cached_property
+    def conjecture(self) -> Conjecture | None:
+        if self.formula is None:
+            return None
+        return conjecture(
+            self.formula, widths=self.widths, depths=self.depths, activation=self.activation
+        )
+
+    @cached_property
+    def claims(self) -> Mapping[str, Swept]:
+        return swept_claims(self.conjecture)
 
     @cached_property
     def shares(self) -> dict[Family, int]:
@@ -94,14 +112,7 @@ class Plan:
         shares, number = self.shares, 0
         while shares:
             for family, share in shares.items():
-                size = family.chunk_size
-                yield Chunk(self.seed, family, number, min(size, share - number * size))
+                nets = min(family.chunk_size, share - number * family.chunk_size)
+                yield Chunk(self.seed, family, number, nets, self.conjecture)
             number += 1
             shares = {f: share for f, share in shares.items() if share > number * f.chunk_size}
-
-
-def _checked_sizes(sizes: tuple[int, ...], name: str, most: int) -> tuple[int, ...]:
-    for size in sizes:
-        if require_integer(size, name, least=1) > most:
-            raise LimitError(f"a {name} of {size:,} is over the limit of {most}")
-    return tuple(sorted(set(sizes)))

@@ -1,20 +1,18 @@
 """A whole sweep, from its plan to its findings."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from ivtheory._support import make_folder
-from ivtheory.claims import CLAIMS, Comparison
+from ivtheory._support import IVTheoryError, Progress, core_count, make_folder
+from ivtheory.claims import Comparison
 from ivtheory.formats import network_from_json
 from ivtheory.networks import Network
 from ivtheory.search._results import Counterexample
-from ivtheory.search.sweeps._chunk import case_of, exact_comparison
-from ivtheory.search.sweeps._plan import SWEPT, Family, Plan
+from ivtheory.search.sweeps._plan import Family, SweepPlan
 from ivtheory.search.sweeps._state import State
+from ivtheory.search.sweeps._swept import Swept
 from ivtheory.search.sweeps._tally import Candidate, Tally, merged
-from ivtheory.search.sweeps._workers import core_count, run_locally, run_on_dask
+from ivtheory.search.sweeps._workers import dask_workers, local_workers
 
 CHECKPOINT = "sweep.json"
 
@@ -35,7 +33,7 @@ class Finding:
 class Sweep:
     """`tallies` and `tightest` are by claim. `resumed` counts the nets found in the checkpoint."""
 
-    plan: Plan
+    plan: SweepPlan
     tallies: dict[str, dict[Family, Tally]]
     tightest: dict[str, list[Finding]]
     resumed: int
@@ -44,31 +42,33 @@ class Sweep:
         return merged(t for family, t in self.tallies[name].items() if law in (None, family.law))
 
     def counterexample(self, name: str) -> Counterexample | None:
+        swept = self.plan.claims[name]
         for found in self.tightest[name]:
             if not found.comparison.holds:
-                return Counterexample(CLAIMS[name], case_of(found.net), found.comparison)
+                return Counterexample(swept.claim, swept.case(found.net), found.comparison)
         return None
+
+    def __bool__(self) -> bool:
+        """Whether no claim was violated."""
+        return not any(self.total(name).violations for name in self.tallies)
 
 
 def run_sweep(
-    plan: Plan,
+    plan: SweepPlan,
     *,
     folder: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Sweep:
     """Run the plan, or what a checkpoint in `folder` has left of it, and update that each chunk."""
     path = None if folder is None else make_folder(folder) / CHECKPOINT
     state = State.load(path, plan) if path is not None and path.exists() else State(plan)
     resumed = state.nets
     chunks = (chunk for chunk in plan.chunks() if not state.has(chunk))
-    with ExitStack() as stack:
-        if scheduler is None:
-            outcomes = run_locally(chunks, workers or _default_workers(plan), stack)
-        else:
-            outcomes = run_on_dask(chunks, scheduler, stack)
-        for chunk, outcome in outcomes:
+    count = workers or _default_workers(plan)
+    with local_workers(count) if scheduler is None else dask_workers(scheduler) as pool:
+        for chunk, outcome in pool.outcomes(chunks):
             state.add(chunk, outcome)
             if path is not None:
                 state.save(path)
@@ -76,17 +76,26 @@ def run_sweep(
                 progress(state.nets, plan.nets)
     return Sweep(
         plan,
-        {name: {f: part.tallies[name] for f, part in state.families.items()} for name in SWEPT},
-        {name: [_finding(name, found) for found in state.tightest[name]] for name in SWEPT},
+        {name: {f: s.tallies[name] for f, s in state.families.items()} for name in plan.claims},
+        {name: _findings(swept, state.tightest[name]) for name, swept in plan.claims.items()},
         resumed,
     )
 
 
-def _default_workers(plan: Plan) -> int:
+def _default_workers(plan: SweepPlan) -> int:
     is_small = plan.nets <= _NETS_PER_PROCESS and max(plan.widths) * max(plan.depths) <= 32
     return 1 if is_small else core_count()
 
 
-def _finding(name: str, candidate: Candidate) -> Finding:
-    net = network_from_json(candidate.net)
-    return Finding(candidate.family, net, exact_comparison(name, net))
+def _findings(swept: Swept, candidates: list[Candidate]) -> list[Finding]:
+    findings = []
+    for candidate in candidates:
+        net = network_from_json(candidate.net)
+        if (comparison := swept.comparison(net)) is not None:
+            findings.append(Finding(candidate.family, net, comparison))
+    if not findings:
+        raise IVTheoryError(
+            f"{swept.formula.text} has no verdict: it divides by zero or takes the root of a "
+            "negative number, even on the tightest nets"
+        )
+    return findings

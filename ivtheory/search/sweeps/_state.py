@@ -7,7 +7,7 @@ from typing import Any
 from ivtheory._support import IVTheoryError, read_document, require_integer, write_document
 from ivtheory.formats import network_from_json
 from ivtheory.search.sweeps._chunk import Outcome
-from ivtheory.search.sweeps._plan import SWEPT, Chunk, Family, Plan
+from ivtheory.search.sweeps._plan import Chunk, Family, SweepPlan
 from ivtheory.search.sweeps._tally import Candidate, Tally, merged, tightest
 
 _KIND, _VERSION = "sweep", 1
@@ -17,17 +17,17 @@ _KIND, _VERSION = "sweep", 1
 class FamilyState:
     """The first `done` chunks are in, and so are those `ahead`, which finished out of turn."""
 
+    tallies: dict[str, Tally]
     done: int = 0
     ahead: set[int] = field(default_factory=set)
-    tallies: dict[str, Tally] = field(default_factory=lambda: dict.fromkeys(SWEPT, Tally()))
 
 
 class State:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: SweepPlan) -> None:
         self.plan = plan
         self.nets = 0
-        self.families = {family: FamilyState() for family in plan.shares}
-        self.tightest: dict[str, list[Candidate]] = {name: [] for name in SWEPT}
+        self.families = {f: FamilyState(dict.fromkeys(plan.claims, Tally())) for f in plan.shares}
+        self.tightest: dict[str, list[Candidate]] = {name: [] for name in plan.claims}
 
     def has(self, chunk: Chunk) -> bool:
         state = self.families[chunk.family]
@@ -58,11 +58,11 @@ class State:
         write_document(path, body, kind=_KIND, version=_VERSION)
 
     @classmethod
-    def load(cls, path: Path, plan: Plan) -> "State":
+    def load(cls, path: Path, plan: SweepPlan) -> "State":
         document = read_document(path, kind=_KIND, version=_VERSION)
         state = cls(plan)
         try:
-            saved = Plan(**document["plan"])
+            saved = SweepPlan(**document["plan"])
             if saved == plan:
                 state._restore(document)
                 return state
@@ -74,9 +74,12 @@ class State:
             item for item in asdict(saved).items() if item not in asdict(plan).items()
         )
         text = ",".join(map(str, value)) if isinstance(value, tuple) else value
+        differs = f"--{name} {text}"
+        if name == "formula":
+            differs = "no formula" if value is None else f'the formula "{value}"'
         raise IVTheoryError(
-            f"{path} is of another sweep, with --{name} {text}. Give the same options to resume "
-            "it, or another --out"
+            f"{path} is of another sweep, with {differs}. Give the same options to resume it, or "
+            "another --out"
         )
 
     def _restore(self, document: dict[str, Any]) -> None:
@@ -87,14 +90,15 @@ class State:
             ahead = {require_integer(n, "ahead", least=done + 1) for n in entry["ahead"]}
             size = family.chunk_size
             nets = min(share, done * size) + sum(min(size, share - n * size) for n in ahead)
-            tallies = {name: _read_tally(entry["tallies"][name]) for name in SWEPT}
+            tallies = {name: _read_tally(entry["tallies"][name]) for name in self.plan.claims}
             if any(tally.nets != nets for tally in tallies.values()):
                 raise ValueError(f"the counts for {family} do not add up")
-            self.families[family] = FamilyState(done, ahead, tallies)
+            self.families[family] = FamilyState(tallies, done, ahead)
             self.nets += nets
-        for name in SWEPT:
+        for name in self.plan.claims:
             self.tightest[name] = [self._read_candidate(c) for c in document["tightest"][name]]
-            if self.nets and not self.tightest[name]:
+            undefined = sum(state.tallies[name].undefined for state in self.families.values())
+            if self.nets > undefined and not self.tightest[name]:
                 raise ValueError(f"{name} has no tightest net")
 
     def _read_candidate(self, entry: dict[str, Any]) -> Candidate:
@@ -109,8 +113,8 @@ class State:
 
 
 def _read_tally(entry: dict[str, Any]) -> Tally:
-    ties, apparent, violations, *histogram = (
-        require_integer(count, "a count", least=0)
-        for count in (entry["ties"], entry["apparent"], entry["violations"], *entry["histogram"])
+    counts = entry["ties"], entry["apparent"], entry["violations"], entry.get("undefined", 0)
+    ties, apparent, violations, undefined, *histogram = (
+        require_integer(count, "a count", least=0) for count in (*counts, *entry["histogram"])
     )
-    return Tally(tuple(histogram), ties, apparent, violations, float(entry["largest"]))
+    return Tally(tuple(histogram), ties, apparent, violations, float(entry["largest"]), undefined)

@@ -29,7 +29,7 @@ class Tally:
     `histogram[i]` counts the ratios r with i - 1 < r * BINS_PER_UNIT <= i. So the first bin holds
     the constant functions, and LAST_BIN holds every ratio over 4. `ties` counts the ratios that
     floats cannot tell from 1, `apparent` those above them, and `violations` the apparent ones that
-    exact arithmetic confirmed.
+    exact arithmetic confirmed. A net on which the formula is `undefined` is in the first bin.
     """
 
     histogram: tuple[int, ...] = ()
@@ -37,6 +37,7 @@ class Tally:
     apparent: int = 0
     violations: int = 0
     largest: float = 0.0
+    undefined: int = 0
 
     @property
     def nets(self) -> int:
@@ -60,6 +61,7 @@ def merged(tallies: Iterable[Tally]) -> Tally:
         sum(part.apparent for part in parts),
         sum(part.violations for part in parts),
         max((part.largest for part in parts), default=0.0),
+        sum(part.undefined for part in parts),
     )
 
 
