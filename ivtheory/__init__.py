@@ -37,6 +37,7 @@ __all__ = [
     "certify",
     "check",
     "class_separation",
+    "conjecture",
     "examples",
     "intrinsic_variability",
     "least_bound",
@@ -46,6 +47,7 @@ __all__ = [
     "load_line",
     "load_network",
     "load_point",
+    "maximize",
     "maximum",
     "maxmin_network",
     "minimum",
@@ -67,7 +69,7 @@ if _typing.TYPE_CHECKING:
         steepest_slope,
         variability_ceilings,
     )
-    from ivtheory.claims import Claim, Comparison
+    from ivtheory.claims import Claim, Comparison, conjecture
     from ivtheory.data import (
         SeparationClassifier,
         class_separation,
@@ -77,7 +79,7 @@ if _typing.TYPE_CHECKING:
     )
     from ivtheory.formats import load_network, save_network
     from ivtheory.linalg import Bound
-    from ivtheory.search import check, replay
+    from ivtheory.search import check, maximize, replay
     from ivtheory.synthesis import best_fit, best_radius, least_bound, least_fit_bound, synthesize
 else:
     # The rest loads on first use, so that `import ivtheory` needs none of the slow libraries.

@@ -13,6 +13,7 @@ COMMANDS = (
     "verify",
     "analyze",
     "sweep",
+    "maximize",
     "bounds",
     "certify",
     "separation",

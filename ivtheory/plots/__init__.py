@@ -3,6 +3,7 @@
 `__all__` is public. The other names are for the lessons and the commands.
 """
 
+from ivtheory.plots._best import plot_best as plot_best
 from ivtheory.plots._certified import plot_certified_accuracy as plot_certified_accuracy
 from ivtheory.plots._counterexample import plot_counterexample
 from ivtheory.plots._function import plot_function

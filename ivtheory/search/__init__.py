@@ -11,8 +11,10 @@ from ivtheory.search._results import (
     summary,
 )
 from ivtheory.search._shrinking import shrink
+from ivtheory.search.annealing import Best, maximize
 
 __all__ = [
+    "Best",
     "CheckedCase",
     "Counterexample",
     "Result",
@@ -20,6 +22,7 @@ __all__ = [
     "check",
     "counterexample_to_json",
     "details",
+    "maximize",
     "replay",
     "saved_claim",
     "shrink",

@@ -1,0 +1,6 @@
+"""Population annealing on the batch evaluator. Floats propose; exact arithmetic decides."""
+
+from ivtheory.search.annealing._maximize import Best, maximize
+from ivtheory.search.annealing._proposals import proposals
+
+__all__ = ["Best", "maximize", "proposals"]

@@ -1,0 +1,167 @@
+"""Many runs on every core. They grow longer, and most go to the starts that have done best."""
+
+import math
+import time
+from collections.abc import Generator, Sequence
+from concurrent import futures
+from dataclasses import dataclass
+
+import numpy as np
+
+from ivtheory._support import IVTheoryError, core_count, process_pool
+from ivtheory.algebra import Floats
+from ivtheory.networks import Network
+from ivtheory.search.annealing._run import Objective, Run, Start, network_of
+
+_FIRST_STEPS, _GROWTH = 20, 4
+_STEPS_PER_TASK, _SECONDS_PER_TASK = 40, 0.25
+# A count of nets is cut into lanes by its size alone, so that the cores do not change the result.
+_NETS_PER_LANE, _MOST_LANES = 125_000, 64
+_WORTH_PROCESSES_NETS, _WORTH_PROCESSES_SECONDS = 50_000, 2
+
+
+@dataclass
+class _Record:
+    start: Start
+    spent: int = 0
+    longest: int = 0
+    score: float = -math.inf
+
+
+@dataclass
+class _Lane:
+    """One run after another, until its nets or the time are used up."""
+
+    nets_left: float
+    record: _Record
+    began: float = 0.0
+    tried: int = 0
+
+
+def anneal(
+    objective: Objective,
+    starts: Sequence[Start],
+    *,
+    nets: int | None,
+    seconds: float | None,
+    seed: int,
+    workers: int | None,
+) -> Generator[tuple[int, list[Network]]]:
+    """Yields the nets tried since the last yield, and any rounded net that is worth an exact check.
+
+    Give `nets` or `seconds`. It is refused in the end if no net had a score.
+    """
+    if workers is None:
+        is_long = (nets or 0) >= _WORTH_PROCESSES_NETS or (seconds or 0) >= _WORTH_PROCESSES_SECONDS
+        workers = core_count() if is_long else 1
+    schedule = _Schedule(objective, starts, nets, seconds, seed, workers)
+    with process_pool(min(workers, len(schedule.lanes))) as pool:
+        flying: dict[futures.Future[tuple[Run, list[Floats]]], _Lane] = {}
+
+        def submit(lane: _Lane, run: Run | None) -> None:
+            if run := schedule.next_run(lane, run):
+                flying[pool.submit(_advanced, run, *schedule.task_size, schedule.bar)] = lane
+
+        for lane in schedule.lanes:
+            submit(lane, None)
+        while flying:
+            if nets is None:
+                future = futures.wait(flying, return_when=futures.FIRST_COMPLETED).done.pop()
+            else:
+                future = next(iter(flying))
+            lane, (run, rounded) = flying.pop(future), _result(future)
+            tried = schedule.note(lane, run)
+            yield tried, [network_of(rounded, objective.activation)] if rounded else []
+            submit(lane, run)
+    if schedule.best == -math.inf:
+        raise IVTheoryError(
+            "the formula has no value on any net that was tried: it divides by zero, takes the "
+            "root of a negative number, or overflows"
+        )
+
+
+class _Schedule:
+    def __init__(
+        self,
+        objective: Objective,
+        starts: Sequence[Start],
+        nets: int | None,
+        seconds: float | None,
+        seed: int,
+        workers: int,
+    ) -> None:
+        self._objective, self._seeds = objective, np.random.default_rng(seed)
+        self._records = [_Record(start) for start in starts]
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._longest_first_run = math.inf if nets is None else max(nets // len(starts) // 2, 1)
+        self.best = -math.inf
+        shares: list[float] = [math.inf] * workers
+        if nets is not None:
+            count = min(max(nets // _NETS_PER_LANE, 2), _MOST_LANES)
+            shares = [(nets + lane) // count for lane in range(count)]
+        self.lanes = [_Lane(share, self._records[0]) for share in shares]
+
+    @property
+    def task_size(self) -> tuple[float, float]:
+        """The most steps and seconds that a task may take."""
+        if self._deadline == math.inf:
+            return _STEPS_PER_TASK, math.inf
+        return math.inf, min(_SECONDS_PER_TASK, self._deadline - time.monotonic())
+
+    @property
+    def bar(self) -> float:
+        """A score that is enough is always worth a check, as floats may have misjudged the best."""
+        return min(self.best, self._objective.enough)
+
+    def note(self, lane: _Lane, run: Run) -> int:
+        tried, lane.tried = run.tried - lane.tried, run.tried
+        lane.nets_left -= tried
+        lane.record.score = max(lane.record.score, run.best_score)
+        self.best = max(self.best, run.best_score)
+        if run.tried >= run.length:
+            lane.record.longest = max(lane.record.longest, run.tried)
+        return tried
+
+    def next_run(self, lane: _Lane, run: Run | None) -> Run | None:
+        """The lane's run or its next one, of a length that lets it cool within the budget."""
+        now = time.monotonic()
+        if not lane.nets_left or (run and now >= self._deadline):
+            return None
+        if run is None or run.tried >= run.length:
+            lane.record, lane.began, lane.tried = self._most_deserving(), now, 0
+            run = self._begun(lane.record, lane.nets_left)
+        elif self._deadline < math.inf:
+            affordable = run.tried * (self._deadline - lane.began) / max(now - lane.began, 1e-3)
+            if affordable < (2 if lane.record.longest else 1) * run.length:
+                run.length = max(int(affordable), run.tried + 1)
+        return run
+
+    def _most_deserving(self) -> _Record:
+        """Every start has one run. After that the best has most, but none is ever given up."""
+        if untried := [record for record in self._records if not record.spent]:
+            return untried[0]
+        # Of starts that tie, the larger nets have more room to do better.
+        ranked = sorted(self._records, key=lambda record: round(record.score, 9))[::-1]
+        return min(enumerate(ranked, start=1), key=lambda pair: pair[1].spent * pair[0] ** 3)[1]
+
+    def _begun(self, record: _Record, nets_left: float) -> Run:
+        first = min(_FIRST_STEPS * record.start.population, self._longest_first_run)
+        length = _GROWTH * record.longest or first
+        length = int(nets_left if nets_left < 2 * length else length)
+        record.spent += length
+        return Run(self._objective, record.start, length, self._seeds.spawn(1)[0])
+
+
+def _advanced(run: Run, steps: float, seconds: float, bar: float) -> tuple[Run, list[Floats]]:
+    bar = max(bar, run.best_score)
+    run.advance(steps, seconds)
+    return run, run.rounded_best() if run.best_score > bar else []
+
+
+def _result(future: futures.Future[tuple[Run, list[Floats]]]) -> tuple[Run, list[Floats]]:
+    try:
+        return future.result()
+    except futures.BrokenExecutor as error:
+        raise IVTheoryError(
+            "the search lost a worker process; did it run out of memory?"
+        ) from error

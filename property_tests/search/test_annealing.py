@@ -1,0 +1,87 @@
+import subprocess
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import ivtheory as iv
+from ivtheory.algebra import slope_variability
+from ivtheory.search.annealing import proposals
+
+
+def proposed(claim, nets, **options):
+    found = list(proposals(claim, nets=nets, seconds=None, **{"seed": 0, **options}))
+    assert sum(tried for tried, _ in found) == nets
+    return [case["net"] for _, cases in found for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("formula", "widths", "depths", "activation"),
+    [
+        ("I <= 3*k2", (2,), (3,), "relu"),
+        ("I - 1000 <= 1.9*kinf", (2,), (1,), "relu"),
+        ("pieces <= 2*units", (3,), (2,), "relu"),
+        ("I <= 3.9*kinf", (2,), (1,), "maxmin"),
+        ("V <= 3*lip", (2,), (1,), "clip"),
+    ],
+)
+def test_annealing_refutes_with_small_rationals(formula, widths, depths, activation):
+    claim = iv.conjecture(formula, widths=widths, depths=depths, activation=activation)
+    found = proposals(claim, nets=400_000, seconds=None, seed=0, workers=1)
+    net = next(case["net"] for _, cases in found for case in cases if not claim.check(**case))
+    weights, biases = net.to_weights()
+    assert max(x.denominator for part in weights + biases for x in part.flat) <= 256
+
+
+def test_a_count_gives_the_same_nets_on_any_cores():
+    claim = iv.conjecture("I <= 2*kinf", widths=(2,), depths=(1, 2))
+    nets = proposed(claim, 3001, workers=1)
+    assert nets == proposed(claim, 3001, workers=2) != proposed(claim, 3001, seed=1)
+    assert max(claim.check(net).ratio for net in nets) == 1
+
+
+@pytest.mark.parametrize("nets", [1, 2, 55])
+def test_a_tiny_budget_is_kept(nets):
+    assert proposed(iv.conjecture("width <= 4"), nets)
+
+
+def test_a_run_begins_at_the_net_that_it_is_given():
+    claim = iv.conjecture("I <= 3*k2", widths=(2,), depths=(2,))
+    first = proposed(claim, 12, start=[{"net": iv.examples.spectral_witness()}])[0]
+    assert first == iv.examples.spectral_witness()
+
+
+def test_a_formula_with_no_value_anywhere_is_refused():
+    with pytest.raises(iv.IVTheoryError, match="no value on any net"):
+        iv.maximize("1 / (I - I)", examples=100)
+
+
+def test_the_best_value_is_proved_and_near_the_ceiling():
+    best = iv.maximize("I / (2*k2)", width=2, depth=2, examples=40_000)
+    variability = slope_variability(iv.restrict(best.net, [0], [1])[0])
+    assert best.value <= variability / (2 * iv.lipschitz_bound(best.net, p=2).value)
+    assert 0.98 * np.sqrt(2) < best.value < np.sqrt(2)
+    assert (type(best.value), best.examples, best.interrupted) == (Fraction, 40_000, False)
+
+
+@pytest.mark.parametrize(("expression", "target"), [("-abs(I - 7)", "-0.01"), ("I", 10**6)])
+def test_values_of_any_sign_and_scale_are_climbed(expression, target):
+    best = iv.maximize(expression, width=2, depth=1, examples=49_000, target=target)
+    assert best.value >= Fraction(target)
+    assert best.examples < 49_000
+
+
+def test_an_interrupt_keeps_the_best_so_far():
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    best = iv.maximize("pieces", width=2, depth=1, examples=10_000, progress=interrupt)
+    assert (best.interrupted, best.value) == (True, 3)
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import ivtheory as iv\nprint(iv.maximize('units', target=8).value)")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("8\n", "")
