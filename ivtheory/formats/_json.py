@@ -10,13 +10,31 @@ import numpy as np
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import RELU, PiecewiseLinear, exact_text
 from ivtheory.formats._limits import MAX_NODES, MAX_UNITS
-from ivtheory.linalg import LinearMap, Matrix, RationalArray, require_at_most
-from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, require_network
+from ivtheory.linalg import Axis, Convolution, LinearMap, Matrix, RationalArray, require_at_most
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Input,
+    Maximum,
+    Network,
+    Node,
+    Pool,
+    Sort,
+    require_network,
+)
 
-VERSION = 1
+VERSION = 2
+"""Version 2 adds pools, sorts and convolutions, so it reads version 1 as it stands."""
 
 _MOST_LISTED_FLOATS = 256
+_MOST_AXES = 30
 _PACKED_TYPES = {"float32": "<f4", "float64": "<f8"}
+
+
+def least_version(net: Network) -> int:
+    """The oldest format that holds the network, which the most releases can open."""
+    maps = (weight for node in net.nodes if isinstance(node, Affine) for weight in node.weights)
+    return 1 + any(isinstance(part, Pool | Sort | Convolution) for part in (*net.nodes, *maps))
 
 
 def network_to_json(net: Network) -> dict[str, Any]:
@@ -50,10 +68,24 @@ def _write_node(node: Node) -> dict[str, Any]:
     if isinstance(node, Activation):
         functions = [_write_function(function) for function in node.functions]
         return {"kind": "activation", "parents": parents, "functions": functions}
+    if isinstance(node, Pool):
+        members, starts = node.members.tolist(), node.starts.tolist()
+        return {"kind": "pool", "parents": parents, "members": members, "starts": starts}
+    if isinstance(node, Sort):
+        return {"kind": "sort", "parents": parents, "groups": node.groups.tolist()}
     return {"kind": "maximum", "parents": parents}
 
 
 def _write_matrix(matrix: LinearMap) -> object:
+    if isinstance(matrix, Convolution):
+        filters, depth = matrix.coefficients.shape[:2]
+        return {
+            "kernel": _write_array(matrix.coefficients.reshape(filters * depth, -1)),
+            "filters": filters,
+            "groups": int(matrix.groups),
+            "axes": [dict(zip(Axis._fields, map(int, axis), strict=True)) for axis in matrix.axes],
+            "transposed": matrix.is_transposed,
+        }
     if not matrix.is_sparse:
         return _write_array(matrix.to_array())
     rows, columns, values = matrix.triplets()
@@ -108,20 +140,57 @@ def _read_node(value: object, name: str) -> Node:
         return Affine(_integers(members, "parents", name), weights, bias)
     if kind == "activation":
         members = _members(value, name, {"kind", "parents", "functions"})
-        parents = _integers(members, "parents", name)
-        if len(parents) != 1:
-            raise IVTheoryError(f"{name} has {len(parents)} parents, but an activation has one")
+        parent = _only_parent(members, name, "an activation")
         functions = tuple(
             _read_function(function, f"{name}.functions[{index}]")
             for index, function in enumerate(_listed(members["functions"], f"{name}.functions"))
         )
-        return Activation(parents[0], functions)
+        return Activation(parent, functions)
+    if kind == "pool":
+        members = _members(value, name, {"kind", "parents", "members", "starts"})
+        units, starts = (np.array(_integers(members, key, name)) for key in ("members", "starts"))
+        return Pool(_only_parent(members, name, "a pool"), units, starts)
+    if kind == "sort":
+        members = _members(value, name, {"kind", "parents", "groups"})
+        listed = _listed(members["groups"], f"{name}.groups")
+        groups = [_integers({"groups": group}, "groups", name) for group in listed]
+        if len(set(map(len, groups))) > 1:
+            raise IVTheoryError(f"{name}.groups must all have one length")
+        return Sort(_only_parent(members, name, "a sort"), np.array(groups))
     raise IVTheoryError(
-        f'{name} has "kind": {show(kind)}, but it must be input, affine, activation or maximum'
+        f'{name} has "kind": {show(kind)}, but it must be input, affine, activation, maximum, '
+        "pool or sort"
     )
 
 
+def _only_parent(members: dict[str, Any], name: str, kind: str) -> int:
+    parents = _integers(members, "parents", name)
+    if len(parents) != 1:
+        raise IVTheoryError(f"{name} has {len(parents)} parents, but {kind} has one")
+    return parents[0]
+
+
+def _read_convolution(value: object, name: str) -> Convolution:
+    members = _members(value, name, {"kernel", "filters", "groups", "axes", "transposed"})
+    axes = []
+    for axis in _listed(members["axes"], f"{name}.axes"):
+        fields = _members(axis, f"an axis of {name}", set(Axis._fields))
+        axes.append(Axis(*_integers({"axes": [fields[key] for key in Axis._fields]}, "axes", name)))
+    filters, groups = (
+        require_integer(members[key], f"{name}.{key}", least=1) for key in ("filters", "groups")
+    )
+    kernel, taps = _read_array(members["kernel"], f"{name}.kernel"), [axis.kernel for axis in axes]
+    if kernel.shape[1:] != (math.prod(taps),) or len(kernel) % filters or len(taps) > _MOST_AXES:
+        raise IVTheoryError(f"{name}.kernel has shape {kernel.shape}, which does not suit its axes")
+    if not isinstance(members["transposed"], bool):
+        raise IVTheoryError(f"{name}.transposed must be true or false")
+    kernel = kernel.reshape(filters, -1, *taps)
+    return Convolution(kernel, axes, groups, transposed=members["transposed"])
+
+
 def _read_matrix(value: object, name: str) -> LinearMap:
+    if isinstance(value, dict) and "kernel" in value:
+        return _read_convolution(value, name)
     if not isinstance(value, dict) or "base64" in value:
         return Matrix.of(_read_array(value, name), name)
     members = _members(value, name, {"shape", "rows", "columns", "values"})

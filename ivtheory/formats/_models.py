@@ -19,7 +19,7 @@ from ivtheory._support import (
     write_document,
 )
 from ivtheory.data import Array, read_arrays, read_content
-from ivtheory.formats._json import VERSION, network_from_json, network_to_json
+from ivtheory.formats._json import VERSION, least_version, network_from_json, network_to_json
 from ivtheory.formats._nnet import read_nnet
 from ivtheory.formats._state_dicts import network_from_arrays
 from ivtheory.networks import Network, require_network
@@ -91,7 +91,7 @@ def save_network(net: Network, path: PathLike) -> tuple[str, ...]:
     require_network(net)
     suffix, is_packed = _suffix(path), str(path).lower().endswith(".gz")
     if suffix == ".json" and not is_packed:
-        write_document(path, network_to_json(net), kind="network", version=VERSION)
+        write_document(path, network_to_json(net), kind="network", version=least_version(net))
         return ()
     if suffix != ".onnx":
         raise IVTheoryError(f"cannot write {path}: its name must end in .json, .onnx or .onnx.gz")
