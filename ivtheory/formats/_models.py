@@ -50,7 +50,8 @@ def load_network(path: PathLike, *, activation: object = None) -> Network:
     """The exact function of a .json, .onnx, .onnx.gz, .nnet, .safetensors or .npz file.
 
     A state dict does not hold its activation, so `activation` gives it: "relu" (the default),
-    "leaky_relu:SLOPE", "relu6", "hardtanh", "abs", "identity", "maxmin" or a PiecewiseLinear.
+    "leaky_relu:SLOPE", "relu6", "hardtanh", "abs", "identity", "clip:LOW,HIGH", "maxmin",
+    "maxmin:halves", "maxmin:ascending", "maxmin:halves,ascending" or a PiecewiseLinear.
     The network's `notices` say what was assumed, rounded or left off.
     """
     suffix = _suffix(path)

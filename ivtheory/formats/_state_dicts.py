@@ -2,24 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import groupby, pairwise, permutations, takewhile
 from typing import NamedTuple
 
-from ivtheory._support import IVTheoryError, show
-from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, brief, clamp, leaky_relu
+from ivtheory._support import IVTheoryError, require_choice, show
+from ivtheory.algebra import brief
 from ivtheory.data import Array
 from ivtheory.formats._limits import MAX_NODES
 from ivtheory.linalg import MAX_WEIGHTS, RationalArray, require_at_most
-from ivtheory.networks import Network, maxmin_network
+from ivtheory.networks import Network, chain_network, parse_activation, sorting_chain
 
-_NAMED_ACTIVATIONS = {
-    "relu": RELU,
-    "relu6": clamp((0, 6)),
-    "hardtanh": clamp((-1, 1)),
-    "abs": ABS,
-    "identity": IDENTITY,
-}
+_MAXMIN = re.compile(r"\s*max[-_ ]?min(?:\s*[:=(](?P<layout>[^)]*)\)?)?\s*", re.IGNORECASE)
+_LAYOUTS = ("descending", "ascending", "neighbours", "halves")
 _ROLE = re.compile(
     r"(?P<layer>.*?)(?<![a-z])(?P<role>weights?|kernels?|coefs?|w|bias(?:es)?|intercepts?|b)"
     r"(?P<number>[_./]*[0-9]*)(?::0)?",
@@ -46,7 +42,7 @@ def network_from_arrays(
     arrays: Mapping[str, Array], activation: object, *, is_ordered: bool
 ) -> Network:
     """`is_ordered` says that the arrays are in the order in which they were saved."""
-    function, assumption = _activation(activation)
+    build, assumption = _activation(activation)
     require_at_most(len(arrays), MAX_NODES, "arrays")
     require_at_most(sum(array.size for array in arrays.values()), MAX_WEIGHTS, "weights")
     layers, rows_are_outputs = _chain(_layers(arrays), is_ordered)
@@ -62,10 +58,7 @@ def network_from_arrays(
         else RationalArray.of(layer.bias, f"the bias of {show(layer.key)}")
         for layer in layers
     ]
-    if function is None:
-        net = maxmin_network(weights, biases)
-    else:
-        net = Network.from_weights(weights, biases, activation=function)
+    net = build(weights, biases)
     keys = [show(layer.key) for layer in layers]
     order = ", ".join(keys if len(keys) <= 8 else [*keys[:4], "...", *keys[-3:]])
     layout = "(out, in), as in PyTorch" if rows_are_outputs else "(in, out), as in Keras"
@@ -73,30 +66,40 @@ def network_from_arrays(
     return Network(net.nodes, notices=(assumption, *notices)[len(layers) == 1 :])
 
 
-def _activation(choice: object) -> tuple[PiecewiseLinear | None, str]:
-    """The function, or None for MaxMin, and a notice."""
+def _activation(choice: object) -> tuple[Callable[..., Network], str]:
+    """What builds the chain from its weights and biases, and a notice."""
     if choice is None:
-        return RELU, (
+        return Network.from_weights, (
             "The file does not hold the activation: ReLU is assumed between layers. Choose another "
             "with --activation (activation= in Python)."
         )
-    if isinstance(choice, PiecewiseLinear):
-        return choice, f"The activation between layers is {choice!r}, as given."
-    if isinstance(choice, str):
-        name, *slope = re.split(r"[:=(]", choice.strip().removesuffix(")"), maxsplit=1)
-        name = re.sub(r"[-_ ]", "", name.lower())
-        if name in ("leakyrelu", "leaky"):
-            function = leaky_relu(slope[0] if slope else "0.01")
-            described = f"leaky ReLU of slope {brief(function.slopes[0])}"
-            return function, f"The activation between layers is taken to be {described}."
-        if not slope and name in (*_NAMED_ACTIVATIONS, "maxmin"):
-            return _NAMED_ACTIVATIONS.get(
-                name
-            ), f"The activation between layers is {name}, as given."
-    raise IVTheoryError(
-        f"activation={show(choice)} must be piecewise linear: {', '.join(_NAMED_ACTIVATIONS)}, "
-        "maxmin, leaky_relu:SLOPE, or in Python a PiecewiseLinear"
+    if isinstance(choice, str) and (match := _MAXMIN.fullmatch(choice)):
+        return _maxmin(re.findall(r"\w+", (match["layout"] or "").lower()))
+    function = parse_activation(choice)
+    if isinstance(choice, str) and "leaky" in choice.lower() and not isinstance(function, str):
+        described = f"taken to be leaky ReLU of slope {brief(function.slopes[0])}"
+    else:
+        described = (
+            f"{choice.strip().lower() if isinstance(choice, str) else repr(choice)}, as given"
+        )
+    notice = f"The activation between layers is {described}."
+    return partial(chain_network, activation=function), notice
+
+
+def _maxmin(words: list[str]) -> tuple[Callable[..., Network], str]:
+    layout = {require_choice(word, "the layout of maxmin", _LAYOUTS) for word in words}
+    for rivals in _LAYOUTS[:2], _LAYOUTS[2:]:
+        if layout >= set(rivals):
+            raise IVTheoryError(f"the layout of maxmin cannot be both {' and '.join(rivals)}")
+    halves, ascending = "halves" in layout, "ascending" in layout
+    pairs = "unit i of one half with unit i of the other" if halves else "neighbouring pairs"
+    notice = (
+        f"The activation between layers is maxmin, which is taken to sort {pairs}, "
+        f"{'smaller' if ascending else 'larger'} first."
     )
+    if not layout:
+        notice += " Other layouts are maxmin:ascending, maxmin:halves and maxmin:halves,ascending."
+    return partial(sorting_chain, halves=halves, ascending=ascending), notice
 
 
 def _layers(arrays: Mapping[str, Array]) -> list[_Layer]:

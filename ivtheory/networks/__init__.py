@@ -3,7 +3,7 @@
 from ivtheory.networks._chains import Nonlinearity, chain_network, parse_activation
 from ivtheory.networks._forward import ExactRules, FloatRules, exact_outputs, float_values
 from ivtheory.networks._gradients import GradientRules, pull_back
-from ivtheory.networks._maxmin import maxmin_network
+from ivtheory.networks._maxmin import maxmin_network, sorting_chain
 from ivtheory.networks._network import (
     Network,
     as_rows,
@@ -54,6 +54,7 @@ __all__ = [
     "random_layers",
     "relu_layers",
     "require_network",
+    "sorting_chain",
     "walk",
     "walk_back",
     "walk_to_output",

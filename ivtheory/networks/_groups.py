@@ -18,8 +18,8 @@ from ivtheory.linalg import (
     RationalArray,
     composed,
     is_cheap_product,
-    is_cheap_sum,
     is_identity,
+    is_large_convolution,
     sparse,
     summed,
     zeros,
@@ -69,7 +69,9 @@ class _Regrouping:
         pairs = [
             (base, weight)
             for base, weights in terms.items()
-            for weight in ([summed(weights)] if is_cheap_sum(weights) else weights)
+            for weight in (
+                weights if any(map(is_large_convolution, weights)) else [summed(weights)]
+            )
         ]
         parents, weights = zip(*pairs, strict=True)
         if len(pairs) == 1 and not node.bias.nonzero().any():

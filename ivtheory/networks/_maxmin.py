@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ivtheory._support import IVTheoryError
-from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.linalg import Indices, Matrix, zeros
 from ivtheory.networks._network import Network
 from ivtheory.networks._nodes import Affine, Maximum, Node
 
@@ -15,33 +15,43 @@ def maxmin_network(weights: Iterable[Any], biases: Iterable[Any] | None = None) 
     """A chain in which hidden units 2i and 2i + 1 become their maximum and their minimum.
 
     The arguments are those of `Network.from_weights`, with hidden layers of even width. The
-    atomic bound for p = inf is the product of the weights' norms, as it is for ReLU.
+    atomic bound is the product of the weights' norms, as it is for ReLU.
     """
+    return sorting_chain(weights, biases, halves=False, ascending=False)
+
+
+def sorting_chain(
+    weights: Iterable[Any], biases: Iterable[Any] | None, *, halves: bool, ascending: bool
+) -> Network:
+    """A MaxMin chain that pairs neighbours, or unit i of each half, and in either order."""
     chain = Network.from_weights(weights, biases)
     nodes: list[Node] = [chain.nodes[0]]
     for layer in chain.nodes:
         if isinstance(layer, Affine):
             if len(nodes) > 1:
-                _append_sort(nodes, layer.weights[0].shape[1])
+                _append_sort(nodes, layer.weights[0].shape[1], halves, ascending)
             nodes.append(Affine((len(nodes) - 1,), layer.weights, layer.bias))
     return Network(tuple(nodes))
 
 
-def _append_sort(nodes: list[Node], width: int) -> None:
-    """Sort each pair of the last node's units, by min(a, b) = -max(-a, -b)."""
+def _append_sort(nodes: list[Node], width: int, halves: bool, ascending: bool) -> None:
+    """Sort each pair of the last node's units, by min(a, b) = -max(-a, -b).
+
+    These four nodes are what `sizes`, `trace` and saved files show. `grouped` makes them one.
+    """
     if width % 2:
         raise IVTheoryError(f"MaxMin sorts pairs of units, but a hidden layer has {width}")
     units = np.arange(width)
     source = len(nodes) - 1
+    partners = (units + width // 2) % width if halves else units ^ 1
+    signs = np.where((units < partners) != ascending, 1, -1)
 
-    def signed_selection(parent: int, columns: object) -> Affine:
-        signs = 1 - 2 * (units % 2)
-        matrix = Matrix.from_triplets((width, width), units, np.asarray(columns), signs)
-        return Affine((parent,), (matrix,), RationalArray.of(np.zeros(width)))
+    def signed_selection(parent: int, columns: Indices) -> Affine:
+        return Affine((parent,), (Matrix.from_selection(columns, width, signs),), zeros(width))
 
     nodes += [
         signed_selection(source, units),
-        signed_selection(source, units ^ 1),
+        signed_selection(source, partners),
         Maximum((source + 1, source + 2)),
         signed_selection(source + 3, units),
     ]

@@ -122,6 +122,21 @@ def test_a_chosen_activation(choice, function, tmp_path):
     assert "assumed" not in net.notices[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "expected", "words"),
+    [
+        ("MaxMin", (4, 1, 3, 2), "neighbouring pairs, larger first. Other layouts"),
+        ("maxmin:ascending", (1, 4, 2, 3), "neighbouring pairs, smaller first"),
+        ("maxmin:halves", (3, 4, 1, 2), "of the other, larger first"),
+        ("maxmin:halves,ascending", (1, 2, 3, 4), "of the other, smaller first"),
+    ],
+)
+def test_each_layout_of_maxmin_is_named_in_the_notice(name, expected, words, tmp_path):
+    net = load({"0.weight": np.eye(4), "1.weight": np.eye(4)}, tmp_path, activation=name)
+    assert net.evaluate([1, 4, 3, 2]) == expected
+    assert words in net.notices[0]
+
+
 def test_maxmin(tmp_path):
     net = layers(3, 4, 1)
     loaded = load(named(*net, TORCH, range(2)), tmp_path, activation="maxmin")
