@@ -1,13 +1,12 @@
 """What a network spends along a line, beside what its weights allow."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, Progress
 from ivtheory.algebra import (
     Extended,
     Floats,
@@ -84,7 +83,7 @@ def analyze_line(
     *,
     force_exact: bool,
     max_pieces: int,
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> Analysis:
     """Exactly if that takes seconds, is the quicker way, or is forced; otherwise in float64."""
     functions: list[PiecewiseLinear | tuple[Floats, Floats, Floats]]
@@ -128,7 +127,7 @@ def survey_segments(
     interval: Interval,
     seed: int,
     max_pieces: int,
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> Survey:
     starts, ends = _pairs_across_classes(dataset, count, seed)
     step = max(2, min(-(-count // _PROGRESS_STEPS), _SEGMENT_ENTRIES_AT_ONCE // net.input_size))

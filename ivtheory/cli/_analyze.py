@@ -13,7 +13,7 @@ from ivtheory._support import IVTheoryError, require_writable
 from ivtheory.algebra import Interval
 from ivtheory.cli._bound_options import late_progress_bar
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, json_option, model_options, parse_output, seed_option
+from ivtheory.cli._options import PATH, Count, json_option, model_options, parse_output, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar, say
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, as_vector, describe
@@ -43,7 +43,7 @@ class _Line:
 @data_options(required=False)
 @click.option(
     "--segments",
-    type=click.IntRange(1, _MOST_SEGMENTS),
+    type=Count(1, _MOST_SEGMENTS),
     help="With --data: how many segments between classes. By default 1,000; fewer on big models.",
 )
 @click.option("--whole-line", is_flag=True, help="Take t over all of R, not [0, 1].")
@@ -51,7 +51,7 @@ class _Line:
 @click.option("--exact", is_flag=True, help="Use exact arithmetic, however long it takes.")
 @click.option(
     "--max-pieces",
-    type=click.IntRange(min=1),
+    type=Count(),
     default=MAX_PIECES,
     show_default=True,
     help="Refuse a line on which a layer has more pieces.",

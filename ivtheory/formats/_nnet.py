@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, decode_text, show
 from ivtheory.algebra import (
     IDENTITY,
     RELU,
@@ -19,9 +19,8 @@ from ivtheory.algebra import (
     clamp,
     to_fraction,
 )
-from ivtheory.data import decode
 from ivtheory.formats._limits import MAX_NODES
-from ivtheory.formats._lowering import Plan, assemble
+from ivtheory.formats._lowering import Tape, assemble
 from ivtheory.linalg import MAX_FRACTIONS, RationalArray, reciprocal, require_at_most
 from ivtheory.networks import Network
 
@@ -89,10 +88,9 @@ class _Rows:
 
 
 def read_nnet(content: bytes) -> Network:
-    try:
-        text = decode(content, "it")
-    except IVTheoryError:
-        raise IVTheoryError("it is not text, as a .nnet file is") from None
+    text = decode_text(content).rstrip("\x1a")
+    if "\0" in text:
+        raise IVTheoryError("it is not text, as a .nnet file is")
     rows = _Rows(text)
     depth, inputs, outputs, _ = rows.sizes(
         "the counts of layers, inputs, outputs and most units", 4
@@ -112,24 +110,24 @@ def read_nnet(content: bytes) -> Network:
     if not ranges.nonzero()[:-1].all():
         raise IVTheoryError("an input's range is 0, but inputs are divided by their ranges")
 
-    plan = Plan()
-    units = source = plan.source(inputs)
+    tape = Tape()
+    units = source = tape.source(inputs)
     clips = [_clip(index, *ends) for index, ends in enumerate(zip(lows, highs, strict=True))]
     notices = ["Inputs are normalised and outputs rescaled, as the file's header says."]
     if any(clip != IDENTITY for clip in clips):
-        units = plan.bend(units, clips, np.arange(inputs))
+        units = tape.bend(units, clips, np.arange(inputs))
         notices.insert(0, "Inputs are clipped to the minima and maxima in the file's header.")
-    units = plan.scale(plan.shift(units, -means[:-1]), reciprocal(ranges[:-1]))
+    units = tape.scale(tape.shift(units, -means[:-1]), reciprocal(ranges[:-1]))
     for layer, (width, height) in enumerate(pairwise(sizes), start=1):
         weight = [rows.numbers(f"a weight row of layer {layer}", width) for _ in range(height)]
         bias = [rows.numbers(f"a bias of layer {layer}", 1)[0] for _ in range(height)]
-        units = plan.shift(plan.dense(units, RationalArray.of(weight)), RationalArray.of(bias))
+        units = tape.shift(tape.dense(units, RationalArray.of(weight)), RationalArray.of(bias))
         if layer < depth:
-            units = plan.bend(units, [RELU])
+            units = tape.bend(units, [RELU])
     rows.require_end()
     if rows.closed_rows[-2:] == [True, False] and not text.endswith("\n"):
         raise IVTheoryError("its last row lacks the comma that ends the others; is it truncated?")
-    return assemble(plan, source, plan.shift(plan.scale(units, ranges[-1]), means[-1]), notices)
+    return assemble(tape, source, tape.shift(tape.scale(units, ranges[-1]), means[-1]), notices)
 
 
 def _clip(index: int, low: Extended, high: Extended) -> PiecewiseLinear:

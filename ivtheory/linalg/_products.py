@@ -14,6 +14,7 @@ from ivtheory.linalg._arithmetic import (
     zeros,
 )
 from ivtheory.linalg._convolution import Convolution
+from ivtheory.linalg._limits import require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import Dense, Sparse, runs, sparse
 from ivtheory.linalg._rational_array import Indices, RationalArray
@@ -22,6 +23,7 @@ from ivtheory.linalg._scaled import Scaled, integer_product
 _SMALL_PRODUCT = 2**20
 _SMALL_DENSE_WORK = 2**29
 _MOST_UNROLLED = 2**23
+_MOST_EXACT_PRODUCTS = 2**28
 
 
 def selection(rows: Indices, columns: Indices, shape: tuple[int, int]) -> Sparse:
@@ -63,10 +65,6 @@ def repeated(matrix: LinearMap, count: int) -> LinearMap:
     return sparse((count * height, count * width), *positions, entries)
 
 
-def is_cheap_sum(matrices: Sequence[LinearMap]) -> bool:
-    return len(matrices) == 1 or not any(map(_is_large_convolution, matrices))
-
-
 def summed(matrices: Sequence[LinearMap]) -> LinearMap:
     if len(matrices) == 1:
         return matrices[0]
@@ -79,7 +77,7 @@ def summed(matrices: Sequence[LinearMap]) -> LinearMap:
 def is_cheap_product(left: LinearMap, right: LinearMap) -> bool:
     """Whether the product is small, or no larger than its factors."""
     for kernel, other, side in (right, left, 0), (left, right, 1):
-        if _is_large_convolution(kernel):
+        if is_large_convolution(kernel):
             return _channel_factors(kernel, other, side) is not None
     if is_light(right) or is_identity(left):
         return True
@@ -122,6 +120,7 @@ def image(matrix: LinearMap, vector: RationalArray) -> RationalArray:
     if is_light(matrix):
         rows, columns, values = matrix.triplets()
         return scattered(multiply(values, vector[columns]), rows, matrix.shape[:1])
+    require_at_most(matrix.products, _MOST_EXACT_PRODUCTS, "exact products")
     for factor in matrix.coefficients, vector:
         require_small_integers(factor, uses=matrix.products)
     # The copy keeps the map from holding on to its entries as Python integers.
@@ -131,7 +130,8 @@ def image(matrix: LinearMap, vector: RationalArray) -> RationalArray:
     return quotients(numerators.tolist(), denominator)
 
 
-def _is_large_convolution(matrix: LinearMap) -> bool:
+def is_large_convolution(matrix: LinearMap) -> bool:
+    """Whether it should stay apart from any sum or product that would unroll it."""
     return isinstance(matrix, Convolution) and matrix.products > _MOST_UNROLLED
 
 

@@ -12,7 +12,7 @@ import pytest
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 import ivtheory as iv
-from ivtheory.networks import Activation, Affine, Maximum, relu_layers
+from ivtheory.networks import Affine, Input, Pool, relu_layers
 from property_tests.formats.onnx_builder import Builder, load, run
 
 W1 = np.array([[1, -2, 0], [0.5, 0, 0]], np.float32)
@@ -288,7 +288,7 @@ def test_global_max_pooling_takes_few_nodes(tmp_path):
     b = Builder((1, 2, 31, 33))
     b.add("GlobalMaxPool", "x")
     kinds = [type(node) for node in assert_agrees(b, tmp_path).nodes]
-    assert (kinds.count(Maximum), kinds.count(Activation)) == (7, 0)
+    assert kinds == [Input, Pool]
 
 
 def test_external_data_and_gzip(tmp_path):

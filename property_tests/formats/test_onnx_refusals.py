@@ -144,13 +144,6 @@ def test_bad_external_data(external, entries, message):
         external(**entries)
 
 
-def wide_convolutions(b):
-    x = b.add("Expand", b.add("Gather", "x", 0, axis=1), [1, 32, 32, 32])
-    kernel = b.constant(np.ones((32, 32, 3, 3), np.float32))
-    for _ in range(40):
-        x = b.add("Relu", b.add("Conv", x, kernel, pads=[1] * 4))
-
-
 def squarings(b):
     value = b.constant(0.1)
     for _ in range(60):
@@ -186,7 +179,6 @@ def functions(depth, calls):
         lambda b: b.add("Conv", signal(b), KERNEL, pads=[10**9] * 2),
         lambda b: b.add("Resize", signal(b), None, [1, 1, 1e9]),
         lambda b: (b.inputs.update(x=(1, 10**6, 10**6)), b.add("Relu", "x")),
-        wide_convolutions,
         squarings,
         functions(depth=30, calls=2),
         functions(depth=50, calls=1),

@@ -12,7 +12,7 @@ import ivtheory as iv
 from ivtheory.algebra import ABS, RELU, clamp, leaky_relu
 from ivtheory.formats import network_from_json, network_to_json
 from ivtheory.linalg import Matrix, RationalArray
-from ivtheory.networks import Activation, Affine, Input, Maximum
+from ivtheory.networks import Activation, Affine, Input, Maximum, Pool, Sort
 from property_tests.formats.onnx_builder import run
 
 RANDOM = np.random.default_rng(0)
@@ -37,6 +37,7 @@ NETWORKS = {
     "sparse": iv.Network.from_weights([SPARSE, SPARSE]),
     "clips": each_unit(clamp((0, 1)), clamp((-0.1, 0.5))),
     "mixed": each_unit(RELU, ZIGZAG, iv.PiecewiseLinear([(0, 4)]), RELU),
+    "groups": iv.Network((Input(4), Sort(0, [[3, 0, 1]]), Pool(1, [0, 2, 3, 1], [0, 3, 4]))),
     "input alone": iv.Network((Input(2),)),
     "skip": iv.Network(
         (
@@ -97,6 +98,12 @@ TYPED = """{"format": "ivtheory-network", "version": 1, "nodes": [
   {"kind": "activation", "parents": [1], "functions": ["relu"]}]}"""
 
 
+@pytest.mark.parametrize(("name", "version"), [("maxmin", 1), ("groups", 2)])
+def test_the_oldest_version_that_holds_a_network_is_written(name, version, tmp_path):
+    iv.save_network(NETWORKS[name], tmp_path / "net.json")
+    assert json.loads((tmp_path / "net.json").read_text())["version"] == version
+
+
 def test_version_1_as_typed_has_decimal_values(tmp_path):
     (tmp_path / "net.json").write_text(TYPED)
     assert iv.load_network(tmp_path / "net.json").evaluate([1, 1]) == (Fraction(223, 30),)
@@ -113,7 +120,7 @@ def test_version_1_as_typed_has_decimal_values(tmp_path):
         ("0.1, ", "", "has weights of shapes"),
         ("[7]", "[" * 70 + "7" + "]" * 70, "nested 70 lists deep"),
         ('"bias"', '"biases"', "unknown key 'biases'"),
-        ('"version": 1', '"version": 2', "format version 2"),
+        ('"version": 1', '"version": 3', "format version 3"),
         ("[0]", "[1]", "must read earlier nodes"),
         ("[0]", "[0.0]", "must hold integers"),
         ('"relu"', '"tanh"', "'tanh'"),

@@ -2,6 +2,6 @@
 
 from ivtheory.formats._lowering._assembly import assemble
 from ivtheory.formats._lowering._batch import is_batched
-from ivtheory.formats._lowering._plan import Plan, Units
+from ivtheory.formats._lowering._tape import Tape, Units
 
-__all__ = ["Plan", "Units", "assemble", "is_batched"]
+__all__ = ["Tape", "Units", "assemble", "is_batched"]

@@ -1,26 +1,28 @@
-"""From a plan to a network with few nodes.
+"""From a tape to a network with few nodes.
 
 Affine steps are carried along as forms, and composed for as long as that is cheap. A form becomes
-a node when an activation or a maximum reads it, or when it is read twice.
+a node when an activation, a maximum or a sort reads it, or when it is read twice.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ivtheory._support import LimitError
 from ivtheory.formats._limits import MAX_NODES
-from ivtheory.formats._lowering._plan import (
+from ivtheory.formats._lowering._tape import (
     Bend,
     Fixed,
     Largest,
     Linear,
-    Plan,
     Scale,
+    Sorted,
     Step,
+    Tape,
     Units,
     by_step,
 )
@@ -38,6 +40,7 @@ from ivtheory.linalg import (
     image,
     is_cheap_product,
     is_identity,
+    is_large_convolution,
     is_light,
     rearranged,
     repeated,
@@ -46,9 +49,20 @@ from ivtheory.linalg import (
     summed,
     zeros,
 )
-from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, relu_layers
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Input,
+    Maximum,
+    Network,
+    Node,
+    Pool,
+    Sort,
+    relu_layers,
+)
 
 _WIDEST_DENSE_IDENTITY = 1024
+_MOST_RIVALS = 16
 
 
 class _Form(NamedTuple):
@@ -58,9 +72,9 @@ class _Form(NamedTuple):
     bias: RationalArray
 
 
-def assemble(plan: Plan, inputs: Units, outputs: Units, notices: Iterable[str] = ()) -> Network:
+def assemble(tape: Tape, inputs: Units, outputs: Units, notices: Iterable[str] = ()) -> Network:
     """The network from these units of the source to `outputs`, without what those do not read."""
-    nodes = _Assembly(plan, inputs.ravel(), outputs.ravel()).nodes
+    nodes = _Assembly(tape, inputs.ravel(), outputs.ravel()).nodes
     net = Network(tuple(nodes), notices=tuple(notices))
     if isinstance(nodes[-1], Activation):
         # A chain that ends in a ReLU is a plain chain too, once the identity follows it.
@@ -74,22 +88,21 @@ def assemble(plan: Plan, inputs: Units, outputs: Units, notices: Iterable[str] =
 
 
 class _Assembly:
-    def __init__(self, plan: Plan, inputs: Units, outputs: Units) -> None:
+    def __init__(self, tape: Tape, inputs: Units, outputs: Units) -> None:
         self.nodes: list[Node] = [Input(len(inputs))]
-        self._starts = np.array(plan.starts)
+        self._starts = np.array(tape.starts)
         self._input_size = len(inputs)
         self._weight_count = 0
         self._forms = {0: _whole(0, len(inputs))}
-        self._rows = np.zeros(plan.starts[-1], np.intp)
+        self._rows = np.zeros(tape.starts[-1], np.intp)
         self._rows[inputs] = np.arange(len(inputs))
-        blocks, shared, spent = self._survey(plan, outputs)
+        blocks, shared, spent = self._survey(tape, outputs)
         for index in sorted(blocks):
-            step, kept = plan.steps[index], blocks[index]
-            form, order = self._lower(step, kept)
-            made = plan.starts[index] + (kept[order, None] * step.width + np.arange(step.width))
-            self._rows[made.ravel()] = np.arange(made.size)
+            step, kept = tape.steps[index], blocks[index]
+            made = tape.starts[index] + (kept[:, None] * step.width + np.arange(step.width))
+            form, self._rows[made.ravel()] = self._lower(step, kept)
             if index in shared and not _is_selection(form):
-                form = _whole(self._node(form), made.size)
+                form = self._settled(form)
             self._forms[index] = form
             for finished in spent[index]:
                 del self._forms[finished]
@@ -98,24 +111,24 @@ class _Assembly:
             self._append_affine(result)
 
     def _survey(
-        self, plan: Plan, outputs: Units
+        self, tape: Tape, outputs: Units
     ) -> tuple[dict[int, Indices], set[int], dict[int, list[int]]]:
         """The blocks needed of each step; the steps read twice; those that each reads last."""
-        reads = np.zeros(plan.starts[-1], np.int32)
+        reads = np.zeros(tape.starts[-1], np.int32)
         np.add.at(reads, outputs, np.int32(1))
         seen = {maker for maker, _ in by_step(self._starts, outputs)}
         blocks, shared, spent = {}, set(), defaultdict(list)
         weights = 0
-        for index in range(len(plan.steps) - 1, 0, -1):
+        for index in range(len(tape.steps) - 1, 0, -1):
             if index not in seen:
                 continue
-            step = plan.steps[index]
-            counts = reads[plan.starts[index] : plan.starts[index + 1]].reshape(-1, step.width)
+            step = tape.steps[index]
+            counts = reads[tape.starts[index] : tape.starts[index + 1]].reshape(-1, step.width)
             blocks[index] = np.flatnonzero(counts.any(axis=1))
             if counts.max() > 1:
                 shared.add(index)
             if isinstance(step.rule, Linear):
-                weights += step.rule.weights * len(blocks[index])
+                weights += step.rule.matrix.coefficients.floats.size * len(blocks[index])
             if step.operands.size:
                 operands = step.operands[blocks[index]].ravel()
                 np.add.at(reads, operands, np.int32(1))
@@ -125,44 +138,75 @@ class _Assembly:
         return blocks, shared, spent
 
     def _lower(self, step: Step, kept: Indices) -> tuple[_Form, Indices]:
-        """The form of the kept blocks, and the order in which it holds them."""
-        rule, operands, order = step.rule, step.operands[kept], np.arange(len(kept))
+        """The form of the kept blocks, and the row of it that holds each of their units."""
+        rule, operands, rows = step.rule, step.operands[kept], np.arange(len(kept) * step.width)
         if isinstance(rule, Fixed):
-            return _Form({}, rule.values[kept]), order
+            return _Form({}, rule.values[kept]), rows
         if isinstance(rule, Scale):
-            return self._map(diagonal(rule.values[kept]), operands.ravel()), order
+            return self._map(diagonal(rule.values[kept]), operands.ravel()), rows
         if isinstance(rule, Linear):
-            return self._map(repeated(rule.build(), len(kept)), operands.ravel()), order
-        if isinstance(rule, Bend):
-            # In the order of its operand's own units, an activation needs no selection before it.
-            order = np.lexsort((self._rows[operands[:, 0]], self._makers(operands[:, 0])))
+            return self._map(repeated(rule.matrix, len(kept)), operands.ravel()), rows
+        if isinstance(rule, Largest):
+            return self._made(self._largest(operands), len(kept)), rows
+        if isinstance(rule, Bend | Sorted):
+            # In the order of its operand's own units, such a node needs no selection before it.
+            order = self._own_order(operands.ravel())
+            parent, rows = self._node(self._gather(operands.ravel()[order])), np.argsort(order)
+            if isinstance(rule, Sorted):
+                return self._made(Sort(parent, rows.reshape(operands.shape)), len(rows)), rows
             choices = rule.choices[kept[order]]
             choices = choices[:1] if (choices == choices[0]).all() else choices
             functions = tuple(rule.functions[choice] for choice in choices.tolist())
-            parent = self._node(self._gather(operands[order, 0]))
-            return _whole(self._append(Activation(parent, functions)), len(kept)), order
+            return self._made(Activation(parent, functions), len(rows)), rows
         terms = [self._gather(column) for column in operands.T]
-        if isinstance(rule, Largest):
-            return _whole(self._append(Maximum(tuple(map(self._node, terms)))), len(kept)), order
-        bias = terms[0].bias
-        for term in terms[1:]:
-            bias = add(bias, term.bias)
-        return _Form(_merged(term.weights for term in terms), bias), order
+        return self._total(terms, reduce(add, (term.bias for term in terms))), rows
 
-    def _makers(self, units: Units) -> Indices:
-        return np.searchsorted(self._starts, units, side="right")
+    def _largest(self, operands: Units) -> Node:
+        """A pool within one tensor; but between a few, the maximum, whose bound is tighter."""
+        units, places = np.unique(operands, return_inverse=True)
+        (maker, _), *others = by_step(self._starts, units)
+        if operands.shape[1] <= _MOST_RIVALS and (others or len(self._forms[maker].weights) > 1):
+            return Maximum(tuple(self._node(self._gather(column)) for column in operands.T))
+        order = self._own_order(units)
+        parent = self._node(self._gather(units[order]))
+        return Pool.of_table(parent, np.argsort(order)[places].reshape(operands.shape))
+
+    def _own_order(self, units: Units) -> Indices:
+        return np.lexsort((self._rows[units], np.searchsorted(self._starts, units, side="right")))
 
     def _gather(self, units: Units) -> _Form:
-        parts, biases, filled = [], [], []
+        parts, filled = [], []
         for maker, places in by_step(self._starts, units):
             form, rows = self._forms[maker], self._rows[units[places]]
             pick = selection(places, rows, (len(units), len(form.bias)))
-            parts.append({node: composed(pick, w) for node, w in form.weights.items()})
-            biases.append(form.bias[rows])
+            if any(
+                is_large_convolution(w) and not is_cheap_product(pick, w)
+                for w in form.weights.values()
+            ):
+                form = self._forms[maker] = self._settled(form)
+            weights = {node: composed(pick, weight) for node, weight in form.weights.items()}
+            parts.append(_Form(weights, form.bias[rows]))
             filled.append(places)
         order = np.argsort(np.concatenate(filled), kind="stable")
-        bias = rearranged(lambda *arrays: np.concatenate(arrays)[order], *biases)
-        return _Form(_merged(parts), bias)
+        biases = (part.bias for part in parts)
+        return self._total(
+            parts, rearranged(lambda *arrays: np.concatenate(arrays)[order], *biases)
+        )
+
+    def _total(self, parts: Iterable[_Form], bias: RationalArray) -> _Form:
+        """The sum of the parts' weights, with this bias."""
+        terms = defaultdict(list)
+        for part in parts:
+            for node, weight in part.weights.items():
+                terms[node].append(weight)
+        weights: dict[int, LinearMap] = {}
+        for node, maps in terms.items():
+            if len(maps) > 1 and any(map(is_large_convolution, maps)):
+                for weight in maps:
+                    weights |= self._settled(_Form({node: weight}, zeros(len(bias)))).weights
+            else:
+                weights[node] = summed(maps)
+        return _Form(weights, bias)
 
     def _map(self, matrix: LinearMap, units: Units) -> _Form:
         form = self._gather(units)
@@ -170,9 +214,14 @@ class _Assembly:
             # A product with too many fractions in it is left as two nodes, which is as exact.
             with suppress(LimitError):
                 bias = image(matrix, form.bias)
-                weights = {node: composed(matrix, w) for node, w in form.weights.items()}
-                return _Form(weights, bias)
+                return _Form({node: composed(matrix, w) for node, w in form.weights.items()}, bias)
         return _Form({self._node(form): matrix}, zeros(matrix.shape[0]))
+
+    def _settled(self, form: _Form) -> _Form:
+        return _whole(self._node(form), len(form.bias))
+
+    def _made(self, node: Node, size: int) -> _Form:
+        return _whole(self._append(node), size)
 
     def _node(self, form: _Form) -> int:
         if len(form.weights) == 1 and not form.bias.nonzero().any():
@@ -204,14 +253,6 @@ def _whole(node: int, size: int) -> _Form:
 def _is_selection(form: _Form) -> bool:
     """Whether it only picks from, scales and shifts one node, and so is free to repeat."""
     return len(form.weights) <= 1 and all(map(is_light, form.weights.values()))
-
-
-def _merged(parts: Iterable[dict[int, LinearMap]]) -> dict[int, LinearMap]:
-    terms = defaultdict(list)
-    for part in parts:
-        for node, weight in part.items():
-            terms[node].append(weight)
-    return {node: summed(weights) for node, weights in terms.items()}
 
 
 def _tidy(matrix: LinearMap) -> LinearMap:

@@ -3,23 +3,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory.formats._lowering._plan import Bend, Fixed, Plan, Scale, Units
+from ivtheory.formats._lowering._tape import Bend, Fixed, Scale, Tape, Units
 
 _Hashes = NDArray[np.uint64]
 
 
-def is_batched(plan: Plan, inputs: Units, outputs: Units) -> bool:
+def is_batched(tape: Tape, inputs: Units, outputs: Units) -> bool:
     """`inputs` and `outputs` have a row for each supposed sample.
 
     Each unit gets the range of rows that it reads, and a hash of how it is computed from them.
     """
-    count, samples = plan.starts[-1], np.arange(len(inputs))[:, None]
+    count, samples = tape.starts[-1], np.arange(len(inputs))[:, None]
     first, last = np.full(count, len(inputs), np.int32), np.full(count, -1, np.int32)
     hashes = np.zeros(count, np.uint64)
     first[inputs] = last[inputs] = samples
     hashes[inputs] = _positions(inputs.shape[1])
-    for index, step in enumerate(plan.steps[1:], start=1):
-        made, operands = slice(*plan.starts[index : index + 2]), step.operands
+    for index, step in enumerate(tape.steps[1:], start=1):
+        made, operands = slice(*tape.starts[index : index + 2]), step.operands
         first[made] = first[operands].min(axis=1, initial=len(inputs)).repeat(step.width)
         last[made] = last[operands].max(axis=1, initial=-1).repeat(step.width)
         blocks = _mixed(hashes[operands] + _positions(operands.shape[1])).sum(axis=1)

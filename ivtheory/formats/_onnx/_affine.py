@@ -51,15 +51,15 @@ def reduction_groups(call: Call) -> Units:
 
 
 def _sum(call: Call) -> Units:
-    return call.plan.total(*(call.units(index) for index in range(len(call.inputs))))
+    return call.tape.total(*(call.units(index) for index in range(len(call.inputs))))
 
 
 def _mean(call: Call) -> Units:
-    return call.plan.scale(_sum(call), RationalArray.of(Fraction(1, len(call.inputs))))
+    return call.tape.scale(_sum(call), RationalArray.of(Fraction(1, len(call.inputs))))
 
 
 def _subtract(call: Call) -> Units:
-    return call.plan.total(call.units(0), call.plan.negate(call.units(1)))
+    return call.tape.total(call.units(0), call.tape.negate(call.units(1)))
 
 
 def _varying_side(call: Call) -> int:
@@ -74,24 +74,24 @@ def _varying_side(call: Call) -> int:
 
 def _multiply(call: Call) -> Units:
     side = _varying_side(call)
-    return call.plan.scale(call.units(side), call.constant(1 - side).exact())
+    return call.tape.scale(call.units(side), call.constant(1 - side).exact())
 
 
 def _divide(call: Call) -> Units:
-    return call.plan.scale(call.units(0), inverse(call.constant(1)))
+    return call.tape.scale(call.units(0), inverse(call.constant(1)))
 
 
 def _power(call: Call) -> Units:
     exponent = call.constant(1)
     if (exponent.array != 1).any():
         raise IVTheoryError("a power other than 1 is not piecewise linear")
-    return call.plan.scale(call.units(0), exponent.exact())
+    return call.tape.scale(call.units(0), exponent.exact())
 
 
 def _average(call: Call) -> Units:
     groups = reduction_groups(call)
     share = RationalArray.of(Fraction(1, groups.shape[-1]))
-    return call.plan.scale(call.plan.add_up(groups), share)
+    return call.tape.scale(call.tape.add_up(groups), share)
 
 
 def _cumulative_sum(call: Call) -> Units:
@@ -101,7 +101,7 @@ def _cumulative_sum(call: Call) -> Units:
     call.store.count_computed(length**2)
     weight = np.tri(length, k=-int(call.flag("exclusive")))
     weight = weight.T if call.flag("reverse") else weight
-    sums = call.plan.dense(np.moveaxis(units, axis, -1), RationalArray(weight))
+    sums = call.tape.dense(np.moveaxis(units, axis, -1), RationalArray(weight))
     return np.moveaxis(sums, -1, axis)
 
 
@@ -109,10 +109,10 @@ def _times(call: Call, rows: Units, weight: RationalArray) -> Units:
     """Stacks of rows (..., m, in) through stacks of weights (..., out, in), broadcast together."""
     if math.prod(weight.shape[:-2]) == 1:
         stack = np.broadcast_shapes(rows.shape[:-2], weight.shape[:-2])
-        result = call.plan.dense(rows, weight.reshape(*weight.shape[-2:]))
+        result = call.tape.dense(rows, weight.reshape(*weight.shape[-2:]))
         return result.reshape(*stack, *result.shape[-2:])
-    stack = call.plan.broadcast(rows.shape[:-2], weight.shape[:-2])
-    call.plan.require_room((*stack, rows.shape[-2], weight.shape[-2]))
+    stack = call.tape.broadcast(rows.shape[:-2], weight.shape[:-2])
+    call.tape.require_room((*stack, rows.shape[-2], weight.shape[-2]))
     require_at_most(math.prod(weight.shape[:-2]), MAX_NODES, "matrices")
     lengths = (1,) * (len(stack) + 2 - len(weight.shape)) + weight.shape[:-2]
     weight = weight.reshape(*lengths, *weight.shape[-2:])
@@ -120,7 +120,7 @@ def _times(call: Call, rows: Units, weight: RationalArray) -> Units:
     result = np.empty((*stack, rows.shape[-2], weight.shape[-2]), np.intp)
     for place in np.ndindex(lengths):
         users = tuple(i if n > 1 else slice(None) for i, n in zip(place, lengths, strict=True))
-        result[users] = call.plan.dense(rows[users], weight[place])
+        result[users] = call.tape.dense(rows[users], weight[place])
     return result
 
 
@@ -158,12 +158,12 @@ def _gemm(call: Call) -> Units:
     result = _matrix_product(call, flips=flips)
     alpha, beta = call.number("alpha"), call.number("beta")
     if alpha.floats != 1:
-        result = call.plan.scale(result, alpha)
+        result = call.tape.scale(result, alpha)
     if not call.has(2):
         return result
     bias = call.units(2)
     require_broadcast("bias", bias.shape, result.shape)
-    return call.plan.total(result, bias if beta.floats == 1 else call.plan.scale(bias, beta))
+    return call.tape.total(result, bias if beta.floats == 1 else call.tape.scale(bias, beta))
 
 
 def _einsum(call: Call) -> Units:
@@ -202,7 +202,7 @@ def _einsum(call: Call) -> Units:
 
 def _batch_normalization(call: Call) -> Units:
     call.ignore("momentum")
-    if call.flag("training_mode") or call.output_count > 1:
+    if call.flag("training_mode") or any(call.outputs[1:]):
         raise IVTheoryError("it is in training mode; export after model.eval()")
     units = call.units(0)
     needed = (units.shape[1:2] if call.choice("spatial", 1, 0) else units.shape[1:]) or (1,)
@@ -213,7 +213,7 @@ def _batch_normalization(call: Call) -> Units:
     factor, is_rounded = scaled_root(scale, reciprocal(add(variance, call.number("epsilon"))))
     if is_rounded:
         call.notice(ROUNDED_ROOT.format("BatchNormalization"))
-    return call.plan.shift(call.plan.scale(call.plan.shift(units, -mean), factor), bias)
+    return call.tape.shift(call.tape.scale(call.tape.shift(units, -mean), factor), bias)
 
 
 def _features(call: Call) -> Units:
@@ -228,7 +228,7 @@ def _scaler(call: Call) -> Signal:
     units, offset, scale = _features(call), call.number("offset", 0), call.number("scale", 1)
     require_broadcast("offset", offset.shape, units.shape[-1:])
     require_broadcast("scale", scale.shape, units.shape[-1:])
-    return Signal(call.plan.scale(call.plan.shift(units, -offset), scale), np.dtype(np.float32))
+    return Signal(call.tape.scale(call.tape.shift(units, -offset), scale), np.dtype(np.float32))
 
 
 def linear_model(call: Call) -> Signal:
@@ -236,10 +236,10 @@ def linear_model(call: Call) -> Signal:
     units, weight = np.atleast_2d(_features(call)), call.number("coefficients", [])
     if not len(weight) or len(weight) % units.shape[1]:
         raise IVTheoryError(f"it has {len(weight)} coefficients for {units.shape[1]} features")
-    scores = call.plan.dense(units, weight.reshape(-1, units.shape[1]))
+    scores = call.tape.dense(units, weight.reshape(-1, units.shape[1]))
     bias = call.number("intercepts", 0)
     require_broadcast("intercepts", bias.shape, scores.shape[1:])
-    return Signal(call.plan.shift(scores, bias), np.dtype(np.float32))
+    return Signal(call.tape.shift(scores, bias), np.dtype(np.float32))
 
 
 def _linear_regressor(call: Call) -> Signal:
@@ -269,10 +269,10 @@ AFFINE: dict[str, Operator] = {
     "MatMul": _matrix_product,
     "Mean": _mean,
     "Mul": _multiply,
-    "Neg": lambda call: call.plan.negate(call.units(0)),
+    "Neg": lambda call: call.tape.negate(call.units(0)),
     "Pow": _power,
     "ReduceMean": _average,
-    "ReduceSum": lambda call: call.plan.add_up(reduction_groups(call)),
+    "ReduceSum": lambda call: call.tape.add_up(reduction_groups(call)),
     "Scaler": _scaler,
     "Sub": _subtract,
     "Sum": _sum,

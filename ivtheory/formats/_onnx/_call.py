@@ -9,7 +9,7 @@ import numpy as np
 from onnx import AttributeProto, defs, helper
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._lowering import Plan, Units
+from ivtheory.formats._lowering import Tape, Units
 from ivtheory.formats._onnx._tensors import Store
 from ivtheory.formats._onnx._values import Constant, Signal, Tensor, Value, is_real
 from ivtheory.linalg import RationalArray, rearranged
@@ -26,8 +26,9 @@ class Call:
     schema: defs.OpSchema
     inputs: list[Value | None]
     attributes: Mapping[str, AttributeProto]
-    output_count: int
-    plan: Plan
+    outputs: Sequence[str]
+    """Their names. One that is not wanted has none, but still counts."""
+    tape: Tape
     store: Store
     notices: dict[str, None]
     unread: set[str] = field(init=False)
@@ -142,14 +143,14 @@ class Call:
         return self.as_units(tensor)
 
     def as_units(self, tensor: Tensor) -> Units:
-        return tensor.units if isinstance(tensor, Signal) else self.plan.fixed(tensor.exact())
+        return tensor.units if isinstance(tensor, Signal) else self.tape.fixed(tensor.exact())
 
     def require_room(self, shape: Sequence[int]) -> None:
         """Refuse a result of this shape before it is made."""
         if min(shape, default=0) < 0:
             raise IVTheoryError(f"its result would have the shape {show(list(shape))}")
         if any(isinstance(value, Signal) for value in self.inputs):
-            self.plan.require_room(shape)
+            self.tape.require_room(shape)
         else:
             self.store.require_room(math.prod(max(length, 1) for length in shape))
 

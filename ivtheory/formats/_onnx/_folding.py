@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ivtheory._support import IVTheoryError
-from ivtheory.formats._lowering import Plan, assemble
+from ivtheory.formats._lowering import Tape, assemble
 from ivtheory.formats._onnx._affine import AFFINE, ROUNDED_ROOT, gathered_axes, inverse
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis
 from ivtheory.formats._onnx._values import Constant, Signal, computed, is_real
@@ -174,19 +174,19 @@ def _dequantize(call: Call) -> Constant:
 
 def evaluated(call: Call, operator: Operator) -> list[Result]:
     """Any supported operator on constants: lower it as a network, and run that exactly."""
-    first, plan = call.constant(0), Plan()
+    first, tape = call.constant(0), Tape()
     require_at_most(first.array.size, MAX_FRACTIONS, "distinct fractions")
     if not is_real(first.dtype) and call.operator not in _WHOLE_ON_INTEGERS:
         raise IVTheoryError(f"it is not supported on constants of type {first.dtype}")
-    inputs = plan.source(first.array.size)
-    call.plan = plan
+    inputs = tape.source(first.array.size)
+    call.tape = tape
     call.inputs[0] = Signal(inputs.reshape(first.shape), np.dtype(np.float64))
     results = operator(call)
     folded: list[Result] = []
     for result in results if isinstance(results, list) else [results]:
         units = result.units if isinstance(result, Signal) else result
         if isinstance(units, np.ndarray):
-            values = RationalArray.of(assemble(plan, inputs, units).evaluate(first.exact()))
+            values = RationalArray.of(assemble(tape, inputs, units).evaluate(first.exact()))
             constant = computed(values.reshape(*units.shape), first.dtype)
             folded.append(constant if is_real(first.dtype) else Constant(constant.array))
         else:

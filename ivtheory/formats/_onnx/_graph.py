@@ -8,7 +8,7 @@ import numpy as np
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, defs
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._lowering import Plan
+from ivtheory.formats._lowering import Tape
 from ivtheory.formats._onnx._affine import AFFINE
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._folding import FOLDS, SOURCES, evaluated
@@ -50,9 +50,9 @@ class _NodeError(Exception):
 
 
 class Interpreter:
-    def __init__(self, model: ModelProto, plan: Plan, store: Store) -> None:
+    def __init__(self, model: ModelProto, tape: Tape, store: Store) -> None:
         self.notices: dict[str, None] = {}
-        self._model, self._plan, self._store = model, plan, store
+        self._model, self._tape, self._store = model, tape, store
         self._functions = {(f.domain, f.name, f.overload): f for f in model.functions}
         require_small(model.graph.node, self._functions)
 
@@ -107,8 +107,8 @@ class Interpreter:
             _schema(node, frame.opsets),
             inputs,
             attributes,
-            max(index + 1 for index, name in enumerate(node.output) if name),
-            self._plan,
+            node.output,
+            self._tape,
             self._store,
             self.notices,
         )
@@ -147,7 +147,7 @@ class Interpreter:
             return Signal(np.asarray(result), signals[0].dtype if signals else np.dtype(np.float32))
         if isinstance(result, Signal):
             if not any(np.may_share_memory(result.units, signal.units) for signal in signals):
-                self._plan.count_connections(result.units.size)
+                self._tape.count_connections(result.units.size)
         elif isinstance(result, Constant) and given and not any(result is x for x in given):
             self._store.count_computed(result.array.size)
         return result

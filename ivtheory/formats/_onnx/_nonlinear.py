@@ -26,15 +26,15 @@ def _bend(
     *parameters: RationalArray,
 ) -> Units:
     """Each unit through the family's function for its own values of the parameters."""
-    shape = call.plan.broadcast(*(parameter.shape for parameter in parameters))
+    shape = call.tape.broadcast(*(parameter.shape for parameter in parameters))
     tables, codes = zip(*map(distinct, parameters), strict=True)
     keys = np.stack([np.broadcast_to(code, shape).ravel() for code in codes], axis=1)
     cases, choices = np.unique(keys, axis=0, return_inverse=True)
     require_at_most(len(cases), 10 * MAX_NODES, "distinct activations")
     functions = [family(*map(np.take, tables, case)) for case in cases]
     if all(function == IDENTITY for function in functions):
-        return np.broadcast_to(units, call.plan.broadcast(units.shape, shape))
-    return call.plan.bend(units, functions, choices.reshape(shape))
+        return np.broadcast_to(units, call.tape.broadcast(units.shape, shape))
+    return call.tape.bend(units, functions, choices.reshape(shape))
 
 
 def _prelu(call: Call) -> Units:
@@ -55,7 +55,7 @@ def _shrink(call: Call) -> Units:
     if call.attribute("bias") != width or width < 0:
         raise IVTheoryError("it is continuous only if its bias equals its lambd")
     function = PiecewiseLinear([(-width, 0), (width, 0)], left_slope=1, right_slope=1)
-    return call.plan.bend(call.units(0), [function])
+    return call.tape.bend(call.units(0), [function])
 
 
 def _clamped(call: Call, units: Units, low: Constant | None, high: Constant | None) -> Units:
@@ -98,7 +98,7 @@ def _extreme(call: Call) -> Units:
     varying = [call.units(i) for i, tensor in enumerate(tensors) if isinstance(tensor, Signal)]
     units = varying[0]
     if len(varying) > 1:
-        units = (call.plan.largest if is_max else call.plan.smallest)(call.plan.stack(varying))
+        units = (call.tape.largest if is_max else call.tape.smallest)(call.tape.stack(varying))
     for bound in tensors:
         if isinstance(bound, Constant):
             units = _clamped(call, units, *((bound, None) if is_max else (None, bound)))
@@ -106,25 +106,21 @@ def _extreme(call: Call) -> Units:
 
 
 def _top_k(call: Call) -> list[Result]:
-    """An odd-even transposition sort, as GroupSort layers export."""
-    units, plan = call.units(0), call.plan
+    """GroupSort layers export as this."""
+    units, tape = call.units(0), call.tape
     axis = checked_axis(call.attribute("axis"), units.ndim)
     count = call.attribute("k") if "k" in call.schema.attributes else int(call.indices(1).item())
     call.choice("sorted", 1)
-    units, length = np.moveaxis(units, axis, -1).copy(), units.shape[axis]
+    units, length = np.moveaxis(units, axis, -1), units.shape[axis]
     if not 1 <= count <= length:
         raise IVTheoryError(f"it takes {count} of {length} entries")
-    first, second = plan.largest, plan.smallest
-    if not call.choice("largest", 1, 0):
-        first, second = second, first
+    is_descending = call.choice("largest", 1, 0)
     if count == 1:
-        units = first(units)[..., None]
+        units = (tape.largest if is_descending else tape.smallest)(units)[..., None]
     else:
         require_at_most(length, _LONGEST_SORT, "entries in one sorted group")
-        for turn in range(length):
-            lefts = np.arange(turn % 2, length - 1, 2)
-            pairs = np.stack([units[..., lefts], units[..., lefts + 1]], axis=-1)
-            units[..., lefts], units[..., lefts + 1] = first(pairs), second(pairs)
+        step = 1 if is_descending else -1
+        units = tape.sorted(units[..., ::step])[..., ::step]
     indices = Unusable(f"the indices of {call.label} are not piecewise linear")
     return [np.moveaxis(units[..., :count], -1, axis), indices]
 
@@ -144,7 +140,7 @@ def _where(call: Call) -> Tensor | Units:
 
     def line(tensor: Tensor) -> tuple[RationalArray, RationalArray]:
         """The slope and offset of a branch, as a function of the units that are compared."""
-        found = call.plan.line(call.as_units(tensor), test.units)
+        found = call.tape.line(call.as_units(tensor), test.units)
         if found is None:
             raise IVTheoryError("each branch must be a scaling and shift of what it tests")
         return found
@@ -161,9 +157,9 @@ def _where(call: Call) -> Tensor | Units:
 
 
 NONLINEAR: dict[str, Operator] = {
-    "Abs": lambda call: call.plan.bend(call.units(0), [ABS]),
+    "Abs": lambda call: call.tape.bend(call.units(0), [ABS]),
     "Clip": _clip,
-    "GlobalMaxPool": lambda call: call.plan.largest(reduction_groups(call)),
+    "GlobalMaxPool": lambda call: call.tape.largest(reduction_groups(call)),
     "Greater": _compare,
     "GreaterOrEqual": _compare,
     "HardSigmoid": _hard_sigmoid,
@@ -173,10 +169,10 @@ NONLINEAR: dict[str, Operator] = {
     "Max": _extreme,
     "Min": _extreme,
     "PRelu": _prelu,
-    "ReduceL1": lambda call: call.plan.add_up(call.plan.bend(reduction_groups(call), [ABS])),
-    "ReduceMax": lambda call: call.plan.largest(reduction_groups(call)),
-    "ReduceMin": lambda call: call.plan.smallest(reduction_groups(call)),
-    "Relu": lambda call: call.plan.bend(call.units(0), [RELU]),
+    "ReduceL1": lambda call: call.tape.add_up(call.tape.bend(reduction_groups(call), [ABS])),
+    "ReduceMax": lambda call: call.tape.largest(reduction_groups(call)),
+    "ReduceMin": lambda call: call.tape.smallest(reduction_groups(call)),
+    "Relu": lambda call: call.tape.bend(call.units(0), [RELU]),
     "Shrink": _shrink,
     "TopK": _top_k,
     "Where": _where,

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped, 
 from onnx import GraphProto, ModelProto, ValueInfoProto
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.formats._lowering import Plan, Units, assemble, is_batched
+from ivtheory.formats._lowering import Tape, Units, assemble, is_batched
 from ivtheory.formats._onnx._graph import Interpreter
 from ivtheory.formats._onnx._heads import UNFINISHED
 from ivtheory.formats._onnx._tensors import Store, element_type
@@ -38,12 +38,12 @@ def read_onnx(content: bytes, folder: Path) -> Network:
         raise IVTheoryError("it is not a valid ONNX file; is it truncated or damaged?") from error
     if not model.graph.output:
         raise IVTheoryError("it holds no ONNX graph with an output; is it truncated?")
-    plan, notices = Plan(), _saved_notices(model)
-    interpreter = Interpreter(model, plan, Store(folder))
-    inputs = _inputs(model.graph, plan, notices)
+    tape, notices = Tape(), _saved_notices(model)
+    interpreter = Interpreter(model, tape, Store(folder))
+    inputs = _inputs(model.graph, tape, notices)
     results = interpreter.run(inputs)
     notices += interpreter.notices
-    outputs = _outputs([output.name for output in model.graph.output], results, plan, notices)
+    outputs = _outputs([output.name for output in model.graph.output], results, tape, notices)
     sources = [signal.units for signal in inputs.values()]
     batch = len(sources[0]) if sources[0].ndim else 1
     if (
@@ -51,12 +51,12 @@ def read_onnx(content: bytes, folder: Path) -> Network:
         and sources[0].ndim > 1
         and all(units.shape[:1] == (batch,) for units in sources)
         and all(units.size % batch == 0 for units in outputs)
-        and is_batched(plan, _rows(sources, batch), _rows(outputs, batch))
+        and is_batched(tape, _rows(sources, batch), _rows(outputs, batch))
     ):
         notices.append(f"The model takes a fixed batch of {batch}; it is read for one sample.")
     else:
         batch = 1
-    return assemble(plan, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
+    return assemble(tape, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
 
 
 def _rows(tensors: Sequence[Units], count: int) -> Units:
@@ -74,7 +74,7 @@ def _saved_notices(model: ModelProto) -> list[str]:
     return []
 
 
-def _inputs(graph: GraphProto, plan: Plan, notices: list[str]) -> dict[str, Signal]:
+def _inputs(graph: GraphProto, tape: Tape, notices: list[str]) -> dict[str, Signal]:
     stored = {tensor.name for tensor in graph.initializer}
     stored.update(sparse.values.name for sparse in graph.sparse_initializer)
     declared = [value for value in graph.input if value.name not in stored]
@@ -84,7 +84,7 @@ def _inputs(graph: GraphProto, plan: Plan, notices: list[str]) -> dict[str, Sign
     if len(shapes) < len(declared):
         raise IVTheoryError("two of its inputs have one name")
     sizes = [math.prod(shape) for shape in shapes.values()]
-    parts = np.split(plan.source(sum(sizes)), np.cumsum(sizes)[:-1])
+    parts = np.split(tape.source(sum(sizes)), np.cumsum(sizes)[:-1])
     inputs = {}
     for value, units in zip(declared, parts, strict=True):
         dtype = element_type(value.type.tensor_type.elem_type)
@@ -137,7 +137,7 @@ def _first_layer_width(name: str, graph: GraphProto) -> int:
 
 
 def _outputs(
-    names: Sequence[str], results: Sequence[Value], plan: Plan, notices: list[str]
+    names: Sequence[str], results: Sequence[Value], tape: Tape, notices: list[str]
 ) -> list[Units]:
     """The distinct outputs. A classifier often gives its logits again, as scores and as a label."""
     chosen: dict[int, Units] = {}
@@ -151,13 +151,13 @@ def _outputs(
         elif isinstance(result, Constant) and varies:
             notices.append(f"The output {show(name)} is constant, and is left off.")
         elif isinstance(result, Constant):
-            chosen[index] = plan.fixed(result.exact())
+            chosen[index] = tape.fixed(result.exact())
         elif isinstance(result, Head | Comparison):
             raise IVTheoryError(f"{result.origin} is refused: it is not piecewise linear")
         else:
             reason = result.reason if isinstance(result, Unusable) else "it is a sequence"
             raise IVTheoryError(f"its output {show(name)} is refused: {reason}")
-    is_output = np.zeros(plan.starts[-1], bool)
+    is_output = np.zeros(tape.starts[-1], bool)
     for units in chosen.values():
         is_output[units] = True
     for index, head in sorted(heads, key=lambda pair: pair[1].kind == "label"):
@@ -174,7 +174,7 @@ def _outputs(
     size = sum(units.size for units in chosen.values())
     if not size:
         raise IVTheoryError("its output is empty")
-    plan.require_room([size])
+    tape.require_room([size])
     return [chosen[index] for index in sorted(chosen)]
 
 

@@ -1,9 +1,12 @@
 """Resize and Upsample, by nearest neighbour or linear interpolation, one axis at a time."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._lowering import Units
@@ -11,12 +14,13 @@ from ivtheory.formats._onnx._call import Call, Operator, checked_axes
 from ivtheory.linalg import RationalArray, require_at_most
 
 _LONGEST_AXIS = 2**16
-_HALF = Fraction(1, 2)
-_ROUNDINGS = {
-    "round_prefer_floor": lambda x: math.ceil(x - _HALF),
-    "round_prefer_ceil": lambda x: math.floor(x + _HALF),
-    "floor": math.floor,
-    "ceil": math.ceil,
+# onnxruntime takes a position this close to halfway for a tie.
+_TIE = np.float32(1e-6)
+_ROUNDINGS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
+    "round_prefer_floor": lambda x: np.floor(x) + (x % 1 - 0.5 > _TIE),
+    "round_prefer_ceil": lambda x: np.floor(x) + (x % 1 - 0.5 >= -_TIE),
+    "floor": np.floor,
+    "ceil": np.ceil,
 }
 
 
@@ -38,18 +42,21 @@ def _targets(call: Call, shape: tuple[int, ...]) -> list[tuple[int, int, Fractio
     ]
 
 
-def _origins(mode: str, old: int, new: int, scale: Fraction) -> list[Fraction]:
+def _origins(mode: str, old: int, places: NDArray[Any], scale: Any) -> NDArray[Any]:
+    """Where each place falls on the old axis, in the arithmetic of `places` and `scale`."""
     if mode == "asymmetric":
-        return [place / scale for place in range(new)]
-    if new == 1 and mode != "half_pixel":
-        return [Fraction(0)]
-    if mode == "align_corners":
-        return [Fraction(place * (old - 1), new - 1) for place in range(new)]
-    return [(place + _HALF) / scale - _HALF for place in range(new)]
+        origins = places / scale
+    elif len(places) == 1 and mode != "half_pixel":
+        origins = places
+    elif mode == "align_corners":
+        origins = places * (old - 1) / (len(places) - 1)
+    else:
+        origins = ((2 * places + 1) / scale - 1) / 2
+    return np.asarray(np.clip(origins, 0, old - 1))
 
 
 def _resize(call: Call) -> Units:
-    units, plan = call.units(0), call.plan
+    units, tape = call.units(0), call.tape
     is_linear = call.choice("mode", "nearest", "linear", "bilinear") != "nearest"
     transform = call.choice(
         "coordinate_transformation_mode",
@@ -60,28 +67,31 @@ def _resize(call: Call) -> Units:
     call.choice("keep_aspect_ratio_policy", "stretch")
     # These matter only to cubic interpolation, antialiasing and tf_crop_and_resize.
     call.ignore("cubic_coeff_a", "exclude_outside", "extrapolation_value")
-    for axis, length, scale in _targets(call, units.shape):
+    targets = _targets(call, units.shape)
+    if all(length == units.shape[axis] for axis, length, _ in targets):
+        return units
+    for axis, length, scale in targets:
         old = units.shape[axis]
         if scale == 1:
             continue
         if scale < 1 and not is_linear and call.schema.since_version < 11:
             raise IVTheoryError("before opset 11, shrinking by nearest neighbour is not specified")
         require_at_most(length, _LONGEST_AXIS, "entries along a resized axis")
-        plan.require_room((*units.shape[:axis], length, *units.shape[axis + 1 :]))
-        origins = [
-            min(max(x, Fraction(0)), old - 1) for x in _origins(transform, old, length, scale)
-        ]
+        tape.require_room((*units.shape[:axis], length, *units.shape[axis + 1 :]))
         if not is_linear:
-            units = units.take([_ROUNDINGS[rounding](x) for x in origins], axis)
+            # An index is decided in float32, as runtimes do: exactly, 6 / 1.2f would be under 5.
+            origins = _origins(transform, old, np.arange(length, dtype="f4"), np.float32(scale))
+            units = units.take(_ROUNDINGS[rounding](origins).astype(np.intp), axis)
             continue
+        origins = _origins(transform, old, RationalArray.of(np.arange(length)).fractions(), scale)
         terms = []
         for places, shares in (
             ([math.floor(x) for x in origins], [1 - x % 1 for x in origins]),
             ([math.ceil(x) for x in origins], [x % 1 for x in origins]),
         ):
             factors = RationalArray.of(shares).reshape(length, *[1] * (units.ndim - axis - 1))
-            terms.append(plan.scale(units.take(places, axis), factors))
-        units = plan.total(*terms)
+            terms.append(tape.scale(units.take(places, axis), factors))
+        units = tape.total(*terms)
     return units
 
 

@@ -88,7 +88,7 @@ def _cut(call: Call, axis: int, lengths: list[int]) -> list[Tensor]:
 
 
 def _split(call: Call) -> list[Result]:
-    shape, count = call.tensor(0).shape, call.output_count
+    shape, count = call.tensor(0).shape, len(call.outputs)
     axis = checked_axis(call.attribute("axis"), len(shape))
     lengths = call.integers("split")
     if not lengths:
@@ -107,7 +107,7 @@ def _split_to_sequence(call: Call) -> tuple[Tensor, ...]:
     if split.ndim:
         return tuple(_cut(call, axis, split.tolist()))
     whole, rest = divmod(shape[axis], max(int(split), 1))
-    call.plan.count_connections(256 * whole)
+    call.tape.count_connections(256 * whole)
     parts = _cut(call, axis, [int(split)] * whole + [rest] * (rest > 0))
     if call.has(1) or keeps_axis:
         return tuple(parts)

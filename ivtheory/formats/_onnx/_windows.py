@@ -11,47 +11,23 @@ from ivtheory.formats._lowering import Units
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._values import Unusable
 from ivtheory.linalg import (
-    MAX_WEIGHTS,
     Axis,
     Convolution,
     Indices,
-    LinearMap,
-    Matrix,
     RationalArray,
     reciprocal,
-    require_at_most,
-    sparse,
+    window_taps,
 )
 
 
-class _Axis(NamedTuple):
-    """Windows along an axis of `length` entries, with padding `before` and `after` it."""
-
-    length: int
-    kernel: int
-    stride: int
-    dilation: int
-    before: int
+class _Padded(NamedTuple):
+    axis: Axis
     after: int
-    windows: int = 0
+    """The padding at the far end. Only averages and the count of windows depend on it."""
 
-    @property
-    def span(self) -> int:
-        return (self.kernel - 1) * self.dilation + 1
-
-    def places(self) -> Indices:
-        """Where each tap of each window falls, as (windows, kernel)."""
-        starts = np.arange(self.windows)[:, None] * self.stride - self.before
-        return starts + np.arange(self.kernel) * self.dilation
-
-    def inside(self, *, padded: bool = False) -> Indices:
-        """How many taps of each window fall on the axis, or on it and its padding."""
-        low, high = (-self.before, self.length + self.after) if padded else (0, self.length)
-        starts = np.arange(self.windows) * self.stride - self.before
-        first, end = (
-            np.clip(-((starts - x) // self.dilation), 0, self.kernel) for x in (low, high)
-        )
-        return np.asarray(end - first)
+    def inside(self, *, with_padding: bool) -> Indices:
+        axis = self.axis
+        return axis.inside(-axis.before * with_padding, axis.length + self.after * with_padding)
 
 
 def _listed(call: Call, name: str, count: int, least: int) -> list[int]:
@@ -63,7 +39,7 @@ def _listed(call: Call, name: str, count: int, least: int) -> list[int]:
     return values
 
 
-def _declared_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) -> list[_Axis]:
+def _declared_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) -> list[_Padded]:
     rank = len(lengths)
     if not rank or len(kernel) != rank or min(kernel) < 1:
         raise IVTheoryError(
@@ -75,26 +51,27 @@ def _declared_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) ->
     if any(pads) and _auto_pad(call) != "NOTSET":
         raise IVTheoryError("it has both pads and auto_pad")
     strides, dilations = _listed(call, "strides", rank, 1), _listed(call, "dilations", rank, 1)
-    return list(map(_Axis, lengths, kernel, strides, dilations, pads[:rank], pads[rank:]))
+    axes = map(Axis, lengths, kernel, strides, dilations, pads[:rank], [0] * rank)
+    return list(map(_Padded, axes, pads[rank:]))
 
 
 def _auto_pad(call: Call) -> str:
     return str(call.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""))
 
 
-def _padded(axis: _Axis, total: int, mode: str) -> _Axis:
+def _split_padding(axis: Axis, total: int, mode: str) -> _Padded:
     before = total // 2 if mode == "SAME_UPPER" else total - total // 2
-    return axis._replace(before=before, after=total - before)
+    return _Padded(axis._replace(before=before), total - before)
 
 
-def _sliding_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) -> list[_Axis]:
+def _sliding_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) -> list[_Padded]:
     mode, rounds_up = _auto_pad(call), call.flag("ceil_mode")
     axes = []
-    for axis in _declared_axes(call, lengths, kernel):
+    for axis, after in _declared_axes(call, lengths, kernel):
         if mode.startswith("SAME"):
             reach = (axis.length - 1) // axis.stride * axis.stride + axis.span
-            axis = _padded(axis, max(reach - axis.length, 0), mode)
-        room = axis.before + axis.length + axis.after - axis.span
+            axis, after = _split_padding(axis, max(reach - axis.length, 0), mode)
+        room = axis.before + axis.length + after - axis.span
         count = room // axis.stride + 1
         starts_inside = count * axis.stride < axis.before + axis.length
         if rounds_up and room % axis.stride and starts_inside:
@@ -103,31 +80,8 @@ def _sliding_axes(call: Call, lengths: Sequence[int], kernel: Sequence[int]) -> 
             count += 1
         if count < 1:
             raise IVTheoryError(f"its window of {axis.span} is wider than its padded input")
-        axes.append(axis._replace(windows=count))
+        axes.append(_Padded(axis._replace(windows=count), after))
     return axes
-
-
-def _taps(axes: Sequence[_Axis]) -> Indices:
-    """For each window and tap, its place among the spatial entries, or -1 in the padding."""
-    taps = np.zeros((1, 1), np.intp)
-    for axis in axes:
-        outer, places = taps[:, None, :, None], axis.places()[None, :, None, :]
-        is_inside = (outer >= 0) & (places >= 0) & (places < axis.length)
-        taps = np.where(is_inside, outer * axis.length + places, -1)
-        taps = taps.reshape(taps.shape[0] * axis.windows, -1)
-    return taps
-
-
-def _weight_count(axes: Sequence[_Axis], weight: RationalArray) -> int:
-    places = math.prod(axis.windows * axis.kernel for axis in axes)
-    require_at_most(places, MAX_WEIGHTS, "weights once lowered")
-    return math.prod(weight.shape[:2]) * math.prod(int(axis.inside().sum()) for axis in axes)
-
-
-def _convolution_matrix(axes: Sequence[_Axis], weight: RationalArray, groups: int) -> LinearMap:
-    kept = Convolution(weight, [Axis(*axis[:5], axis.windows) for axis in axes], groups)
-    is_full = kept.products == math.prod(kept.shape)
-    return Matrix.of(kept.to_array()) if is_full else sparse(kept.shape, *kept.triplets())
 
 
 def _convolution_operands(call: Call) -> tuple[Units, RationalArray, int]:
@@ -148,20 +102,15 @@ def _with_bias(call: Call, result: Units) -> Units:
     bias = call.units(2)
     if bias.shape != result.shape[1:2]:
         raise IVTheoryError(f"its bias has shape {bias.shape}, for {result.shape[1]} channels")
-    return call.plan.total(result, bias.reshape(-1, *[1] * (result.ndim - 2)))
+    return call.tape.total(result, bias.reshape(-1, *[1] * (result.ndim - 2)))
 
 
 def _conv(call: Call) -> Units:
     units, weight, groups = _convolution_operands(call)
-    axes = _sliding_axes(call, units.shape[2:], weight.shape[2:])
+    axes = [axis for axis, _ in _sliding_axes(call, units.shape[2:], weight.shape[2:])]
     shape = (len(units), len(weight), *(axis.windows for axis in axes))
-    call.plan.require_room(shape)
-    result = call.plan.linear(
-        units.reshape(len(units), -1),
-        lambda: _convolution_matrix(axes, weight, groups),
-        height=math.prod(shape[1:]),
-        weights=_weight_count(axes, weight),
-    )
+    call.tape.require_room(shape)
+    result = call.tape.linear(units.reshape(len(units), -1), Convolution(weight, axes, groups))
     return _with_bias(call, result.reshape(shape))
 
 
@@ -174,36 +123,32 @@ def _conv_transpose(call: Call) -> Units:
     if wanted and len(wanted) not in (len(declared), units.ndim):
         raise IVTheoryError(f"its output_shape {show(wanted)} does not suit its input")
     axes = []
-    for index, (axis, extra) in enumerate(zip(declared, extras, strict=True)):
+    for index, ((axis, after), extra) in enumerate(zip(declared, extras, strict=True)):
         full = axis.stride * (axis.length - 1) + extra + axis.span
-        length = full - axis.before - axis.after
+        length = full - axis.before - after
         if wanted or mode.startswith("SAME"):
             length = wanted[index - len(declared)] if wanted else axis.length * axis.stride
-            axis = _padded(axis, max(full - length, 0), mode)
+            axis, _ = _split_padding(axis, max(full - length, 0), mode)
             if length > full and (not wanted or length - full >= axis.stride):
                 raise IVTheoryError("it needs negative padding, on which runtimes disagree")
         if length < 1:
             raise IVTheoryError("its padding leaves no output")
         axes.append(axis._replace(length=length, windows=axis.length))
     shape = (len(units), weight.shape[1] * groups, *(axis.length for axis in axes))
-    call.plan.require_room(shape)
-    result = call.plan.linear(
-        units.reshape(len(units), -1),
-        lambda: _convolution_matrix(axes, weight, groups).transpose(),
-        height=math.prod(shape[1:]),
-        weights=_weight_count(axes, weight),
-    )
+    call.tape.require_room(shape)
+    matrix = Convolution(weight, axes, groups, transposed=True)
+    result = call.tape.linear(units.reshape(len(units), -1), matrix)
     return _with_bias(call, result.reshape(shape))
 
 
-def _pooling_windows(call: Call) -> tuple[Units, list[_Axis], tuple[int, ...]]:
+def _pooling_windows(call: Call) -> tuple[Units, list[_Padded], tuple[int, ...]]:
     """The input as (batch, channel, place), the axes, and the result's shape."""
     units = call.units(0)
     axes = _sliding_axes(call, units.shape[2:], call.required_integers("kernel_shape"))
-    shape = (*units.shape[:2], *(axis.windows for axis in axes))
-    call.plan.require_room(shape, reads=math.prod(axis.kernel for axis in axes))
+    shape = (*units.shape[:2], *(axis.windows for axis, _ in axes))
+    call.tape.require_room(shape, reads=math.prod(axis.kernel for axis, _ in axes))
     counts_padding = call.flag("count_include_pad")
-    if not all(axis.inside(padded=counts_padding).all() for axis in axes):
+    if not all(axis.inside(with_padding=counts_padding).all() for axis in axes):
         raise IVTheoryError("one of its windows holds nothing but padding")
     return units.reshape(*units.shape[:2], -1), axes, shape
 
@@ -211,22 +156,22 @@ def _pooling_windows(call: Call) -> tuple[Units, list[_Axis], tuple[int, ...]]:
 def _max_pool(call: Call) -> list[Result]:
     call.ignore("storage_order")
     units, axes, shape = _pooling_windows(call)
-    taps = _taps(axes)
+    taps = window_taps([axis for axis, _ in axes])
     # Padding never wins, so another entry of the same window can stand in for it.
     taps = np.where(taps < 0, taps.max(axis=1, keepdims=True), taps)
-    result = call.plan.largest(units[:, :, taps]).reshape(shape)
+    result = call.tape.largest(units[:, :, taps]).reshape(shape)
     return [result, Unusable(f"the indices of {call.label} are not piecewise linear")]
 
 
 def _average_pool(call: Call) -> Units:
     units, axes, shape = _pooling_windows(call)
-    taps = _taps(axes)
-    windows = np.where(taps < 0, call.plan.fixed(RationalArray.of(0)), units[:, :, taps])
+    taps = window_taps([axis for axis, _ in axes])
+    windows = np.where(taps < 0, call.tape.fixed(RationalArray.of(0)), units[:, :, taps])
     sizes = np.ones((), np.intp)
     for axis in axes:
-        sizes = np.multiply.outer(sizes, axis.inside(padded=call.flag("count_include_pad")))
-    sums = call.plan.add_up(windows).reshape(shape)
-    return call.plan.scale(sums, reciprocal(RationalArray.of(sizes)))
+        sizes = np.multiply.outer(sizes, axis.inside(with_padding=call.flag("count_include_pad")))
+    sums = call.tape.add_up(windows).reshape(shape)
+    return call.tape.scale(sums, reciprocal(RationalArray.of(sizes)))
 
 
 WINDOWS: dict[str, Operator] = {

@@ -1,12 +1,12 @@
 """What a model computes, as steps on numbered units, before any matrix is built.
 
 A tensor is an array of unit numbers, so reshapes, slices and the like are NumPy's own and leave
-no step behind. Sizes are known from the plan alone, so a model past the limits is refused early.
+no step behind. Sizes are known from the tape alone, so a model past the limits is refused early.
 """
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -28,8 +28,6 @@ from ivtheory.linalg import (
 )
 
 Units: TypeAlias = Indices
-
-_MOST_RIVALS = 16
 
 
 @dataclass(frozen=True)
@@ -58,9 +56,13 @@ class Largest:
 
 
 @dataclass(frozen=True)
+class Sorted:
+    """The operands, largest first."""
+
+
+@dataclass(frozen=True)
 class Linear:
-    build: Callable[[], LinearMap]
-    weights: int
+    matrix: LinearMap
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Bend:
     choices: Indices
 
 
-Rule: TypeAlias = Source | Fixed | Scale | Total | Largest | Linear | Bend
+Rule: TypeAlias = Source | Fixed | Scale | Total | Largest | Sorted | Linear | Bend
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Step:
         return len(self.operands) * self.width
 
 
-class Plan:
+class Tape:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.starts = [0]
@@ -117,32 +119,27 @@ class Plan:
     def shift(self, units: Units, offsets: RationalArray) -> Units:
         return self.total(units, self.fixed(offsets))
 
-    def linear(
-        self, units: Units, build: Callable[[], LinearMap], *, height: int, weights: int
-    ) -> Units:
-        """A map of the last axis, by a matrix that is built only if it is needed."""
-        shape = (*units.shape[:-1], height)
-        self.require_room(shape)
-        self._weights += weights
+    def linear(self, units: Units, matrix: LinearMap) -> Units:
+        """A map of the last axis."""
+        height, width = matrix.shape
+        self.require_room(shape := (*units.shape[:-1], height))
+        self._weights += matrix.coefficients.floats.size
         require_at_most(self._weights, MAX_WEIGHTS, "weights or more, once lowered")
         if not units.size:
             return np.broadcast_to(self.fixed(RationalArray.of(0)), shape)
-        return self._add(Linear(build, weights), units.reshape(-1, units.shape[-1]), shape, height)
+        return self._add(Linear(matrix), units.reshape(-1, width), shape, height)
 
     def dense(self, units: Units, weight: RationalArray) -> Units:
         """A map of the last axis, by a weight of shape (out, in)."""
-        height, width = weight.shape
-        return self.linear(units, lambda: Dense(weight), height=height, weights=height * width)
+        return self.linear(units, Dense(weight))
 
     def add_up(self, units: Units) -> Units:
         """The sum over the last axis."""
         count = units.shape[-1]
-
-        def ones() -> LinearMap:
-            places = np.zeros(count, np.intp), np.arange(count)
-            return sparse((1, count), *places, RationalArray(np.ones(count)))
-
-        return self.linear(units, ones, height=1, weights=count)[..., 0]
+        places = np.zeros(count, np.intp), np.arange(count)
+        return self.linear(units, sparse((1, count), *places, RationalArray(np.ones(count))))[
+            ..., 0
+        ]
 
     def bend(
         self, units: Units, functions: Sequence[PiecewiseLinear], choices: Indices | int = 0
@@ -153,16 +150,19 @@ class Plan:
         return self._add(rule, np.broadcast_to(units, shape).reshape(-1, 1), shape)
 
     def largest(self, units: Units) -> Units:
-        """The maximum over the last axis. Long axes are halved, so that nodes stay few."""
-        while (count := units.shape[-1]) > _MOST_RIVALS:
-            pairs = units[..., : count // 2 * 2].reshape(*units.shape[:-1], count // 2, 2)
-            units = np.concatenate([self.largest(pairs), units[..., count // 2 * 2 :]], axis=-1)
+        """The maximum over the last axis."""
+        count = units.shape[-1]
         if count == 1:
             return units[..., 0]
         return self._add(Largest(), units.reshape(-1, count), units.shape[:-1])
 
     def smallest(self, units: Units) -> Units:
         return self.negate(self.largest(self.negate(units)))
+
+    def sorted(self, units: Units) -> Units:
+        """The last axis in descending order."""
+        count = units.shape[-1]
+        return self._add(Sorted(), units.reshape(-1, count), units.shape, count)
 
     def line(
         self, units: Units, base: Units, *, depth: int = 4
