@@ -39,6 +39,7 @@ __all__ = [
     "class_separation",
     "conjecture",
     "examples",
+    "from_torch",
     "intrinsic_variability",
     "least_bound",
     "least_fit_bound",
@@ -77,7 +78,7 @@ if _typing.TYPE_CHECKING:
         load_line,
         load_point,
     )
-    from ivtheory.formats import load_network, save_network
+    from ivtheory.formats import from_torch, load_network, save_network
     from ivtheory.linalg import Bound
     from ivtheory.search import check, maximize, replay
     from ivtheory.synthesis import best_fit, best_radius, least_bound, least_fit_bound, synthesize

@@ -15,6 +15,7 @@ from ivtheory.cli._bound_options import late_progress_bar
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, Count, json_option, model_options, parse_output, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar, say
+from ivtheory.cli._table_options import along_option, line_from, point_from
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, as_vector, describe
 from ivtheory.restriction import MAX_PIECES
@@ -38,6 +39,7 @@ class _Line:
 @click.command("analyze")
 @model_options
 @click.option("--line", type=PATH, help="An npy or CSV file of two rows: point and direction.")
+@along_option
 @click.option("--from", "start", metavar="POINT", help='A file, or numbers such as "0, 1/2".')
 @click.option("--to", "end", metavar="POINT", help="The other end of the segment.")
 @data_options(required=False)
@@ -149,17 +151,16 @@ def _require_one_source(
 def _given_line(
     net: Network, line: Path | None, start: str | None, end: str | None
 ) -> _Line | None:
-    from ivtheory.data import load_line, load_point
-
     if line is not None:
         point, direction = (
-            as_vector(row, net.input_size, f"each row of {line}") for row in load_line(line)
+            as_vector(row, net.input_size, f"each row of {line}")
+            for row in line_from(line, net.input_size)
         )
         return _Line(point, direction, f"the point and direction in {line}")
     if start is None or end is None:
         return None
-    first = as_vector(load_point(start), net.input_size, "--from")
-    last = as_vector(load_point(end), net.input_size, "--to")
+    first = as_vector(point_from(start, net.input_size), net.input_size, "--from")
+    last = as_vector(point_from(end, net.input_size), net.input_size, "--to")
     if first == last:
         raise IVTheoryError("--from and --to are the same point, so the direction is zero")
     return _between(first, last, "from --from at t = 0 to --to at t = 1")

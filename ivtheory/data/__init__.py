@@ -2,7 +2,6 @@
 
 from ivtheory.data._arrays import MAX_DATA_BYTES, Array, read_arrays, read_content
 from ivtheory.data._boxes import load_box
-from ivtheory.data._cells import decode
 from ivtheory.data._datasets import Dataset, load_dataset
 from ivtheory.data._download import MNIST_MIRROR, download_mnist
 from ivtheory.data._layout import Layout
@@ -21,7 +20,6 @@ __all__ = [
     "Separation",
     "SeparationClassifier",
     "class_separation",
-    "decode",
     "download_mnist",
     "load_box",
     "load_dataset",

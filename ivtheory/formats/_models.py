@@ -5,7 +5,10 @@ import os
 import re
 import textwrap
 import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +17,20 @@ from ivtheory._support import (
     LimitError,
     PathLike,
     atomic_write,
-    read_document,
+    parse_document,
     show,
     write_document,
 )
 from ivtheory.data import Array, read_arrays, read_content
 from ivtheory.formats._json import VERSION, least_version, network_from_json, network_to_json
+from ivtheory.formats._limits import MAX_FILE_BYTES
+from ivtheory.formats._matlab import matlab_arrays
 from ivtheory.formats._nnet import read_nnet
 from ivtheory.formats._state_dicts import network_from_arrays
+from ivtheory.linalg import RationalArray, as_array, require_at_most
 from ivtheory.networks import Network, require_network
 
-_READABLE = (".json", ".onnx", ".nnet", ".npz", ".safetensors")
+_READABLE = (".json", ".onnx", ".nnet", ".npz", ".safetensors", ".mat")
 _PICKLE = (
     "it is a pickle, which could run code, so it is never opened. Export the model instead. "
     'PyTorch: torch.onnx.export(model.eval(), (example,), "model.onnx"), or for dense layers '
@@ -39,48 +45,85 @@ _REFUSED = {
     **dict.fromkeys((".pt", ".pth", ".pt2", ".pkl", ".pickle", ".ckpt", ".joblib"), _PICKLE),
     **dict.fromkeys((".h5", ".hdf5", ".keras"), _KERAS),
     ".tflite": _TENSORFLOW.format("--tflite model.tflite"),
-    ".mat": 'it is a MATLAB file. Export it first: exportONNXNetwork(net, "model.onnx")',
 }
 _SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"} | {
     f"I{8 * size}": f"<i{size}" for size in (1, 2, 4, 8)
 }
 
 
-def load_network(path: PathLike, *, activation: object = None) -> Network:
-    """The exact function of a .json, .onnx, .onnx.gz, .nnet, .safetensors or .npz file.
+def load_network(path: Any, *, activation: object = None) -> Network:
+    """The exact function of a .json, .onnx, .onnx.gz, .nnet, .safetensors, .npz or .mat file.
 
-    A state dict does not hold its activation, so `activation` gives it: "relu" (the default),
-    "leaky_relu:SLOPE", "relu6", "hardtanh", "abs", "identity", "clip:LOW,HIGH", "maxmin",
-    "maxmin:halves", "maxmin:ascending", "maxmin:halves,ascending" or a PiecewiseLinear.
-    The network's `notices` say what was assumed, rounded or left off.
+    `path` may also be an open file, an `onnx.ModelProto`, or a state dict in memory. A state dict
+    does not hold its activation, so `activation` gives it: "relu" (the default), "abs", "relu6",
+    "leaky_relu:SLOPE", "hardtanh", "identity", "clip:LOW,HIGH", "maxmin", "maxmin:halves",
+    "maxmin:ascending", "maxmin:halves,ascending" or a PiecewiseLinear. The network's `notices`
+    say what was assumed, rounded or left off.
     """
-    suffix = _suffix(path)
-    if suffix in _REFUSED and os.path.isfile(path):
+    if isinstance(path, Mapping):
+        with _loading("the state dict"):
+            arrays = {str(key): _numeric(value, show(key)) for key, value in path.items()}
+            return network_from_arrays(arrays, activation, is_ordered=True)
+    if hasattr(path, "SerializeToString"):
+        return _from_content(path.SerializeToString(), "the model", None, activation)
+    if hasattr(path, "read"):
+        name = getattr(path, "name", None)
+        place, name = (Path(name), name) if isinstance(name, str) else (None, "the open file")
+        return _from_content(_read_open_file(path, name), name, place, activation)
+    if (suffix := _suffix(path)) in _REFUSED and os.path.isfile(path):
         raise IVTheoryError(f"cannot load {path}: {_REFUSED[suffix]}")
-    try:
-        content = read_content(path)
-        kind = _kind(content, suffix)
-        if kind == ".json" and str(path).lower().endswith(".gz"):
-            raise IVTheoryError(f"cannot load {path}: unpack it first, as JSON is not read packed")
-        if kind == ".json":
-            document = read_document(path, kind="network", version=VERSION)
-        try:
-            if kind in (".npz", ".safetensors"):
-                arrays = _npz(content) if kind == ".npz" else _safetensors(content)
-                return network_from_arrays(arrays, activation, is_ordered=kind == ".npz")
-            if kind not in _READABLE:
-                raise IVTheoryError(kind)
-            if activation is not None:
-                raise IVTheoryError("it holds its own activations; --activation is for state dicts")
-            if kind == ".onnx":
-                from ivtheory.formats._onnx import read_onnx
+    return _from_content(read_content(path), str(path), Path(path), activation)
 
-                return read_onnx(content, Path(path).parent)
-            return network_from_json(document) if kind == ".json" else read_nnet(content)
-        except IVTheoryError as error:
-            raise type(error)(f"cannot load {path}: {error}") from error
+
+def _numeric(values: object, name: str) -> Array:
+    array = as_array(values, name)
+    exact = RationalArray.of(array, name) if array.dtype == object else None
+    return exact.floats if exact is not None and exact.is_float else array
+
+
+def _read_open_file(stream: Any, name: str) -> bytes:
+    with _loading(name):
+        try:
+            content = stream.read(MAX_FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise IVTheoryError(f"it cannot be read; is it open, in mode 'rb'? {error}") from error
+        require_at_most(len(content), MAX_FILE_BYTES, "bytes or more")
+        return content.encode() if isinstance(content, str) else bytes(content)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except IVTheoryError as error:
+        raise type(error)(f"cannot load {name}: {error}") from error
     except MemoryError:
-        raise LimitError(f"cannot load {path}: it needs more memory than is free") from None
+        raise LimitError(f"cannot load {name}: it needs more memory than is free") from None
+
+
+def _from_content(content: bytes, name: str, place: Path | None, activation: object) -> Network:
+    kind = _kind(content, _suffix(name))
+    if kind == ".json":
+        if name.lower().endswith(".gz"):
+            raise IVTheoryError(f"cannot load {name}: unpack it first, as JSON is not read packed")
+        document = parse_document(content, name, kind="network", version=VERSION)
+    with _loading(name):
+        if kind == ".mat":
+            arrays, notices = matlab_arrays(content)
+            net = network_from_arrays(arrays, activation, is_ordered=True)
+            return Network(net.nodes, notices=(*net.notices, *notices))
+        if kind in (".npz", ".safetensors"):
+            arrays = _npz(content) if kind == ".npz" else _safetensors(content)
+            return network_from_arrays(arrays, activation, is_ordered=kind == ".npz")
+        if kind not in _READABLE:
+            raise IVTheoryError(kind)
+        if activation is not None:
+            raise IVTheoryError("it holds its own activations; --activation is for state dicts")
+        if kind == ".onnx":
+            from ivtheory.formats._onnx import read_onnx
+
+            return read_onnx(content, place)
+        return network_from_json(document) if kind == ".json" else read_nnet(content)
 
 
 def save_network(net: Network, path: PathLike) -> tuple[str, ...]:
@@ -111,7 +154,8 @@ def save_network(net: Network, path: PathLike) -> tuple[str, ...]:
 
 def _suffix(path: object) -> str:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise IVTheoryError(f"path={show(path)} must be the name of a file")
+        advice = "; for a torch module, use from_torch" if hasattr(path, "state_dict") else ""
+        raise IVTheoryError(f"path={show(path)} must be the name of a file{advice}")
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
@@ -125,6 +169,8 @@ def _kind(content: bytes, suffix: str) -> str:
         return _PICKLE if b"data.pkl" in content[:512] + content[-(2**20) :] else ".npz"
     if re.match(rb"\x80[\2-\5]", content):
         return _PICKLE
+    if content.startswith(b"MATLAB"):
+        return ".mat"
     if content.startswith(b"\x89HDF"):
         return _KERAS
     if content.startswith(b"version https://git-lfs"):

@@ -30,7 +30,7 @@ from ivtheory.linalg._products import (
     selection,
     summed,
 )
-from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
+from ivtheory.linalg._rational_array import Indices, Objects, RationalArray, as_array
 from ivtheory.linalg._rounding import UNDERFLOW, normalized, normalized_integers, slack, sum_above
 from ivtheory.linalg._scaled import Scaled, combine, integer_product
 
@@ -50,6 +50,7 @@ __all__ = [
     "Scaled",
     "absolute_norm",
     "add",
+    "as_array",
     "combine",
     "composed",
     "diagonal",

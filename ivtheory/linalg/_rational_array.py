@@ -38,7 +38,7 @@ class RationalArray:
         """
         if isinstance(values, RationalArray):
             return values
-        array = _as_array(values, name)
+        array = as_array(values, name)
         if _fits_float64(array):
             floats = array.astype(np.float64, copy=copy).view()
             # Minimum and maximum propagate NaN, and need no array of flags.
@@ -127,7 +127,11 @@ class RationalArray:
         return hash((self.shape, (self.floats + 0.0).tobytes()))
 
 
-def _as_array(values: object, name: str) -> NDArray[Any]:
+def as_array(values: object, name: str) -> NDArray[Any]:
+    """NumPy's view of nested lists, an array or a torch tensor, with nothing rounded."""
+    if hasattr(values, "detach"):
+        tensor = values.detach().cpu()
+        values = tensor.double() if tensor.is_floating_point() else tensor
     if np.ma.is_masked(values):
         raise IVTheoryError(f"{name} has masked entries, which have no value")
     try:

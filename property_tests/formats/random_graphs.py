@@ -152,6 +152,16 @@ def comparison(g, operator, x, shape):
     return g.add("Where", g.add(operator, *g.shuffled(x, 0.0)), *g.shuffled(x, branch))
 
 
+@move("Sign", since=9)
+def sign(g, operator, x, shape):
+    return g.add("Mul", *g.shuffled(g.add(operator, x), x))
+
+
+@move("Equal", since=11)
+def equal(g, operator, x, shape):
+    return g.add("Where", g.add(operator, *g.shuffled(x, 0.5)), 0.5, x)
+
+
 @move("Gemm")
 def gemm(g, operator, x, shape):
     x, shape = g.reshaped(x, 2)

@@ -40,7 +40,10 @@ REFUSED = [
     (lambda b: b.add("Cast", "x", to=TensorProto.INT64), r"\(Cast\).*rounds"),
     (lambda b: b.add("Cast", b.add("Greater", "x", 0.0), to=1), r"'n0' \(Greater\)"),
     (lambda b: b.add("Where", b.add("Greater", "x", 1.0), "x", 0.0), "not continuous"),
-    (lambda b: b.add("Where", b.add("Less", "x", 0.0), b.add("Abs", "x"), "x"), "each branch"),
+    (
+        lambda b: b.add("Where", b.add("Less", "x", 0.0), b.add("CumSum", "x", 1), "x"),
+        "each branch",
+    ),
     (lambda b: b.add("Shrink", "x"), "continuous only if"),
     (lambda b: b.add("Relu", "x", alpha=0.1), r"\(Relu\).*unknown attribute 'alpha'"),
     (lambda b: b.add("LeakyRelu", "x", alpha=1), "alpha has the wrong type"),

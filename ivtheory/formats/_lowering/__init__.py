@@ -2,6 +2,20 @@
 
 from ivtheory.formats._lowering._assembly import assemble
 from ivtheory.formats._lowering._batch import is_batched
+from ivtheory.formats._lowering._entrywise import SAME, Table, bent, joined, on_one_base
+from ivtheory.formats._lowering._jumps import Jumpy, pointwise
 from ivtheory.formats._lowering._tape import Tape, Units
 
-__all__ = ["Tape", "Units", "assemble", "is_batched"]
+__all__ = [
+    "SAME",
+    "Jumpy",
+    "Table",
+    "Tape",
+    "Units",
+    "assemble",
+    "bent",
+    "is_batched",
+    "joined",
+    "on_one_base",
+    "pointwise",
+]

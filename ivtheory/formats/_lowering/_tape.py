@@ -5,7 +5,6 @@ no step behind. Sizes are known from the tape alone, so a model past the limits 
 """
 
 import math
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -20,8 +19,6 @@ from ivtheory.linalg import (
     Indices,
     LinearMap,
     RationalArray,
-    add,
-    multiply,
     rearranged,
     require_at_most,
     sparse,
@@ -163,29 +160,6 @@ class Tape:
         """The last axis in descending order."""
         count = units.shape[-1]
         return self._add(Sorted(), units.reshape(-1, count), units.shape, count)
-
-    def line(
-        self, units: Units, base: Units, *, depth: int = 4
-    ) -> tuple[RationalArray, RationalArray] | None:
-        """The slopes and offsets that take `base` to `units`, if a few entrywise steps do that."""
-        zero, one = RationalArray.of(0), RationalArray.of(1)
-        if np.array_equal(units, base):
-            return one, zero
-        index = bisect_right(self.starts, units.min()) - 1
-        step, blocks = self.steps[index], units - self.starts[index]
-        if not depth or blocks.max() >= step.size:
-            return None
-        if isinstance(step.rule, Fixed):
-            return zero, step.rule.values[blocks]
-        if not isinstance(step.rule, Scale | Total) or step.operands.shape[1] > 2:
-            return None
-        factors = step.rule.values[blocks] if isinstance(step.rule, Scale) else one
-        slopes = offsets = zero
-        for column in step.operands.T:
-            if (term := self.line(column[blocks], base, depth=depth - 1)) is None:
-                return None
-            slopes, offsets = add(slopes, term[0]), add(offsets, term[1])
-        return multiply(slopes, factors), multiply(offsets, factors)
 
     def stack(self, tensors: Sequence[Units]) -> Units:
         """The tensors, broadcast together, along a new last axis."""

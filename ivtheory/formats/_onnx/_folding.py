@@ -13,6 +13,7 @@ from ivtheory._support import IVTheoryError
 from ivtheory.formats._lowering import Tape, assemble
 from ivtheory.formats._onnx._affine import AFFINE, ROUNDED_ROOT, gathered_axes, inverse
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis
+from ivtheory.formats._onnx._reference import by_reference
 from ivtheory.formats._onnx._values import Constant, Signal, computed, is_real
 from ivtheory.linalg import (
     MAX_FRACTIONS,
@@ -66,11 +67,6 @@ def _operands(call: Call) -> list[Constant]:
     return constants
 
 
-def _as_run(function: Callable[..., Any]) -> Operator:
-    """An operator that does not round, or whose rounding is its purpose."""
-    return lambda call: Constant(np.asarray(function(*(c.array for c in _operands(call)))))
-
-
 def _arithmetic(
     as_run: Callable[..., Any], exactly: Callable[..., RationalArray | None]
 ) -> Operator:
@@ -114,7 +110,7 @@ def _root(call: Call, square: RationalArray, dtype: np.dtype[Any]) -> Constant:
     return replace(computed(root, dtype), square=square)
 
 
-def _power(call: Call) -> Constant:
+def _power(call: Call) -> Result | list[Result]:
     base, exponents = _operands(call)
     if not is_real(base.dtype):
         return Constant(np.asarray(base.array**exponents.array).astype(base.dtype))
@@ -126,7 +122,7 @@ def _power(call: Call) -> Constant:
         factor = base.exact() if exponent >= 0 else inverse(base)
         result = reduce(multiply, [factor] * int(abs(exponent)), RationalArray(np.ones(base.shape)))
     else:
-        raise IVTheoryError("its exponent must be 1/2, -1/2 or one integer from -8 to 8")
+        return by_reference(call)
     return computed(result.reshape(*np.broadcast_shapes(base.shape, exponents.shape)), base.dtype)
 
 
@@ -177,7 +173,7 @@ def evaluated(call: Call, operator: Operator) -> list[Result]:
     first, tape = call.constant(0), Tape()
     require_at_most(first.array.size, MAX_FRACTIONS, "distinct fractions")
     if not is_real(first.dtype) and call.operator not in _WHOLE_ON_INTEGERS:
-        raise IVTheoryError(f"it is not supported on constants of type {first.dtype}")
+        return by_reference(call)
     inputs = tape.source(first.array.size)
     call.tape = tape
     call.inputs[0] = Signal(inputs.reshape(first.shape), np.dtype(np.float64))
@@ -205,31 +201,18 @@ SOURCES: dict[str, Operator] = {
 FOLDS: dict[str, Operator] = {
     "Abs": _arithmetic(np.abs, lambda a: abs(a.exact())),
     "Add": _arithmetic(np.add, lambda a, b: add(a.exact(), b.exact())),
-    "And": _as_run(np.logical_and),
-    "Ceil": _as_run(np.ceil),
     "DequantizeLinear": _dequantize,
     "Div": _arithmetic(_quotient, lambda a, b: multiply(a.exact(), inverse(b))),
-    "Equal": _as_run(np.equal),
-    "Floor": _as_run(np.floor),
-    "Greater": _as_run(np.greater),
-    "GreaterOrEqual": _as_run(np.greater_equal),
-    "Less": _as_run(np.less),
-    "LessOrEqual": _as_run(np.less_equal),
     "MatMul": _matrix_product,
     "Max": _extreme(np.maximum),
     "Min": _extreme(np.minimum),
     "Mod": _remainder,
     "Mul": _arithmetic(np.multiply, lambda a, b: multiply(a.exact(), b.exact())),
     "Neg": _arithmetic(np.negative, lambda a: -a.exact()),
-    "Not": _as_run(np.logical_not),
-    "Or": _as_run(np.logical_or),
     "Pow": _power,
     "Reciprocal": _arithmetic(np.reciprocal, inverse),
     "ReduceL2": _reduce_norm,
     "ReduceProd": _reduce_product,
-    "Round": _as_run(np.round),
-    "Sign": _as_run(np.sign),
     "Sqrt": lambda call: _root(call, call.constant(0).exact(), call.constant(0).dtype),
     "Sub": _arithmetic(np.subtract, lambda a, b: add(a.exact(), -b.exact())),
-    "Xor": _as_run(np.logical_xor),
 }

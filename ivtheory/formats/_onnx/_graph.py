@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,9 @@ from ivtheory.formats._onnx._affine import AFFINE
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._folding import FOLDS, SOURCES, evaluated
 from ivtheory.formats._onnx._heads import HEADS, follow_head
+from ivtheory.formats._onnx._masks import MASKS, follow_mask
 from ivtheory.formats._onnx._nonlinear import NONLINEAR
+from ivtheory.formats._onnx._reference import by_reference, is_past_exactness
 from ivtheory.formats._onnx._resize import RESIZING
 from ivtheory.formats._onnx._selection import SELECTIONS
 from ivtheory.formats._onnx._structure import (
@@ -25,11 +28,11 @@ from ivtheory.formats._onnx._structure import (
     require_small,
 )
 from ivtheory.formats._onnx._tensors import Store
-from ivtheory.formats._onnx._values import Comparison, Constant, Head, Signal, Unusable, Value
+from ivtheory.formats._onnx._values import Constant, Head, Mask, Signal, Unusable, Value
 from ivtheory.formats._onnx._windows import WINDOWS
 
 _COMPUTING = AFFINE | WINDOWS | RESIZING | NONLINEAR
-OPERATORS: dict[str, Operator] = _COMPUTING | SELECTIONS | SOURCES | HEADS
+OPERATORS: dict[str, Operator] = _COMPUTING | SELECTIONS | SOURCES | HEADS | MASKS
 
 _FIRST_OPSET = 7
 # Other operators changed their meaning only through attributes, which are refused as unknown.
@@ -82,12 +85,13 @@ class Interpreter:
                 if any(node.output[len(results) :]):
                     raise IVTheoryError(f"it has {len(node.output)} outputs, which is too many")
             except IVTheoryError as error:
-                raise _NodeError(type(error)(f"{label} is refused: {error}")) from error
+                cause = f"{label} is refused: {error}{_opset_advice(frame.opsets)}"
+                raise _NodeError(type(error)(cause)) from error
             except (ValueError, IndexError, TypeError, ArithmeticError) as error:
                 # NumPy's own complaints about shapes, axes and indices.
                 detail = " ".join(str(error).split())[:200]
                 reason = f"{label} is refused: its inputs or attributes do not fit: {detail!a}"
-                raise _NodeError(IVTheoryError(reason)) from error
+                raise _NodeError(IVTheoryError(reason + _opset_advice(frame.opsets))) from error
             for name, result in zip(node.output, results, strict=False):
                 if name and name in scope:
                     raise IVTheoryError(f"the name {show(name)} is given two values")
@@ -101,7 +105,6 @@ class Interpreter:
             return self._run_function(function, inputs, attributes, frame)
         while inputs and inputs[-1] is None:
             inputs.pop()
-        _refuse_unusable(node, label, inputs)
         call = Call(
             label,
             _schema(node, frame.opsets),
@@ -150,22 +153,32 @@ class Interpreter:
                 self._tape.count_connections(result.units.size)
         elif isinstance(result, Constant) and given and not any(result is x for x in given):
             self._store.count_computed(result.array.size)
+            if any(isinstance(value, Constant) and value.is_rounded for value in given):
+                return replace(result, is_rounded=True)
         return result
 
 
 def _dispatch(call: Call) -> Result | list[Result]:
     name = call.operator
-    for head in call.inputs:
-        if isinstance(head, Head):
+    for value in call.inputs:
+        if isinstance(value, Head):
             result = follow_head(call)
             if result is None:
-                raise _inside(head.origin, call.label)
+                raise _inside(value.origin, call.label)
             return result
-    if all(value is None or isinstance(value, Constant) for value in call.inputs):
-        if name in FOLDS:
-            return FOLDS[name](call)
-        if name in _COMPUTING and name != "Where":
-            return evaluated(call, _COMPUTING[name])
+    for value in call.inputs:
+        if isinstance(value, Unusable):
+            raise _NodeError(IVTheoryError(value.reason))
+    for value in call.inputs:
+        if isinstance(value, Mask):
+            if (masked := follow_mask(call)) is None:
+                raise _inside(value.origin, call.label)
+            return masked
+    is_constant = all(value is None or isinstance(value, Constant) for value in call.inputs)
+    if is_constant and name not in (*SELECTIONS, *SOURCES, "Where"):
+        if name not in (*FOLDS, *_COMPUTING) or is_past_exactness(call):
+            return by_reference(call)
+        return FOLDS[name](call) if name in FOLDS else evaluated(call, _COMPUTING[name])
     if name not in OPERATORS:
         raise IVTheoryError("its operator is not piecewise linear, or not one that ivtheory reads")
     return OPERATORS[name](call)
@@ -180,12 +193,13 @@ def _inside(origin: str, reader: str) -> _NodeError:
     )
 
 
-def _refuse_unusable(node: NodeProto, label: str, inputs: Sequence[Value | None]) -> None:
-    for index, value in enumerate(inputs):
-        if isinstance(value, Unusable):
-            raise IVTheoryError(value.reason)
-        if isinstance(value, Comparison) and (node.op_type, index) != ("Where", 0):
-            raise _inside(value.origin, label)
+def _opset_advice(opsets: Mapping[str, int]) -> str:
+    if (version := opsets.get("", _FIRST_OPSET)) >= _FIRST_OPSET:
+        return ""
+    return (
+        f". The model is of opset {version}, and opsets are read in full only from {_FIRST_OPSET}; "
+        "convert it with onnx.version_converter.convert_version(model, 13)"
+    )
 
 
 def _schema(node: NodeProto, opsets: Mapping[str, int]) -> defs.OpSchema:
@@ -195,10 +209,7 @@ def _schema(node: NodeProto, opsets: Mapping[str, int]) -> defs.OpSchema:
     if domain not in opsets:
         raise IVTheoryError("the model does not say which opset it uses; is it truncated?")
     if not domain and opsets[domain] < _FIRST_OPSET and node.op_type in _CHANGED_AT_FIRST_OPSET:
-        raise IVTheoryError(
-            f"it is of opset {opsets[domain]}, and is read only from opset {_FIRST_OPSET}; convert "
-            "the model with onnx.version_converter.convert_version(model, 13)"
-        )
+        raise IVTheoryError("it had another meaning in early opsets")
     try:
         return defs.get_schema(node.op_type, opsets[domain], domain)
     except (defs.SchemaError, TypeError):

@@ -4,27 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError
 from ivtheory.formats._onnx._affine import linear_model
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._folding import SOURCES
 from ivtheory.formats._onnx._selection import SELECTIONS
 from ivtheory.formats._onnx._tensors import element_type
-from ivtheory.formats._onnx._values import Constant, Head, Signal, is_real
+from ivtheory.formats._onnx._values import Constant, Head, Mask, Signal, Unusable, is_real
 
 UNFINISHED = ("complement", "sum")
 """Kinds of head that are only a step towards probabilities, and no output themselves."""
 
 _RESHAPES = {"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
 _PICKS = {"ArrayFeatureExtractor", "Gather", "Slice"}
-_LABEL_STEPS = {"Cast", "CategoryMapper", "LabelEncoder", *_RESHAPES}
+_LABEL_STEPS = {"Cast", "CategoryMapper", "LabelEncoder", *_RESHAPES, *_PICKS}
+# A segmentation model may go on to count the pixels whose label is right.
+_LABEL_STEPS |= {"Equal", "OneHot", "ReduceSum"}
 
 
 def _start(call: Call) -> Head:
     call.ignore("axis", "keepdims", "select_last_index")
     logits = call.tensor(0)
-    if not isinstance(logits, Signal):
-        raise IVTheoryError("it is not supported on constants")
+    assert isinstance(logits, Signal)
     if call.operator == "ArgMax":
         return Head(logits, call.label, "label")
     return Head(logits, call.label, "sigmoid" if call.operator == "Sigmoid" else "softmax")
@@ -48,11 +48,12 @@ def follow_head(call: Call) -> Result | list[Result] | None:
     """The result of a node that reads a head, or None if the node makes more of it than a head."""
     heads = [value for value in call.inputs if isinstance(value, Head)]
     head, operator = heads[0], call.operator
-    if any(isinstance(value, Signal) for value in call.inputs):
+    if any(isinstance(value, Signal | Mask) for value in call.inputs):
+        return None
+    if operator != "Equal" and any(isinstance(value, Unusable) for value in call.inputs):
         return None
     if head.kind == "label":
-        is_lookup = operator in ("ArrayFeatureExtractor", "Gather") and call.inputs[1] is head
-        return _passed(call, head) if is_lookup or operator in _LABEL_STEPS else None
+        return _passed(call, head) if operator in _LABEL_STEPS else None
     if operator in ("Shape", "Size"):
         call.inputs[0] = head.logits
         return SOURCES[operator](call)
@@ -70,10 +71,12 @@ def follow_head(call: Call) -> Result | list[Result] | None:
         return replace(head, kind="scores") if is_own_sum else None
     if operator in ("Abs", "ReduceSum") and head.kind == "sigmoid":
         return _passed(call, head if operator == "Abs" else replace(head, kind="sum"))
-    # One class's logit does not determine its softmax, so only sigmoids may be picked from.
-    if operator in _RESHAPES or (operator in _PICKS and head.kind == "sigmoid"):
+    if operator in _RESHAPES or operator in _PICKS:
         call.inputs[0] = head.logits
-        return _with_logits(head, SELECTIONS[operator](call))
+        kept = _with_logits(head, SELECTIONS[operator](call))
+        # One class's logit does not determine its softmax, so only sigmoids may be picked from.
+        is_whole = kept is not None and np.isin(head.logits.units, kept.logits.units).all()
+        return kept if is_whole or head.kind == "sigmoid" else None
     if operator == "Cast":
         return _passed(call, head) if is_real(element_type(call.attribute("to"))) else None
     if operator in ("ArgMax", "Binarizer", "Greater", "GreaterOrEqual", "Round"):

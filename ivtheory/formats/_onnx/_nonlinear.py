@@ -12,7 +12,7 @@ from ivtheory.formats._limits import MAX_NODES
 from ivtheory.formats._lowering import Units
 from ivtheory.formats._onnx._affine import reduction_groups
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis, require_broadcast
-from ivtheory.formats._onnx._values import Comparison, Constant, Signal, Tensor, Unusable
+from ivtheory.formats._onnx._values import Constant, Signal, Unusable
 from ivtheory.linalg import RationalArray, distinct, require_at_most
 
 _LONGEST_SORT = 64
@@ -125,47 +125,12 @@ def _top_k(call: Call) -> list[Result]:
     return [np.moveaxis(units[..., :count], -1, axis), indices]
 
 
-def _compare(call: Call) -> Comparison:
-    side = int(isinstance(call.tensor(0), Constant))
-    is_above = call.operator.startswith("Greater") != bool(side)
-    return Comparison(call.units(side), call.constant(1 - side).exact(), is_above, call.label)
-
-
-def _where(call: Call) -> Tensor | Units:
-    test = call.inputs[0]
-    if not isinstance(test, Comparison):
-        mask, branches = call.constant(0).array, (call.tensor(1), call.tensor(2))
-        call.require_room(np.broadcast_shapes(mask.shape, *(tensor.shape for tensor in branches)))
-        return call.select(lambda first, second: np.where(mask, first, second), *branches)
-
-    def line(tensor: Tensor) -> tuple[RationalArray, RationalArray]:
-        """The slope and offset of a branch, as a function of the units that are compared."""
-        found = call.tape.line(call.as_units(tensor), test.units)
-        if found is None:
-            raise IVTheoryError("each branch must be a scaling and shift of what it tests")
-        return found
-
-    def function(
-        knot: Fraction, left: Fraction, left_offset: Fraction, right: Fraction, offset: Fraction
-    ) -> PiecewiseLinear:
-        if left * knot + left_offset != right * knot + offset:
-            raise IVTheoryError("its branches do not meet, so it is not continuous")
-        return PiecewiseLinear([(knot, right * knot + offset)], left_slope=left, right_slope=right)
-
-    below, above = (call.tensor(index) for index in ((2, 1) if test.is_above else (1, 2)))
-    return _bend(call, test.units, function, test.threshold, *line(below), *line(above))
-
-
 NONLINEAR: dict[str, Operator] = {
     "Abs": lambda call: call.tape.bend(call.units(0), [ABS]),
     "Clip": _clip,
     "GlobalMaxPool": lambda call: call.tape.largest(reduction_groups(call)),
-    "Greater": _compare,
-    "GreaterOrEqual": _compare,
     "HardSigmoid": _hard_sigmoid,
     "LeakyRelu": lambda call: _bend(call, call.units(0), leaky_relu, call.number("alpha")),
-    "Less": _compare,
-    "LessOrEqual": _compare,
     "Max": _extreme,
     "Min": _extreme,
     "PRelu": _prelu,
@@ -175,5 +140,4 @@ NONLINEAR: dict[str, Operator] = {
     "Relu": lambda call: call.tape.bend(call.units(0), [RELU]),
     "Shrink": _shrink,
     "TopK": _top_k,
-    "Where": _where,
 }

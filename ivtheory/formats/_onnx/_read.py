@@ -17,9 +17,9 @@ from ivtheory.formats._onnx._graph import Interpreter
 from ivtheory.formats._onnx._heads import UNFINISHED
 from ivtheory.formats._onnx._tensors import Store, element_type
 from ivtheory.formats._onnx._values import (
-    Comparison,
     Constant,
     Head,
+    Mask,
     Signal,
     Unusable,
     Value,
@@ -30,7 +30,8 @@ from ivtheory.networks import Network
 NOTICES_KEY = "ivtheory.notices"
 
 
-def read_onnx(content: bytes, folder: Path) -> Network:
+def read_onnx(content: bytes, path: Path | None) -> Network:
+    """`path` is where the model lies, if anywhere: its external data lies beside it."""
     model = ModelProto()
     try:
         model.ParseFromString(content)
@@ -39,7 +40,7 @@ def read_onnx(content: bytes, folder: Path) -> Network:
     if not model.graph.output:
         raise IVTheoryError("it holds no ONNX graph with an output; is it truncated?")
     tape, notices = Tape(), _saved_notices(model)
-    interpreter = Interpreter(model, tape, Store(folder))
+    interpreter = Interpreter(model, tape, Store(path))
     inputs = _inputs(model.graph, tape, notices)
     results = interpreter.run(inputs)
     notices += interpreter.notices
@@ -152,8 +153,12 @@ def _outputs(
             notices.append(f"The output {show(name)} is constant, and is left off.")
         elif isinstance(result, Constant):
             chosen[index] = tape.fixed(result.exact())
-        elif isinstance(result, Head | Comparison):
+        elif isinstance(result, Head):
             raise IVTheoryError(f"{result.origin} is refused: it is not piecewise linear")
+        elif isinstance(result, Mask):
+            raise IVTheoryError(
+                f"{result.origin} is refused: the output that is made of it is not continuous"
+            )
         else:
             reason = result.reason if isinstance(result, Unusable) else "it is a sequence"
             raise IVTheoryError(f"its output {show(name)} is refused: {reason}")

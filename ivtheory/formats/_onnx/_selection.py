@@ -234,7 +234,7 @@ def _dropout(call: Call) -> list[Result]:
     return [call.tensor(0), Unusable(f"the mask of {call.label} is not supported")]
 
 
-def _cast(call: Call) -> Tensor:
+def _cast(call: Call) -> Tensor | Unusable:
     call.ignore("saturate", "round_mode")  # These apply to 8-bit floats alone.
     tensor = call.tensor(0)
     target = call.tensor(1).dtype if call.has(1) else element_type(call.attribute("to"))
@@ -248,7 +248,9 @@ def _cast(call: Call) -> Tensor:
         unrounded = tensor.unrounded if is_widening else None
         return Constant(tensor.array.astype(target), unrounded, tensor.name)
     if isinstance(tensor, Constant) or is_quantizing or not (is_real(target) or is_widening):
-        raise IVTheoryError(f"a cast to {target} rounds, which is not piecewise linear")
+        return Unusable(
+            f"{call.label} is refused: a cast to {target} rounds, which is not piecewise linear"
+        )
     if not is_widening and is_real(tensor.dtype):
         call.notice(f"The model casts to {target} as it runs; that rounding is left out.")
     return Signal(tensor.units, target)

@@ -31,8 +31,8 @@ def element_type(code: int) -> np.dtype[Any]:
 class Store:
     """Reads a model's tensors, and keeps count of their size and of what is computed from them."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = Path(os.path.realpath(folder))
+    def __init__(self, model_path: Path | None) -> None:
+        self._model_path = model_path
         self._external_bytes = 0
         self._computed = 0
         self._stored = 0
@@ -83,8 +83,15 @@ class Store:
 
     def _external(self, entries: dict[str, str]) -> bytes:
         location = entries.get("location", "")
-        path = Path(os.path.realpath(self._folder / location.replace("\\", "/")))
-        if not path.is_relative_to(self._folder):
+        if self._model_path is None:
+            raise IVTheoryError(f"its data is in the file {show(location)}; give the model's path")
+        named = self._model_path.parent / location.replace("\\", "/")
+        # In a Hugging Face cache the model and its data are both links, into one folder of blobs.
+        path, folder, blobs = (
+            Path(os.path.realpath(x)) for x in (named, self._model_path.parent, self._model_path)
+        )
+        is_linked_alike = named.is_symlink() and path.parent == blobs.parent
+        if not (path.is_relative_to(folder) or is_linked_alike):
             raise IVTheoryError(
                 f"its data is at {show(location)}, outside the model's folder, and is not read"
             )

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory.formats._lowering import Units
+from ivtheory.formats._lowering import Table, Units
 from ivtheory.linalg import RationalArray
 
 
@@ -22,6 +22,8 @@ class Constant:
     unrounded: RationalArray | None = None
     name: str = "a constant"
     square: RationalArray | None = None
+    is_rounded: bool = False
+    """Whether it comes from rounded arithmetic, after which exactness would gain nothing."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -59,13 +61,15 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Whether each unit is above (or else below) a threshold."""
+class Mask:
+    """Functions of the units `base` that jump, as a comparison does."""
 
-    units: Units
-    threshold: RationalArray
-    is_above: bool
+    base: Units
+    table: Table
+    dtype: np.dtype[Any]
     origin: str
+    rivals: tuple[Units, ...] = ()
+    """If it compares two unrelated tensors, those; `base` is then their difference."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class Unusable:
 
 
 Tensor: TypeAlias = Constant | Signal
-Value: TypeAlias = Tensor | Head | Comparison | Unusable | tuple[Tensor, ...]
+Value: TypeAlias = Tensor | Head | Mask | Unusable | tuple[Tensor, ...]
 
 
 def is_real(dtype: np.dtype[Any]) -> bool:

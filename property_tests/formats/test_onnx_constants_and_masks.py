@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from onnx import TensorProto
+
+import ivtheory as iv
+from property_tests.formats.onnx_builder import Builder, run
+
+POINTS = np.array([[-7, -1, -0.5], [-0.25, 0, 0.25], [0.5, 1, 7]], np.float32)
+
+
+def mask(b, operator, *operands):
+    return b.add("Cast", b.add(operator, *operands), to=TensorProto.FLOAT)
+
+
+def leaky(b):
+    slopes = b.add("Mul", mask(b, "LessOrEqual", "x", 0.0), [0.5, 0.25, 2.0])
+    return b.add("Mul", b.add("Add", mask(b, "Less", 0.0, "x"), slopes), "x")
+
+
+def hardtanh(b):
+    low, high = b.add("Less", "x", -1.0), b.add("Greater", "x", 1.0)
+    inside = b.add("Mul", "x", mask(b, "Not", b.add("Or", low, high)))
+    ends = (b.add("Cast", side, to=TensorProto.FLOAT) for side in (high, low))
+    return b.add("Add", inside, b.add("Sub", *ends))
+
+
+def soft_shrink(b):
+    shrunk = b.add("Sub", "x", b.add("Mul", b.add("Sign", "x"), 0.5))
+    return b.add("Where", b.add("Greater", b.add("Abs", "x"), 0.5), shrunk, 0.0)
+
+
+def nested(b):
+    inner = b.add("Where", b.add("Less", "x", -1.0), -1.0, "x")
+    return b.add("Where", b.add("GreaterOrEqual", "x", 1.0), 1.0, inner)
+
+
+def extreme(operator, step):
+    def build(b):
+        pair = "x", b.add("Gather", "x", [2, 0, 1], axis=1)
+        return b.add("Where", b.add(operator, *pair), *pair[::step])
+
+    return build
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda b: b.add("Mul", "x", mask(b, "Greater", "x", 0.0)),
+        lambda b: b.add("Mul", b.add("Sign", "x"), "x"),
+        lambda b: b.add("Where", b.add("Less", "x", 0.0), b.add("Abs", "x"), "x"),
+        lambda b: b.add("Where", b.add("Less", "x", b.add("Neg", "x")), 0.0, "x"),
+        leaky,
+        hardtanh,
+        soft_shrink,
+        nested,
+        *(extreme(operator, step) for operator in ("Greater", "LessOrEqual") for step in (1, -1)),
+    ],
+)
+def test_a_continuous_function_of_masks_is_read(build, tmp_path):
+    b = Builder()
+    model = b.model(build(b))
+    net = b.load(tmp_path, model.graph.output[0].name)
+    for point in *POINTS, *POINTS.T:
+        assert net([point])[0].tolist() == run(model, point[None])[0][0].tolist()
+    assert len(net.nodes) <= 4
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda b: b.add("Mul", "x", mask(b, "Greater", "x", 1.0)), "not continuous"),
+        (lambda b: b.add("Where", b.add("Equal", "x", 0.0), 1.0, "x"), "not continuous"),
+        (lambda b: b.add("Mul", "x", b.add("Mul", "x", mask(b, "Less", "x", 1.0))), "both of its"),
+        (lambda b: b.add("Mul", b.add("Sign", "x"), b.add("CumSum", "x", 1)), "each operand"),
+        (lambda b: b.add("MatMul", b.add("Sign", "x"), np.eye(3, dtype="f4")), r"\(Sign\)"),
+        (lambda b: b.add("Add", "x", b.add("RandomNormal", shape=[3])), "random"),
+        (lambda b: b.add("Add", "x", b.add("Log", [-1.0])), r"\(Log\).* is nan"),
+        (lambda b: b.add("Add", "x", b.add("OneHot", [0], 10**10, [0.0, 1.0])), "over the limit"),
+    ],
+)
+def test_what_jumps_or_has_no_value_is_refused(build, message, tmp_path):
+    b = Builder()
+    build(b)
+    with pytest.raises(iv.IVTheoryError, match=message):
+        b.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("operator", "operands", "is_noticed"),
+    [
+        ("Softplus", (), True),
+        ("Softmax", (), True),
+        ("Pow", (1.5,), True),
+        ("Trilu", (), False),
+        ("Floor", (), False),
+    ],
+)
+def test_any_operator_on_constants_is_computed(operator, operands, is_noticed, tmp_path):
+    b = Builder()
+    b.add("MatMul", "x", b.add(operator, np.abs(POINTS), *operands))
+    net = b.load(tmp_path)
+    np.testing.assert_allclose(net(POINTS[:1]), run(b.model(), POINTS[:1])[0], rtol=1e-5)
+    assert any(operator in notice for notice in net.notices) == is_noticed
+
+
+def test_bjorck_iterations_do_not_stay_exact_for_ever(tmp_path):
+    b = Builder()
+    weight = b.constant(np.random.default_rng(0).normal(size=(3, 3)).astype("f4") / 4)
+    for _ in range(25):
+        cubed = b.add("MatMul", weight, b.add("MatMul", b.add("Transpose", weight), weight))
+        weight = b.add("Sub", b.add("Mul", weight, 1.5), b.add("Mul", cubed, 0.5))
+    b.add("MatMul", "x", weight)
+    net = b.load(tmp_path)
+    assert np.allclose(np.linalg.svd(net(np.eye(3)))[1], 1, atol=1e-5)
+    assert "rounded" in net.notices[0]
+
+
+def test_an_early_opset_is_named(tmp_path):
+    b = Builder(opset=6)
+    b.add("Gemm", "x", POINTS, [1.0, 2.0, 3.0], broadcast=1)
+    with pytest.raises(iv.IVTheoryError, match="opset 6"):
+        b.load(tmp_path)
