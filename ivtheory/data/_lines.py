@@ -141,6 +141,8 @@ def load_samples(
     layout = layout or Layout()
     found = _read(path, layout)
     rule = f"it must have two columns: t, and its {'label' if labelled else 'value'}"
+    if labelled:
+        rule += "; for several inputs, give the file with --data"
     if isinstance(found, dict):
         raise IVTheoryError(f"{path} holds several arrays, but {rule}")
     if isinstance(found, RationalArray):
