@@ -23,6 +23,7 @@ LESSONS = MappingProxyType(
         "spectral": "Widen a net, and watch the paper's remark on spectral norms fail.",
         "certificates": "Move labelled points, and compare the certified radius with c/2.",
         "sorting": "Place cones, and see a net that sorts escape the limit.",
+        "playground": "Type an inequality, and try to break it by hand.",
     }
 )
 

@@ -191,9 +191,9 @@ class Lesson:
     def _set_all(self, values: Mapping[str, object]) -> None:
         """Set every control or none."""
         checked = {label: self[label]._read(value) for label, value in values.items()}
-        with self._drawing_once():
-            for label, value in checked.items():
-                self[label].value = value
+        for label, value in checked.items():
+            self[label]._value = value
+        self._refresh()
 
     @contextmanager
     def _drawing_once(self) -> Iterator[None]:

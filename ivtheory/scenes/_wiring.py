@@ -222,7 +222,9 @@ def _edges_into(node: int, layer: Node, shown: dict[int, list[int]]) -> list[Edg
     edges = []
     for parent, matrix in zip(layer.parents, layer.weights, strict=True):
         rows, columns, values = matrix.triplets()
-        kept = np.isin(rows, shown[node]) & np.isin(columns, shown[parent])
+        is_row, is_column = (np.zeros(size, bool) for size in matrix.shape)
+        is_row[shown[node]] = is_column[shown[parent]] = True
+        kept = is_row[rows] & is_column[columns]
         entries = values[kept]
         found = zip(
             rows[kept].tolist(), columns[kept].tolist(), entries.floats.tolist(), strict=True

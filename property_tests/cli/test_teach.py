@@ -11,7 +11,7 @@ from ivtheory.lessons import LESSONS, open_lesson
 def test_lists_the_lessons(run):
     result = run("teach")
     assert result.exit_code == 0
-    assert len(LESSONS) == 8
+    assert len(LESSONS) == 9
     assert all(name in result.output for name in LESSONS)
 
 

@@ -120,6 +120,7 @@ TYPED = {
     "budget": {"bias d": 0, "d→h": "2/2"},
     "price": {"left tail": -1, "right tail": 1},
     "spectral": {"width": 6},
+    "playground": {"inequality": "I <= 2.1 * k2", "b→c": 1, "a→d": -1},
 }
 CLICKED = {"variation": [(-1, 1), (1, 1), (3, 1)], "certificates": [(-3, -1)], "sorting": [(4, 0)]}
 DRAGGED = {

@@ -1,5 +1,7 @@
+from unittest.mock import patch
+
 import pytest
-from matplotlib.backend_bases import MouseButton, MouseEvent
+from matplotlib.backend_bases import KeyEvent, MouseButton, MouseEvent
 
 from ivtheory.lessons import open_lesson
 
@@ -37,6 +39,13 @@ class Student:
         slider, track = self.lesson[label], self.window.widgets[label].ax
         places = [slider._options.index(slider._read(end)) for end in (slider.value, value)]
         self.stroke([track.transData.transform((place, 0.5)) for place in places])
+
+    def type(self, label, text):
+        self.stroke([self.window.widgets[label].ax.transAxes.transform((0.9, 0.5))])
+        with patch.object(self.canvas, "draw"):  # The widget draws the whole figure for each key.
+            for key in [*["backspace"] * len(self.lesson[label].value), *text, "enter"]:
+                self.canvas.callbacks.process("key_press_event", KeyEvent("", self.canvas, key))
+        self.stroke([(1, 1)])
 
     def press(self, label, **options):
         self.stroke(

@@ -222,6 +222,27 @@ def test_sorting(student):
     assert not me.solved
 
 
+def test_playground(student):
+    me = student("playground")
+    assert me.numbers[0] == "4"  # abs, whose I is 2 k2 exactly
+    assert me.numbers[2] == "keeps it"
+    me.slide("b→c", 1)
+    me.slide("a→d", -1)
+    assert me.numbers == ["6", "≈5.657", "breaks it"]  # -2, 1, against 4 sqrt(2)
+    assert me.solved
+    me.type("inequality", "I <= 2*kinf")
+    assert me.numbers == ["6", "8", "keeps it"]
+    me.type("inequality", "I / (V - 3) < 1")
+    assert "undefined" in me.remark
+    me.type("inequality", "open('x', 'w')")
+    assert (me.numbers, me.remark.startswith("cannot read the formula")) == ([], True)
+    me.press("Reset")
+    me.type("inequality", "I < 0")
+    assert (me.numbers[2], me.solved) == ("breaks it", False)
+    me.slide("kind", "maxmin")
+    assert me.numbers == ["0", "0", "breaks it"]  # max(t, -t) + min(t, -t)
+
+
 @pytest.mark.parametrize("count", range(1, 9))
 def test_the_sorting_net_is_the_least_of_its_cones(count):
     chance, lesson = random.Random(count), ivtheory.lessons.open_lesson("sorting")

@@ -1,7 +1,6 @@
 """The course as a static site, in which Python runs in the student's browser."""
 
 import ast
-import hashlib
 import io
 import json
 import subprocess
@@ -14,12 +13,13 @@ from typing import Any
 
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, make_folder, show
 from ivtheory.lessons._catalogue import Course
-from ivtheory.lessons._web._page import INDEX, page_files
+from ivtheory.lessons._web._page import INDEX, digest_of, page_files
 from ivtheory.lessons._web._runtime import PYODIDE, WHEELS, runtime_files
 from ivtheory.lessons._web._trial import is_in_the_browser
 
 _PACKAGE = Path(__file__).parents[2]
 _RUNTIME = f"python/{PYODIDE.file.removesuffix('.tgz')}/"
+_COURSE = "python/course.zip"
 _OUR_INDEX = b'<meta name="generator" content="ivtheory">'
 _PLOTS = b'"""All of plots that needs no matplotlib."""\nfrom ivtheory.scenes import COLORS\n'
 
@@ -31,13 +31,10 @@ def export(course: Course, folder: PathLike, notify: Callable[[str], object]) ->
         raise IVTheoryError(f"{index} is not from an earlier export; name another folder")
     outlines, bundle = outlines_in_trial(course), _bundle(_scripts(course))
     files = {_RUNTIME + name: content for name, content in runtime_files(notify).items()}
-    files["python/course.zip"] = bundle
-    python = {
-        "runtime": _RUNTIME,
-        "wheels": [_RUNTIME + wheel.file for wheel in WHEELS],
-        "course": f"python/course.zip?{hashlib.sha256(bundle).hexdigest()[:12]}",
-    }
-    files |= page_files(outlines, python=python)
+    files[_COURSE] = bundle
+    # The query keeps a browser from pairing a new index with the lessons that it had cached.
+    packages = [_RUNTIME + wheel.file for wheel in WHEELS] + [f"{_COURSE}?{digest_of(bundle)}"]
+    files |= page_files(outlines, python={"runtime": _RUNTIME, "packages": packages})
     for name, content in files.items():
         make_folder(Path(folder, name).parent)
         with atomic_write(Path(folder, name)) as stream:

@@ -28,20 +28,24 @@ class Session:
         try:
             request = json.loads(message)
             lesson = self._lesson(request["lesson"])
-            outcome: dict[str, object] = {}
             with lesson._drawing_once():
-                lesson.reset()
-                try:
-                    lesson._set_all(request["values"])
-                    if request["move"]:
-                        outcome = _move(lesson, request["move"], self._shown)
-                except IVTheoryError as refusal:
-                    outcome = {"notice": str(refusal)}
+                outcome = self._set_and_move(lesson, request)
             self._shown = pictures_of(lesson, request["sizes"])
             return json.dumps(frame_of(lesson, self._shown) | outcome)
         except Exception as error:  # A teacher's script can fail in any way, and the page goes on.
             logging.getLogger("ivtheory").exception("A lesson failed")
             return json.dumps({"failure": f"{type(error).__name__}: {error}"})
+
+    def _set_and_move(self, lesson: Lesson, request: Mapping[str, Any]) -> dict[str, object]:
+        try:
+            lesson._set_all(request["values"])
+        except IVTheoryError as refusal:
+            lesson.reset()
+            return {"notice": f"Your kept work no longer fits this lesson: {refusal}"}
+        try:
+            return _move(lesson, request["move"], self._shown) if request["move"] else {}
+        except IVTheoryError as refusal:
+            return {"notice": str(refusal)}
 
 
 def frame_of(lesson: Lesson, pictures: Mapping[Panel, Picture]) -> dict[str, Any]:

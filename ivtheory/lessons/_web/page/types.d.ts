@@ -15,8 +15,7 @@ interface Course {
 
 interface PythonFiles {
   runtime: string;
-  wheels: string[];
-  course: string;
+  packages: string[];
 }
 
 interface Outline {

@@ -21,7 +21,7 @@ async function download(path) {
  * @param {PythonFiles} files
  * @returns {Promise<(question: string) => string>}
  */
-async function start({ runtime, wheels, course }) {
+async function start({ runtime, packages }) {
   // Streaming needs a host that knows WebAssembly's media type, and without it Pyodide hangs.
   WebAssembly.instantiateStreaming = async (response, imports) =>
     WebAssembly.instantiate(await (await response).arrayBuffer(), imports);
@@ -31,9 +31,9 @@ async function start({ runtime, wheels, course }) {
     );
     return loadPyodide({ indexURL: inSite(runtime), createPyodideModule });
   };
-  const [pyodide, lessons] = await Promise.all([load(), download(course)]);
-  await pyodide.loadPackage(wheels.map(inSite), { messageCallback: () => {} });
-  pyodide.unpackArchive(lessons, "zip");
+  const [pyodide, ...archives] = await Promise.all([load(), ...packages.map(download)]);
+  // Unpacked, and not loaded as packages, their libraries are compiled only if they are imported.
+  for (const archive of archives) pyodide.unpackArchive(archive, "zip");
   return pyodide.runPython(START);
 }
 
