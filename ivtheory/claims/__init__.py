@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ivtheory.claims._claim import Case, Claim, compare
 from ivtheory.claims._comparison import Comparison
+from ivtheory.claims._names import claim_named, is_formula
 from ivtheory.claims._python_files import claims_in
 from ivtheory.claims.formulas import Conjecture, conjecture
 
@@ -15,10 +16,12 @@ __all__ = [
     "Claim",
     "Comparison",
     "Conjecture",
+    "claim_named",
     "claims_in",
     "compare",
     "conjecture",
     "find_claim",
+    "is_formula",
 ]
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """`ivtheory verify`: search for counterexamples to claims."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable
 from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
 from io import StringIO
@@ -12,6 +12,7 @@ import click
 from click.core import ParameterSource
 
 from ivtheory._support import IVTheoryError, core_count, make_folder, process_pool
+from ivtheory.cli._family_options import family_options
 from ivtheory.cli._options import PATH, Count, json_option, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar
 from ivtheory.cli._verify_report import Report, conclude, report_on
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from ivtheory.claims import Claim
 
 _LONG_SEARCH, _LONG_SECONDS = 5000, 30
-_SEARCH_OPTIONS = ("examples", "seconds", "seed", "widths", "depths", "activation")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class _Job:
     "--seconds", type=float, metavar="S", help="Search each claim for this long, not for a count."
 )
 @seed_option
+@family_options()
 @click.option("--out", type=PATH, metavar="DIR", help="Save each counterexample, and its plot.")
 @click.option("--replay", "saved", type=PATH, metavar="FILE", help="Check a saved case again.")
 @json_option
@@ -55,6 +56,7 @@ def command(
     out: Path | None,
     saved: Path | None,
     as_json: bool,
+    **family: Any,
 ) -> None:
     """Search, exactly, for counterexamples: to the built-in claims, or to each CLAIM.
 
@@ -63,17 +65,17 @@ def command(
     exit status is 1 if any does not.
     """
     if saved is not None:
-        _refuse_search_options(names)
+        _refuse_beside_replay(names, _given({"examples", "seconds", "seed", *family}))
     # What a user's file prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
-        jobs = _jobs(names)
+        jobs = _jobs(names, {name: family[name] for name in _given(family)})
     if saved is None:
         reports = _searches(jobs, {"examples": examples, "seconds": seconds, "seed": seed}, out)
     else:
         reports = _replay(saved, list(jobs.values()) if names else [], out)
 
     done = []
-    with closing(reports):  # type: ignore[type-var]
+    with closing(reports):
         for report in reports:
             done.append(report)
             notify(report.notices)
@@ -88,13 +90,16 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _refuse_search_options(names: tuple[str, ...]) -> None:
+def _given(options: Iterable[str]) -> list[str]:
     source = click.get_current_context().get_parameter_source
-    given = [f"--{name}" for name in _SEARCH_OPTIONS if source(name) == ParameterSource.COMMANDLINE]
+    return sorted(name for name in options if source(name) != ParameterSource.DEFAULT)
+
+
+def _refuse_beside_replay(names: tuple[str, ...], given: list[str]) -> None:
     if given or not all(_python_file(name) for name in names):
         raise IVTheoryError(
             f"--replay checks the one case and claim in its file, so it takes no "
-            f"{given[0] if given else 'CLAIM, but for the Python file that defines that claim'}"
+            f"{'--' + given[0] if given else 'CLAIM but the Python file that defines it'}"
         )
 
 
@@ -105,15 +110,17 @@ def _python_file(name: str) -> tuple[Path, str | None] | None:
     return (Path(name), None) if name.lower().endswith(".py") else None
 
 
-def _jobs(names: tuple[str, ...]) -> dict[_Job, "Claim"]:
-    from ivtheory.claims import CLAIMS, claims_in, find_claim
+def _jobs(names: tuple[str, ...], family: dict[str, Any]) -> dict[_Job, "Claim"]:
+    from ivtheory.claims import CLAIMS, claim_named, claims_in, is_formula
 
+    if family and not any(map(is_formula, names)):
+        raise IVTheoryError(f'--{min(family)} is for a formula, such as "I <= 3*k2"')
     found: dict[str, tuple[_Job, Claim]] = {}
     for name in names or CLAIMS:
         if place := _python_file(name):
             file, claims, is_named = place[0], claims_in(*place), place[1] is not None
         else:
-            file, claims, is_named = None, [find_claim(name)], bool(names)
+            file, claims, is_named = None, [claim_named(name, **family)], bool(names)
         for claim in claims:
             # An id names files, and some systems ignore case in those.
             _, other = found.setdefault(claim.id.lower(), (_Job(claim.id, file, is_named), claim))
@@ -122,7 +129,7 @@ def _jobs(names: tuple[str, ...]) -> dict[_Job, "Claim"]:
     return dict(found.values())
 
 
-def _replay(saved: Path, claims: list["Claim"], out: Path | None) -> Iterator[Report]:
+def _replay(saved: Path, claims: list["Claim"], out: Path | None) -> Generator[Report, None, None]:
     from ivtheory.search import replay, saved_claim
 
     with redirect_stdout(sys.stderr):
@@ -134,11 +141,13 @@ def _replay(saved: Path, claims: list["Claim"], out: Path | None) -> Iterator[Re
 
 def _searches(
     jobs: dict[_Job, "Claim"], options: dict[str, Any], out: Path | None
-) -> Iterator[Report]:
-    """Several claims share the cores. One alone runs here, where it can show its progress."""
+) -> Generator[Report, None, None]:
+    """Claims share the cores. A lone one runs here, to show progress, as a formula uses all."""
+    from ivtheory.claims import Conjecture
+
     if out is not None:
         make_folder(out)
-    shared = list(jobs)
+    shared = [job for job, claim in jobs.items() if not isinstance(claim, Conjecture)]
     workers = min(core_count(), len(shared))
     with process_pool(max(workers, 1)) as pool:
         futures = {job: pool.submit(_work, job, options, out) for job in shared if workers > 1}

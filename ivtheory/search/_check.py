@@ -12,7 +12,7 @@ from ivtheory._support import (
     require_integer,
     show,
 )
-from ivtheory.claims import CLAIMS, Case, Claim, find_claim
+from ivtheory.claims import CLAIMS, Case, Claim, Conjecture, claim_named
 from ivtheory.search._budget import Budget
 from ivtheory.search._case_json import read_value
 from ivtheory.search._results import KIND, VERSION, CheckedCase, Result, checked_case
@@ -31,11 +31,11 @@ def check(
 ) -> Result:
     """Search for a counterexample, at random and by climbing, and shrink the one found.
 
-    `claim` is a `Claim`, or the id of a built-in one. The search ends after `examples` cases or
-    after `seconds`; with neither, after the claim's own count. `start` lists cases to climb from.
-    Finding no counterexample is evidence, not a proof. A check that raises, and a search with no
-    valid case, raise `IVTheoryError`. `progress` is called with (done, in all), in cases, or in
-    seconds if those are the only budget.
+    `claim` is a `Claim`, a formula, or the id of a built-in claim. The search ends after `examples`
+    cases or after `seconds`; with neither, after the claim's own count. `start` lists cases to
+    climb from. Finding no counterexample is evidence, not a proof. A check that raises, and a
+    search with no valid case, raise `IVTheoryError`. `progress` is called with (done, in all), in
+    cases, or in seconds if those are the only budget.
     """
     claim = _resolved(claim)
     if examples is None and seconds is None:
@@ -48,19 +48,21 @@ def check(
 def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
     """Check a saved case afresh; the sides in the file are not trusted.
 
-    `claim` is by default the built-in claim that the file names.
+    `claim` is by default the formula that the file holds, or the built-in claim that it names.
     """
     document = read_document(path, kind=KIND, version=VERSION)
     name, saved = document.get("claim"), document.get("case")
     if not isinstance(name, str) or not isinstance(saved, dict):
         raise IVTheoryError(f'{path} needs "claim", an id, and "case", an object')
-    if claim is None and name not in CLAIMS:
+    if claim is None and "formula" not in document and name not in CLAIMS:
         raise IVTheoryError(
             f"{path} is for {show(name)}, which is no built-in claim. Say where it is defined: "
             "ivtheory verify mine.py --replay FILE, or ivtheory.replay(path, claim=your_claim)"
         )
-    claim = _resolved(name if claim is None else claim)
     try:
+        if claim is None and "formula" in document:
+            claim = Conjecture.from_json(document["formula"])
+        claim = _resolved(name if claim is None else claim)
         case = {key: read_value(value) for key, value in saved.items()}
         _require_arguments(claim, case, "its case")
         comparisons = comparisons_of(claim, case)
@@ -83,7 +85,7 @@ def saved_claim(path: PathLike, claims: Sequence[Claim]) -> Claim:
 
 def _resolved(claim: object) -> Claim:
     if isinstance(claim, str):
-        return find_claim(claim)
+        return claim_named(claim)
     if not isinstance(claim, Claim):
         raise IVTheoryError(f"claim is {show(claim)}, but must be a Claim, or a built-in one's id")
     return claim

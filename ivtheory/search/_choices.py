@@ -14,6 +14,13 @@ _BITS = (2, 2, 3, 3, 4, 4, 6, 8, 8, 16, 32, 64, 128)
 _EDGES = (0.0, 5e-324, 2.0**-1022, 2.0**-52, 0.5, 1.0, 2.0**53, 1.7e308, math.inf, math.nan)
 
 
+def toward_zero(number: int) -> Iterator[int]:
+    """Steps of a half, a quarter and so on. Taking the first that works is a bisection."""
+    size = abs(number)
+    for shift in range(1, min(size.bit_length(), 64)):
+        yield (size - (size >> shift)) * (1 if number > 0 else -1)
+
+
 @dataclass(frozen=True, slots=True)
 class Booleans:
     chance: float
@@ -65,8 +72,7 @@ class Integers:
         size, sign = abs(value - origin), 1 if value > origin else -1
         yield from (origin + sign * step for step in range(min(size, 16)))
         yield -value
-        for shift in range(1, size.bit_length()):
-            yield value - sign * (size >> shift)
+        yield from (origin + nearer for nearer in toward_zero(value - origin))
         yield value - 2 * sign
 
 
@@ -114,7 +120,7 @@ class Reals:
         if math.isfinite(value):
             yield from (round(value, digits) for digits in range(16))
             yield from (value / 2**2**shift for shift in reversed(range(9)))
-            yield value - math.copysign(1, value)
+            yield from toward_zero(int(value))
 
 
 Kind: TypeAlias = Booleans | Integers | Reals

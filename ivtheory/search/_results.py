@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from ivtheory._support import PathLike, show, write_document
 from ivtheory.algebra import PiecewiseLinear, brief
-from ivtheory.claims import Case, Claim, Comparison
+from ivtheory.claims import Case, Claim, Comparison, Conjecture
 from ivtheory.networks import Affine, Network, describe
 from ivtheory.search._case_json import number_text, write_value
 
@@ -125,6 +125,7 @@ def counterexample_to_json(found: CheckedCase) -> dict[str, Any]:
     return {
         "claim": found.claim.id,
         "statement": found.claim.statement,
+        **({"formula": found.claim.to_json()} if isinstance(found.claim, Conjecture) else {}),
         "left": number_text(comparison.left),
         "relation": comparison.relation,
         "right": number_text(comparison.right),

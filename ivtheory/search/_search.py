@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count, pairwise
 from random import Random
 
 from ivtheory._support import IVTheoryError
-from ivtheory.claims import Case, Claim
+from ivtheory.claims import Case, Claim, Conjecture
 from ivtheory.search._budget import Budget
 from ivtheory.search._climbing import race
 from ivtheory.search._hypothesis import isolated
@@ -17,6 +17,7 @@ from ivtheory.search._shrinking import shrunk
 from ivtheory.search._steering import tape_for
 from ivtheory.search._tape import Draw, size
 from ivtheory.search._trials import BLANK, Trial, Trials, comparisons_of
+from ivtheory.search.annealing import proposals
 
 _PHASES = ("given", "random", "climbed", "annealed", "rejected", "shrinking")
 _DRAWS_PER_RACE = 100
@@ -31,7 +32,11 @@ def search(claim: Claim, budget: Budget, seed: int, start: Sequence[Case]) -> Re
     state = _Search(claim, budget, Random(seed))
     with isolated():
         with suppress(_Over):
-            state.explore(state.take(start))
+            given = state.take(start)
+            if isinstance(claim, Conjecture):
+                state.anneal(claim, seed, given)
+            else:
+                state.explore(given)
         return state.result()
 
 
@@ -61,7 +66,7 @@ class _Search:
                     f"{doubt}. That case breaks the claim, but may be outside its hypotheses, so "
                     "there is no verdict. If it is inside them, widen the strategy"
                 )
-            self._notices.append(f"As {doubt}, the search began from one like it.")
+            self._notices.append(f"Note: {doubt}, so that case was not tried as given.")
         return tape
 
     def explore(self, given: list[Trial]) -> None:
@@ -75,6 +80,24 @@ class _Search:
             starts += self._random.sample(given, min(len(given), 2))
             self._fresh = []
             race(starts, aim, self._mover, self._climb, self._random)
+
+    def anneal(self, claim: Conjecture, seed: int, given: list[Trial]) -> None:
+        """A formula has a batch form. A few exact cases come first, for ties and coincidences."""
+        budget = self._budget
+        for _ in range(_DRAWS_PER_RACE):
+            if budget.elapsed < (budget.seconds or math.inf) / 5:
+                self._draw()
+        nets = None if budget.examples is None else budget.examples - budget.count
+        seconds = None if budget.seconds is None else budget.seconds - budget.elapsed
+        start = [trial.tape.value for trial in given]
+        with closing(proposals(claim, nets=nets, seconds=seconds, seed=seed, start=start)) as found:
+            for tried, cases in found:
+                self._spent["annealed"] += tried
+                budget.spend(tried)
+                for case in cases:
+                    trial = self._trials.attempt(self._tape_for(case, "an annealed net"), seed)
+                    if trial is not None and self._keep(trial).failure is not None:
+                        return
 
     def _draw(self) -> None:
         if trial := self._attempt("random", BLANK):
@@ -104,9 +127,10 @@ class _Search:
             raise _Over
         return trial
 
-    def _keep(self, trial: Trial) -> None:
+    def _keep(self, trial: Trial) -> Trial:
         if self._tightest is None or _tightness(trial) > _tightness(self._tightest):
             self._tightest = trial
+        return trial
 
     def result(self) -> Result:
         claim, budget, trial = self._claim, self._budget, self._tightest

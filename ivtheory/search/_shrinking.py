@@ -16,7 +16,7 @@ from ivtheory.search._steering import tape_for
 from ivtheory.search._tape import Draw, replaced, size, walk
 from ivtheory.search._trials import NoVerdict, Trial, Trials
 
-_MOST_SECONDS = 300
+_MOST_CASES, _MOST_SECONDS = 10_000, 300
 _REPAIRED_AT_ONCE = 6
 
 
@@ -41,7 +41,7 @@ def shrunk(trials: Trials, trial: Trial, search: Budget) -> tuple[Trial, int]:
     seconds: float = _MOST_SECONDS
     if search.seconds is not None:
         seconds = max(search.seconds - search.elapsed, search.seconds / 5, 2)
-    shrinker = _Shrinker(trials, trial, Budget(None, seconds))
+    shrinker = _Shrinker(trials, trial, Budget(_MOST_CASES, seconds))
     with suppress(_Stop):
         shrinker.run(patience=min(max(2 * search.count, 150), 1000))
     return shrinker.best, shrinker.budget.count

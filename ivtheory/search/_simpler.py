@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ivtheory.claims.strategies import Chains, Functions, Lines, Table, Tables
-from ivtheory.search._choices import Integers
+from ivtheory.search._choices import Integers, toward_zero
 from ivtheory.search._shapes import on_its_line, smaller_tables
 from ivtheory.search._steering import with_tables
 from ivtheory.search._tape import Choice, Draw, Part, Path, elements, size, walk
@@ -76,17 +76,7 @@ def _plainer_choices(choice: Choice) -> Iterator[Part]:
 
 def _plainer_entries(draw: Draw, index: int, at: tuple[int, ...]) -> Iterator[Part]:
     x = draw.tables[index][at]
-    whole = [
-        0,
-        1,
-        -1,
-        math.floor(x),
-        math.ceil(x),
-        int(x / 2),
-        int(x * 7 / 8),
-        int(x) - np.sign(x),
-        -x,
-    ]
+    whole = [0, 1, -1, math.floor(x), math.ceil(x), -x, *toward_zero(int(x))]
     options = {*map(Fraction, whole), *map(x.limit_denominator, _DENOMINATORS)}
     if 0 < abs(x) < 1:
         options |= {1 / Fraction(int(part / x) or 1) for part in (1, Fraction(1, 2))}

@@ -104,10 +104,12 @@ def test_a_search_leaves_no_files_and_changes_no_settings(tmp_path):
         "import os, hypothesis, ivtheory as iv\n"
         "hypothesis.settings.register_profile('mine', phases=[], max_examples=1)\n"
         "hypothesis.settings.load_profile('mine')\n"
-        "def state(): return repr(hypothesis.settings()), vars(home(intent_to_write=False))\n"
-        "home = hypothesis.configuration.storage_directory\n"
+        "def home(): return hypothesis.configuration.storage_directory(intent_to_write=False)\n"
+        "def state(): return repr(hypothesis.settings()), getattr(home(), 'path', home())\n"
         "before = state()\n"
-        "assert iv.check('lipschitz-limit').counterexample\n"
+        "short = lambda word: iv.Comparison(len(word), '<', 2)\n"
+        "claim = iv.Claim('short', '', strategy=hypothesis.strategies.text(), check=short)\n"
+        "assert iv.check(claim).counterexample.case == {'word': '00'}\n"
         "assert state() == before\n"
     )
     subprocess.run([sys.executable, "mine.py"], cwd=tmp_path, check=True)
@@ -158,7 +160,11 @@ def test_a_result_is_true_only_if_the_claim_survives(tmp_path):
         (lambda: conjecture(None), "check="),
         (lambda: check("lemma-4.7", examples=0), "examples=0"),
         (lambda: check("lemma-4.7", seed=-1), "seed=-1"),
-        (lambda: check("spectral"), "Did you mean spectral-limit"),
+        (lambda: check("lemma-4.7", seconds=0), "seconds=0"),
+        (lambda: check("lemma-4.7", seconds=math.nan), "seconds=nan"),
+        (lambda: check("lemma-4.7", start={"f": 1}), "must be a list of cases"),
+        (lambda: check("lemma-4.7", start=[{"g": 1}]), r"start\[0\] does not fit"),
+        (lambda: check("spectral-lim"), "Did you mean spectral-limit"),
         (lambda: check(3), "must be a Claim"),
     ],
 )
@@ -190,7 +196,9 @@ def test_a_value_that_cannot_be_saved_is_refused(tmp_path):
 @pytest.fixture(scope="module")
 def maxmin_document(tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "case.json"
-    check("maxmin-limit").counterexample.save(path)
+    net = iv.maxmin_network([[[1], [-1]], [[1, 0]]])
+    start = [{"net": net, "point": [0], "direction": [1]}]
+    check("maxmin-limit", start=start).counterexample.save(path)
     return json.loads(path.read_text())
 
 

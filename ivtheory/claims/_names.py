@@ -1,0 +1,21 @@
+"""The claim that a piece of text stands for."""
+
+import re
+from typing import Any
+
+from ivtheory.claims._claim import Claim
+from ivtheory.claims.formulas import conjecture
+
+
+def is_formula(text: str) -> bool:
+    """Whether it has a relation or an operator, which no id has. It may still not parse."""
+    return bool(re.search(r"[<>=≤≥*^+(]", text))
+
+
+def claim_named(text: str, **family: Any) -> Claim:
+    """A built-in claim by its id, or a formula on a family of chains."""
+    if is_formula(text):
+        return conjecture(text, **family)
+    from ivtheory.claims.catalogue import find_claim
+
+    return find_claim(text)
