@@ -13,6 +13,7 @@ from ivtheory._support._files import (
     require_writable,
     write_document,
 )
+from ivtheory._support._memory import require_memory
 from ivtheory._support._progress import Progress
 from ivtheory._support._workers import core_count, one_blas_thread, process_pool, thread_pool
 
@@ -33,6 +34,7 @@ __all__ = [
     "read_document",
     "require_choice",
     "require_integer",
+    "require_memory",
     "require_writable",
     "show",
     "thread_pool",

@@ -89,7 +89,9 @@ def analyze_line(
     functions: list[PiecewiseLinear | tuple[Floats, Floats, Floats]]
     try:
         work = math.inf if force_exact else worthwhile_work(net)
-        functions = list(restrict_within(work, net, point, direction, interval, max_pieces))
+        functions = list(
+            restrict_within(work, net, point, direction, interval, max_pieces, progress)
+        )
     except TooMuchWork:
         line = restrict_floats(
             net, point, direction, interval=interval, max_pieces=max_pieces, progress=progress

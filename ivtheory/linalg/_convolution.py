@@ -1,7 +1,7 @@
 """Convolutions and their transposes, over any number of spatial axes, held as kernels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -14,8 +14,7 @@ from ivtheory.linalg._arithmetic import multiply
 from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import sparse
-from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
-from ivtheory.linalg._scaled import integer_product
+from ivtheory.linalg._rational_array import Indices, RationalArray
 
 _PATCH_ENTRIES = 2**21
 
@@ -126,19 +125,8 @@ class Convolution(LinearMap):
         return sparse(self.shape, *self.triplets()).floats
 
     def apply(self, inputs: Floats) -> Floats:
-        return self._images(self.coefficients.floats, inputs, np.matmul)
-
-    def _apply_integers(self, inputs: Objects) -> Objects:
-        def product(kernels: Objects, patches: Objects) -> Objects:
-            return np.array(list(map(integer_product, kernels, patches)))
-
-        return self._images(self.coefficients.integers[0], inputs, product)
-
-    def _images(
-        self, kernel: NDArray[Any], inputs: NDArray[Any], product: Callable[[Any, Any], Any]
-    ) -> NDArray[Any]:
         """Samples run along the last axis, so that cutting out patches copies whole rows."""
-        used = np.flatnonzero(self._tap_uses)
+        kernel, used = self.coefficients.floats, np.flatnonzero(self._tap_uses)
         (height, depth), (places, area) = self.channels, self._areas
         images = np.zeros((height, places, len(inputs)), np.result_type(kernel, inputs))
         blocks, sources = self._blocks(kernel), self._sources.T[used]
@@ -154,7 +142,7 @@ class Convolution(LinearMap):
             for start in range(0, places, patches_at_once):
                 part = slice(start, start + patches_at_once)
                 patches = padded.take(sources[:, part], axis=1, mode="wrap")
-                image = product(blocks, patches.reshape(self.groups, blocks.shape[2], -1))
+                image = blocks @ patches.reshape(self.groups, blocks.shape[2], -1)
                 images[:, part, first : first + samples] = image.reshape(height, -1, len(batch))
         return images.reshape(self.shape[0], -1).T
 

@@ -12,8 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from ivtheory.algebra import Floats
 from ivtheory.linalg._arithmetic import scattered
 from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
+from ivtheory.linalg._planes import MOST_TERMS, product_by_planes
 from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
 from ivtheory.linalg._scaled import Scaled
+
+_LEAST_PLANE_PRODUCTS = 2**15
+# Cutting an integer into digits, or joining them, costs about this many products of integers.
+_PLANE_COST = 8
 
 
 class LinearMap(ABC):
@@ -43,10 +48,6 @@ class LinearMap(ABC):
         """The float image of each row: (n, in) -> (n, out). It shares no memory with `inputs`."""
 
     @abstractmethod
-    def _apply_integers(self, inputs: Objects) -> Objects:
-        """As `apply`, with the numerators of the coefficients."""
-
-    @abstractmethod
     def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
         """For each entry of these rows, in order: its place in `rows`, column and coefficient."""
 
@@ -67,9 +68,27 @@ class LinearMap(ABC):
 
     def apply_exactly(self, vectors: Scaled) -> Scaled:
         """The exact image of one vector, or of each row."""
-        images = self._apply_integers(np.atleast_2d(vectors.integers))
+        inputs = np.atleast_2d(vectors.integers)
+        least = max(_LEAST_PLANE_PRODUCTS / max(len(inputs), 1), _PLANE_COST * sum(self.shape))
+        if inputs.size and self.products >= least and self.fan_in <= MOST_TERMS:
+            images = product_by_planes(
+                self.coefficients,
+                inputs,
+                lambda plane, rows: self._with(RationalArray(plane)).apply(rows),
+            )
+        else:
+            images = self._apply_integers(inputs)
         shape = *vectors.integers.shape[:-1], self.shape[0]
         return Scaled(images.reshape(shape), self.denominator * vectors.denominator)
+
+    def _apply_integers(self, inputs: Objects) -> Objects:
+        """As `apply`, with the numerators of the coefficients, one product at a time."""
+        rows, columns, places = self._row_entries(np.arange(self.shape[0]))
+        numerators = self.coefficients.integers[0].flat[places]
+        images = np.zeros((len(inputs), self.shape[0]), dtype=object)
+        for image, vector in zip(images, inputs, strict=True):
+            np.add.at(image, rows, numerators * vector[columns])
+        return images
 
     def recoded(self, code: Callable[[RationalArray], Floats]) -> Self:
         """The map of `code(coefficients)`, where the code acts entry by entry and keeps zeros."""
@@ -78,7 +97,7 @@ class LinearMap(ABC):
     @property
     def denominator(self) -> int:
         """The least that all entries share."""
-        return self.coefficients.integers[1]
+        return self.coefficients.denominator
 
     @property
     def fan_out(self) -> int:

@@ -10,7 +10,7 @@ from ivtheory._support import IVTheoryError
 from ivtheory.algebra import Floats
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
-from ivtheory.linalg._scaled import Scaled, integer_product
+from ivtheory.linalg._scaled import Scaled
 
 # BLAS multiplies about this many entries in the time that a sparse product takes for one.
 _SPARSE_COST = 24
@@ -95,14 +95,11 @@ class Dense(Matrix):
         return inputs @ self.coefficients.floats.T
 
     def _apply_integers(self, inputs: Objects) -> Objects:
-        return integer_product(inputs, self.coefficients.integers[0].T)
+        return np.asarray(inputs.dot(self.coefficients.integers[0].T))
 
     def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
         owners, columns = np.nonzero(self.coefficients.nonzero()[rows])
         return owners, columns, rows[owners] * self.shape[1] + columns
-
-    def absolute_sums(self, axis: int) -> Scaled:
-        return Scaled(np.abs(self.coefficients.integers[0]).sum(axis=axis), self.denominator)
 
     def rows(self, rows: ArrayLike) -> Scaled:
         chosen = np.asarray(rows, dtype=np.intp)
@@ -159,12 +156,6 @@ class Sparse(Matrix):
 
     def apply(self, inputs: Floats) -> Floats:
         return np.asarray((self.floats @ inputs.T).T)
-
-    def _apply_integers(self, inputs: Objects) -> Objects:
-        images = np.zeros((len(inputs), self.shape[0]), dtype=object)
-        for image, vector in zip(images, inputs, strict=True):
-            np.add.at(image, self._rows, self.coefficients.integers[0] * vector[self._columns])
-        return images
 
     def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
         owners, places = runs(self._starts, rows)

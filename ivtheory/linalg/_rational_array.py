@@ -88,6 +88,13 @@ class RationalArray:
         scaled = [top * (denominator // bottom) for top, bottom in ratios]
         return np.array(scaled, dtype=object).reshape(self.shape), denominator
 
+    @cached_property
+    def denominator(self) -> int:
+        """That of `integers`. For floats, it is found without making them."""
+        if self._fractions is None and self.floats.size > 64:
+            return 1 << max(0, -int(_odd_parts(self.floats)[1].min()))
+        return self.integers[1]
+
     def nonzero(self) -> NDArray[np.bool_]:
         return np.asarray((self.floats if self._fractions is None else self._fractions) != 0)
 
@@ -163,12 +170,17 @@ def _entry(name: str, index: tuple[Any, ...]) -> str:
     return f"{name}[{', '.join(map(str, index))}]" if index else name
 
 
-def _scaled_floats(floats: Floats) -> tuple[Objects, int]:
+def _odd_parts(floats: Floats) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Each float as an odd integer, or 0, and a power of two."""
     significands, exponents = np.frexp(floats)
     whole = np.ldexp(significands, 53).astype(np.int64)
     trailing_zeros = np.maximum(np.frexp((whole & -whole).astype(np.float64))[1] - 1, 0)
-    powers = np.where(whole == 0, 0, exponents - 53 + trailing_zeros)
+    return whole >> trailing_zeros, np.where(whole == 0, 0, exponents - 53 + trailing_zeros)
+
+
+def _scaled_floats(floats: Floats) -> tuple[Objects, int]:
+    odd, powers = _odd_parts(floats)
     shift = max(0, -int(powers.min()))
-    if int(exponents.max()) + shift < 63:
+    if math.frexp(np.abs(floats).max())[1] + shift < 63:
         return np.ldexp(floats, shift).astype(np.int64).astype(object), 1 << shift
-    return (whole >> trailing_zeros).astype(object) << (powers + shift).astype(object), 1 << shift
+    return odd.astype(object) << (powers + shift).astype(object), 1 << shift

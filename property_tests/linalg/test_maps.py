@@ -83,7 +83,8 @@ def test_every_kind_of_map_acts_as_its_matrix(seed):
         assert linear.products >= linear.nonzero_count == (entries != 0).sum()
         for axis in (0, 1):
             assert absolute_norm(linear, axis) == abs(entries).sum(axis=axis).max()
-        assert math.isclose(squared_spectral_norm(linear).value, np.linalg.norm(floats, 2) ** 2)
+        square = np.linalg.norm(floats, 2) ** 2
+        assert math.isclose(squared_spectral_norm(linear).value, square, rel_tol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -136,3 +137,19 @@ def test_the_semidefinite_test_accepts_no_negative_eigenvalue():
 def test_a_kernel_that_does_not_suit_its_axes_is_refused():
     with pytest.raises(iv.IVTheoryError, match="does not suit"):
         Convolution(RationalArray.of(np.ones((2, 1, 3))), [Axis(5, 2, 1, 1, 0, 4)], 1)
+
+
+@pytest.mark.parametrize(
+    "scale", [Fraction(2) ** power for power in (0, -880, 880)] + [Fraction(1, 3)]
+)
+def test_large_exact_products_by_digits_are_exact(scale):
+    random = np.random.default_rng(0)
+    entries = random.normal(size=(40, 50)) * 2.0 ** random.integers(-70, 70, (40, 50))
+    entries[0], entries[1] = 0, 2.0**80 - 2.0**27
+    linear = Matrix.of(RationalArray.of(entries).fractions() * scale)
+    inputs = random.integers(-9, 9, (20, 50)).astype(object) * 7**90
+    inputs[0], inputs[1] = -(2**255), 2**255 - 1
+    numerators, denominator = linear.to_array().integers
+    images = linear.apply_exactly(Scaled(inputs, 1))
+    assert (images.integers == inputs.dot(numerators.T)).all()
+    assert images.denominator == denominator

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import pairwise
 
@@ -9,9 +11,10 @@ from hypothesis import given, settings, strategies as st
 
 import ivtheory as iv
 from benchmarks.plain_fractions import trace_chain
-from ivtheory.linalg import RationalArray, Scaled
+from ivtheory.linalg import Matrix, RationalArray, Scaled
 from ivtheory.networks import ExactRules, walk
 from ivtheory.restriction.exact import _dense_chain, _digits, _layers as _exact_layers
+from ivtheory.restriction.exact._blocks import in_blocks
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
 
@@ -141,3 +144,30 @@ def test_bad_lines_are_refused():
     ]:
         with pytest.raises(iv.IVTheoryError, match=message):
             iv.restrict(net, point, direction, interval=interval)
+
+
+def test_a_wide_layer_with_one_weight_in_each_row_is_taken_in_blocks():
+    random, width = np.random.default_rng(0), 5000
+    spread = Matrix.from_selection(random.integers(2, size=width), 2, random.integers(1, 4, width))
+    weights = [[[1], [-1]], spread, random.integers(-3, 4, (2, width)), [[1, -1]]]
+    net = iv.Network.from_weights(weights, [[0, 1], random.integers(-9, 9, width), [1, 2], [0]])
+    assert max(iv.Network(in_blocks(net.nodes)).sizes) < width / 4
+    assert iv.restrict(net, [0], [1]) == iv.trace(net, [0], [1])[-1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it caps memory with setrlimit")
+def test_a_step_that_memory_cannot_hold_is_refused():
+    program = """
+import resource, numpy as np, psutil, ivtheory as iv
+random = np.random.default_rng(0)
+weights = [random.uniform(size=shape) for shape in [(2000, 1), (2, 2000), (4000, 2)]]
+net = iv.Network.from_weights(weights, [random.normal(size=2000), None, None])
+cap = psutil.Process().memory_info().vms + 2**29
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+try:
+    iv.trace(net, [0], [1])
+except iv.LimitError as error:
+    print(error)
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "more memory, but only" in result.stdout, result.stderr

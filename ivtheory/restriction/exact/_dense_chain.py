@@ -11,6 +11,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from ivtheory._support import Progress
 from ivtheory.algebra import Floats, Pieces, PiecewiseLinear, to_float
 from ivtheory.linalg import Indices
 from ivtheory.networks import Affine
@@ -36,7 +37,12 @@ class Declined(Exception):
 
 
 def restrict_dense_chain(
-    layers: Sequence[Affine], inputs: Layer, knots: KnotTable, max_pieces: int, max_work: float
+    layers: Sequence[Affine],
+    inputs: Layer,
+    knots: KnotTable,
+    max_pieces: int,
+    max_work: float,
+    progress: Progress,
 ) -> tuple[PiecewiseLinear, ...]:
     weights = [layer.weights[0] for layer in layers]
     if any(w.is_sparse for w in weights) or sum(w.products for w in weights) < _LEAST_WEIGHTS:
@@ -49,6 +55,7 @@ def restrict_dense_chain(
         if max_work < 0:
             raise Declined
         table = _affine(table, layer)
+        progress(index + 1, len(layers) + 1)
     return _functions(table, knots)
 
 

@@ -9,9 +9,11 @@ import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
+from ivtheory._support import require_memory
 from ivtheory.algebra import Pieces, PiecewiseLinear, to_float
 from ivtheory.linalg import Indices, Objects
 
+_BYTES_BESIDE_DIGITS = 88
 START = 0
 """The knot at minus infinity, where a unit's change is its whole first piece."""
 
@@ -80,6 +82,7 @@ class Layer(NamedTuple):
 
     def functions(self, table: KnotTable) -> tuple[PiecewiseLinear, ...]:
         units, knots, steps = self.changes
+        require_room(4 * len(units), self.denominator.bit_length())
         scale = fmpq(1, self.denominator)
         functions = []
         for start, end in pairwise(np.searchsorted(units, np.arange(self.size + 1)).tolist()):
@@ -90,6 +93,11 @@ class Layer(NamedTuple):
             places = tuple(table.knots[name] for name in knots[start + 1 : end].tolist())
             functions.append(PiecewiseLinear._unchecked(Pieces(places, slopes, offsets)))
         return tuple(functions)
+
+
+def require_room(count: int, bits: int) -> None:
+    """Refuse a step that would hold this many more integers, about this long, than memory can."""
+    require_memory(count * (_BYTES_BESIDE_DIGITS + bits / 7), "along this line, an exact step")
 
 
 def objects(items: Sequence[object]) -> Objects:

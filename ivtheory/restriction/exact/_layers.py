@@ -16,6 +16,7 @@ from ivtheory.restriction.exact._kinks import (
     Layer,
     common_denominator,
     merged,
+    require_room,
     without_empty_kinks,
 )
 
@@ -36,12 +37,13 @@ def affine_layer(
     constants = np.zeros((2, size), dtype=object)
     constants[1] = bias * factors[0]
     parts = [Changes(np.arange(size), np.full(size, START), constants)]
-    count = 0
+    count, bits = 0, denominator.bit_length()
     for (weight, layer), factor in zip(pairs, factors[1:], strict=True):
-        for part in _images(weight, factor, layer.changes, table):
+        for part in _images(weight, factor, layer.changes, table, bits):
             parts.append(part)
             count += len(part.units)
             check_size(0, count, max_pieces)
+    require_room(2 * count, bits)
     return Layer(size, without_empty_kinks(merged(parts, table)), denominator)
 
 
@@ -58,7 +60,7 @@ def affine_work(node: Affine, parents: Sequence[Layer]) -> float:
 
 
 def _images(
-    weight: LinearMap, factor: int, changes: Changes, table: KnotTable
+    weight: LinearMap, factor: int, changes: Changes, table: KnotTable, bits: int
 ) -> Iterator[Changes]:
     """The changes that `weight` makes of these, a stretch of knots at a time."""
     if not len(changes.units):
@@ -74,10 +76,12 @@ def _images(
             knots, rows = _distinct(part.knots, len(table.ranks))
             units, places = _distinct(part.units, weight.shape[1])
             if len(knots) * len(units) * (1 / _OBJECT_COST + 1 / fan_out) <= len(part.units):
+                require_room(5 * len(knots) * weight.shape[0] + 2 * len(units) * fan_out, bits)
                 scaled = weight.columns(units).integers
                 yield _dense_image(scaled, factor, knots, rows, places, part.steps)
                 continue
         for piece in _blocks(part, block):
+            require_room(4 * len(piece.units) * fan_out, bits)
             yield merged([_sparse_image(weight, factor, piece)], table)
 
 
@@ -116,6 +120,7 @@ def relu_layer(layer: Layer, table: KnotTable, max_pieces: int) -> Layer:
     units, knots, steps = layer.changes
     if not len(units):
         return layer
+    require_room(8 * len(units), layer.denominator.bit_length())
     totals = layer.running_totals()
     slopes, offsets = totals
     is_first = knots == START

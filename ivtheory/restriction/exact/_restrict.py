@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, require_integer
+from ivtheory._support import IVTheoryError, Progress, require_integer
 from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
@@ -16,9 +16,9 @@ from ivtheory.networks import (
     relu_layers,
     require_network,
     walk,
-    walk_to_output,
 )
 from ivtheory.restriction._limits import MAX_PIECES
+from ivtheory.restriction.exact._blocks import in_blocks
 from ivtheory.restriction.exact._dense_chain import Declined, restrict_dense_chain
 from ivtheory.restriction.exact._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
 from ivtheory.restriction.exact._rules import LineRules
@@ -66,14 +66,19 @@ def restrict_within(
     direction: object,
     interval: IntervalLike,
     max_pieces: int,
+    progress: Progress = lambda done, total: None,
 ) -> tuple[PiecewiseLinear, ...]:
     """As `restrict`, but raises `TooMuchWork` before the step that would pass `max_work`."""
     inputs, table = _start(net, point, direction, interval, max_pieces)
     if (chain := relu_layers(net)) is not None:
         with suppress(Declined):
-            return restrict_dense_chain(chain, inputs, table, max_pieces, max_work)
+            return restrict_dense_chain(chain, inputs, table, max_pieces, max_work, progress)
     rules = LineRules(table, max_pieces, max_work)
-    return walk_to_output(grouped(net).nodes, rules, inputs).functions(table)
+    nodes = in_blocks(grouped(net).nodes)
+    for done, layer in enumerate(walk(nodes, rules, inputs)):
+        progress(done, len(nodes))
+        output = layer
+    return output.functions(table)
 
 
 def trace(
