@@ -4,17 +4,17 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from proofs.lake import CheckError, lake
+from proofs.lake import PROJECT, CheckError, lake
 
-LIBRARY = "IVTheory"
 STANDARD_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
 
 # An `example` leaves no declaration whose axioms could be read, so the text is searched too.
 _FORBIDDEN = re.compile(r"\b(sorry|admit|native_decide|native)\b")
 
+_PLANTED_PROJECT = 'name = "planted"\n[[lean_lib]]\nname = "IVCore"\n'
 _PLANTED = """\
 namespace IVTheory
 theorem gap : 1 = 2 := sorry
@@ -35,20 +35,22 @@ _PLANTED_FINDINGS = (
 )
 
 
-def forbidden_words(project: Path) -> list[str]:
+def forbidden_words(libraries: Mapping[str, Path]) -> list[str]:
     return [
-        f"{path.relative_to(project)}:{number} has `{word}`"
-        for path in _sources(project)
+        f"{path.name}:{number} has `{word}`"
+        for path in _sources(libraries).values()
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1)
         for word in _FORBIDDEN.findall(line)
     ]
 
 
-def audit(project: Path, named: Collection[str]) -> list[str]:
-    """Every fault in a built project, which should hold the ``named`` theorems."""
-    modules = (path.relative_to(project).with_suffix("").parts for path in _sources(project))
-    imports = "".join(f"import {'.'.join(module)}\n" for module in modules)
-    script = imports + (project / "Audit.lean").read_text(encoding="utf-8")
+def audit(project: Path, libraries: Mapping[str, Path], named: Collection[str]) -> list[str]:
+    """Every fault in a built project, which should hold the ``named`` theorems.
+
+    ``libraries`` gives the folder in which each library's own folder lies.
+    """
+    imports = "".join(f"import {module}\n" for module in _sources(libraries))
+    script = imports + (PROJECT / "Audit.lean").read_text(encoding="utf-8")
     report = lake(project, "env", "lean", "--stdin", stdin=script)
     declarations = [json.loads(line) for line in report.splitlines()]
     theorems = {found["name"] for found in declarations if found["is_theorem"]}
@@ -61,23 +63,31 @@ def audit(project: Path, named: Collection[str]) -> list[str]:
     missing = [
         f"the index names {name}, but Lean has no such theorem"
         for name in named
-        if f"{LIBRARY}.{name}" not in theorems
+        if f"IVTheory.{name}" not in theorems
     ]
-    return forbidden_words(project) + extra_axioms + missing
+    return forbidden_words(libraries) + extra_axioms + missing
 
 
-def check_that_audit_can_fail(project: Path) -> int:
-    """Plant each kind of fault in a copy of the project, and return how many were found."""
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(project, Path(folder) / project.name)
-        (copy / LIBRARY / "Planted.lean").write_text(_PLANTED, encoding="utf-8")
-        lake(copy, "build")
-        findings = "\n".join(audit(copy, ["absent", "not_a_theorem"]))
+def check_that_audit_can_fail() -> int:
+    """Audit a project that has each kind of fault, and return how many were found."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copy(PROJECT / "lean-toolchain", folder)
+        (folder / "lakefile.toml").write_text(_PLANTED_PROJECT, encoding="utf-8")
+        (folder / "IVCore").mkdir()
+        (folder / "IVCore" / "Planted.lean").write_text(_PLANTED, encoding="utf-8")
+        lake(folder, "build", "IVCore.Planted")
+        findings = "\n".join(audit(folder, {"IVCore": folder}, ["absent", "not_a_theorem"]))
     missed = [finding for finding in _PLANTED_FINDINGS if finding not in findings]
     if missed:
         raise CheckError(f"the audit missed planted faults: {missed}")
     return len(_PLANTED_FINDINGS)
 
 
-def _sources(project: Path) -> list[Path]:
-    return sorted((project / LIBRARY).rglob("*.lean"))
+def _sources(libraries: Mapping[str, Path]) -> dict[str, Path]:
+    """The file of each module."""
+    return {
+        ".".join(path.relative_to(folder).with_suffix("").parts): path
+        for library, folder in libraries.items()
+        for path in sorted((folder / library).rglob("*.lean"))
+    }

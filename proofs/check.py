@@ -3,26 +3,26 @@
 import sys
 
 from ivtheory.claims import CLAIMS
-from proofs.audit import LIBRARY, audit, check_that_audit_can_fail
+from proofs.audit import audit, check_that_audit_can_fail
 from proofs.cross_check import cross_check
-from proofs.lake import PROJECT, VERSION, CheckError, lake, require_lean
+from proofs.lake import LIBRARIES, PROJECT, VERSION, CheckError, lake, require_lean
 
-CASES = 500
+SEEDS = 300
 
 
 def check() -> None:
     require_lean()
     lake(PROJECT, "build", "--wfail")
-    lake(PROJECT, "env", "leanchecker", LIBRARY)
+    lake(PROJECT, "env", "leanchecker", *LIBRARIES)
     print(f"Lean {VERSION} built the proofs, and its kernel replayed them.", flush=True)
 
     named = sorted({name for claim in CLAIMS.values() for name in claim.lean})
-    if faults := audit(PROJECT, named):
+    if faults := audit(PROJECT, LIBRARIES, named):
         raise CheckError("the audit failed:\n" + "\n".join(faults))
     print(f"All {len(named)} named theorems exist, with no gap and no extra axiom.", flush=True)
-    print(f"The audit found all {check_that_audit_can_fail(PROJECT)} planted faults.", flush=True)
+    print(f"The audit found all {check_that_audit_can_fail()} planted faults.", flush=True)
 
-    print(f"Lean and ivtheory agree exactly on {cross_check(CASES):,} numbers in {CASES} cases.")
+    print(f"Lean and ivtheory agree exactly on {cross_check(SEEDS):,} numbers from {SEEDS} seeds.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""Draws the index's table and graph from the registry of claims: ``python -m proofs.index``."""
+"""Draws the tables of claims, and their graph, from the catalogue: ``python -m proofs.index``."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -9,27 +10,45 @@ import networkx as nx
 from ivtheory.claims import CLAIMS
 
 FOLDER = Path(__file__).parent
-_TABLE = re.compile(r"(?<=<!-- table -->\n).*?(?=<!-- end of table -->)", re.DOTALL)
+_FIRST_TABLE = re.compile(r"^(\|.*\n)+", re.MULTILINE)
 _BOX_WIDTH, _BOX_HEIGHT, _COLUMN, _ROW, _MARGIN = 136, 28, 196, 52, 16
 
 Point = tuple[float, float]
 
 
-def table() -> str:
-    rows = ["| Claim | Holds | Tested | Written | SymPy | Lean |", "|" + " --- |" * 6]
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    head, *body = rows
+    return "".join(f"| {' | '.join(row)} |\n" for row in [head, ["---"] * len(head), *body])
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([|_<*])", r"\\\1", text)
+
+
+def statements() -> str:
+    rows = [("Id", "Statement", "Source", "Expected", "Cases", "Proof")]
+    for claim in CLAIMS.values():
+        link = f"[{Path(claim.written).stem}](../{claim.written})"
+        facts = _escaped(claim.statement), claim.source, claim.expected, f"{claim.examples:,}"
+        rows.append((f"`{claim.id}`", *facts, link))
+    return _table(rows)
+
+
+def evidence() -> str:
+    rows = [("Claim", "Holds", "Written", "SymPy", "Lean", "Lean covers")]
     for claim in CLAIMS.values():
         page = Path(claim.written).relative_to("proofs").as_posix()
         holds = claim.expected == "true"
         cells = (
             f"`{claim.id}`",
             "yes" if holds else "**no**",
-            "yes",
             f"[{'proof' if holds else 'witness'}]({page})",
             ", ".join(f"`{name}`" for name in claim.symbolic),
             ", ".join(f"`{name}`" for name in claim.lean),
+            _escaped(claim.lean_covers) or ("all of it" if claim.lean else ""),
         )
-        rows.append(f"| {' | '.join(cells)} |")
-    return "\n".join(rows) + "\n"
+        rows.append(cells)
+    return _table(rows)
 
 
 def dependency_graph() -> "nx.DiGraph[str]":
@@ -65,11 +84,15 @@ def picture() -> str:
 
 def generated_files() -> dict[Path, str]:
     """What each generated file should hold."""
-    index = FOLDER / "README.md"
     return {
-        index: _TABLE.sub(lambda _: table(), index.read_text(encoding="utf-8")),
+        **_with_table(FOLDER / "README.md", evidence()),
+        **_with_table(FOLDER.parent / "docs" / "catalogue.md", statements()),
         FOLDER / "dependencies.svg": picture(),
     }
+
+
+def _with_table(page: Path, table: str) -> dict[Path, str]:
+    return {page: _FIRST_TABLE.sub(lambda _: table, page.read_text(encoding="utf-8"), count=1)}
 
 
 def _route(graph: "nx.DiGraph[str]", start: str, end: str) -> list[str]:
@@ -109,7 +132,7 @@ def _arrow(stops: list[Point]) -> str:
 
 def _box(claim: str, place: Point) -> str:
     x, y = place
-    fill = "#cfe6f7" if CLAIMS[claim].lean else "white"
+    fill = "#cfe6f7" if CLAIMS[claim].lean and not CLAIMS[claim].lean_covers else "white"
     return (
         f'<rect x="{x}" y="{y}" width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="5" fill="{fill}" '
         f'stroke="#333"/><text x="{x + _BOX_WIDTH // 2}" y="{y + 18}">{claim}</text>'

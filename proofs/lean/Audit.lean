@@ -1,13 +1,13 @@
 import Lean
 
-/-! Prints a line of JSON for each declaration of the library: its name, whether it is a theorem,
-and the axioms that it rests on. `proofs/check.py` puts an import of every module before this. -/
+/-! Prints a line of JSON for each declaration of the libraries: its name, whether it is a theorem,
+and the axioms that it rests on. `proofs/audit.py` puts an import of every module before this. -/
 
 open Lean in
 run_meta do
   let env ← getEnv
   for imported in env.header.moduleNames, contents in env.header.moduleData do
-    unless imported.getRoot == `IVTheory do continue
+    unless [`IVCore, `IVTheory].contains imported.getRoot do continue
     for declaration in contents.constants do
       let axioms ← collectAxioms declaration.name
       IO.println <| Json.compress <| Json.mkObj [

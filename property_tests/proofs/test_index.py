@@ -14,7 +14,8 @@ ROOT = index.FOLDER.parent
 def test_the_table_and_graph_are_fresh():
     for path, text in index.generated_files().items():
         assert path.read_text(encoding="utf-8") == text, "run python -m proofs.index"
-    assert index.table() in (index.FOLDER / "README.md").read_text(encoding="utf-8")
+    assert index.evidence() in (index.FOLDER / "README.md").read_text(encoding="utf-8")
+    assert index.statements() in (ROOT / "docs" / "catalogue.md").read_text(encoding="utf-8")
 
 
 def test_every_claim_has_a_written_page():
@@ -26,7 +27,8 @@ def test_the_index_names_exactly_the_symbolic_steps():
 
 
 def test_the_index_names_exactly_the_headline_theorems():
-    source = (PROJECT / "IVTheory" / "Theorems.lean").read_text(encoding="utf-8")
+    files = (PROJECT / "IVTheory" / "Theorems").glob("*.lean")
+    source = "".join(path.read_text(encoding="utf-8") for path in files)
     named = {name for claim in CLAIMS.values() for name in claim.lean}
     assert named == set(re.findall(r"^theorem (\w+)", source, flags=re.MULTILINE))
 

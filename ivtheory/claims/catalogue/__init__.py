@@ -1,23 +1,24 @@
 """The built-in claims, which `verify`, the tests, the plots and the docs' table all read."""
 
-import difflib
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from ivtheory._support import IVTheoryError, show
+from ivtheory._support import IVTheoryError, did_you_mean, show
 from ivtheory.claims.catalogue import (
     _bounds,
     _ceilings,
     _certificates,
     _false,
     _functions,
+    _spectral,
     _synthesis,
+    _universal,
 )
 from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, TEMPTING, BuiltIn
 
 __all__ = ["CLAIMS", "BuiltIn", "find_claim"]
 
-_TOPICS = (_functions, _ceilings, _bounds, _certificates, _synthesis, _false)
+_TOPICS = (_functions, _ceilings, _bounds, _certificates, _synthesis, _spectral, _universal, _false)
 _ALL = [claim for topic in _TOPICS for claim in topic.CLAIMS]
 
 
@@ -34,11 +35,5 @@ CLAIMS: Mapping[str, BuiltIn] = MappingProxyType(
 def find_claim(name: str) -> BuiltIn:
     if name in CLAIMS:
         return CLAIMS[name]
-    typed = name.strip().lower()[:100]
-    partial = [known for known in CLAIMS if len(typed) >= 3 and typed in known]
-    nearest = partial or difflib.get_close_matches(typed, CLAIMS, n=1, cutoff=0.5)
-    if nearest:
-        hint = f"Did you mean {' or '.join(nearest)}?"
-    else:
-        hint = f"The claims are {', '.join(CLAIMS)}"
+    hint = did_you_mean(name, CLAIMS, "Did you mean {}?") or f"The claims are {', '.join(CLAIMS)}"
     raise IVTheoryError(f"there is no claim {show(name)}. {hint}")

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from ivtheory.algebra import ABS, PiecewiseLinear, slope_variability, total_variation
+from ivtheory.algebra import ABS, PiecewiseLinear, clamp, slope_variability, total_variation
 from ivtheory.bounds import lipschitz_bound
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims.catalogue._built_in import USUAL_CASES, BuiltIn
+from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import (
     NORM_NAMES,
     along,
@@ -24,6 +24,7 @@ from ivtheory.claims.strategies import (
     graph_networks,
     in_every_norm,
     networks,
+    positive_rationals,
     rewritings,
 )
 from ivtheory.examples import figure_2, figure_4
@@ -31,11 +32,29 @@ from ivtheory.networks import Network
 
 Vector = Sequence[Fraction]
 
+_SMALL_NETS = networks(max_width=3, max_hidden_layers=2) | graph_networks(max_nodes=3)
+
 
 def _atomic_sound(net: Network, point: Vector, direction: Vector, p: float) -> Comparison:
     h = along(net, point, direction, p)
     k = lipschitz_bound(net, "atomic", p=p)
     return slope_limit(h, (k.lower, k.value), NORM_NAMES[p])
+
+
+def _sdp_sound(
+    net: Network, point: Vector, direction: Vector, p: float, reach: Fraction | None
+) -> Iterator[Comparison]:
+    """With a reach, the bound is for the least box that holds the line up to that t."""
+    require(p != 1, "p to be 2 or inf")
+    h, box = along(net, point, direction, p), None
+    if reach is not None:
+        h = h.compose(clamp((0, reach)))
+        ends = [(x, x + reach * d) for x, d in zip(point, direction, strict=True)]
+        box = [*map(min, ends)], [*map(max, ends)]
+    k = lipschitz_bound(net, "sdp", p=p, box=box).value
+    yield slope_limit(h, k, "k_sdp")
+    atomic = lipschitz_bound(net, "atomic", p=p).value
+    yield Comparison(k, "<=", atomic, labels=("k_sdp", NORM_NAMES[p]), functions={"h": h})
 
 
 def _paired_sound(net: Network, point: Vector, direction: Vector) -> Iterator[Comparison]:
@@ -98,6 +117,7 @@ CLAIMS = (
         check=_atomic_sound,
         examples=USUAL_CASES,
         lean=("atomic_sound",),
+        lean_covers="ReLU chains, not graphs",
     ),
     BuiltIn(
         "paired-sound",
@@ -107,6 +127,7 @@ CLAIMS = (
         check=_paired_sound,
         depends_on=("atomic-sound",),
         examples=USUAL_CASES,
+        lean=("paired_sound",),
     ),
     BuiltIn(
         "paired-loose",
@@ -117,5 +138,22 @@ CLAIMS = (
         check=_paired_loose,
         depends_on=("paired-sound", "paired-limit"),
         examples=USUAL_CASES // 2,
+        lean=("paired_loose",),
+    ),
+    BuiltIn(
+        "sdp-sound",
+        "no slope of h exceeds k_sdp |d|_p, for p = 2 and inf, everywhere or over a box; and k_sdp "
+        "is at most k_p",
+        source=NOT_IN_PAPER,
+        strategy=st.builds(
+            lambda line, reach: line | {"reach": reach},
+            in_every_norm(_SMALL_NETS, (2, math.inf)),
+            st.none() | positive_rationals(),
+        ),
+        check=_sdp_sound,
+        depends_on=("atomic-sound",),
+        examples=USUAL_CASES // 3,
+        lean=("sdp_sound",),
+        lean_covers="ReLU chains and p = 2, with no box and no rounding",
     ),
 )

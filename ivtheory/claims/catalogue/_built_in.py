@@ -20,11 +20,13 @@ class BuiltIn(Claim):
 
     ``page`` names its page in ``proofs/written``, if that is not its id. ``symbolic`` names steps
     in ``proofs/symbolic/steps.py``, and ``lean`` names theorems in the namespace ``IVTheory``.
+    ``lean_covers`` says which part of the claim they prove, if that is not all of it.
     """
 
     page: str = ""
     symbolic: tuple[str, ...] = ()
     lean: tuple[str, ...] = ()
+    lean_covers: str = ""
 
     @property
     def written(self) -> str:

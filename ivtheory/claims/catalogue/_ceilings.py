@@ -59,7 +59,7 @@ CLAIMS = (
         check=_theorem,
         depends_on=("path-ceiling",),
         examples=HEADLINE_CASES,
-        lean=("theorem_4_9", "theorem_4_9_attained"),
+        lean=("theorem_4_9", "restriction_is_piecewise_linear"),
     ),
     BuiltIn(
         "path-ceiling",
@@ -69,7 +69,8 @@ CLAIMS = (
         check=_path,
         depends_on=("lemma-4.4", "lemma-4.7", "composition", "maximum"),
         examples=USUAL_CASES,
-        lean=("path_ceiling", "path_le_atomic"),
+        lean=("path_ceiling",),
+        lean_covers="ReLU chains, not graphs",
     ),
     BuiltIn(
         "paired-limit",
@@ -80,5 +81,6 @@ CLAIMS = (
         depends_on=("paired-sound",),
         examples=USUAL_CASES,
         symbolic=("four-forms", "unit-step", "paired-budget"),
+        lean=("paired_limit",),
     ),
 )

@@ -111,6 +111,7 @@ CLAIMS = (
         strategy=_labelled_samples(),
         check=_robust_classifier,
         examples=USUAL_CASES,
+        lean=("proposition_2_2",),
     ),
     BuiltIn(
         "certificate-sound",
@@ -120,5 +121,6 @@ CLAIMS = (
         check=_certificates,
         depends_on=("atomic-sound", "paired-sound"),
         examples=USUAL_CASES,
+        lean=("certificate_sound",),
     ),
 )

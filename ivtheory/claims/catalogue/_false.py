@@ -74,6 +74,7 @@ CLAIMS = (
         check=lambda f: rectified_sides(f, "=="),
         examples=CASES_TO_REFUTE,
         page="tempting",
+        lean=("relu_preserves_false",),
     ),
     BuiltIn(
         "lipschitz-limit",
@@ -84,6 +85,7 @@ CLAIMS = (
         check=_true_lipschitz,
         examples=CASES_TO_REFUTE,
         page="tempting",
+        lean=("lipschitz_limit_false",),
     ),
     BuiltIn(
         "paired-2k",
@@ -94,6 +96,7 @@ CLAIMS = (
         check=_paired_twice,
         examples=CASES_TO_REFUTE,
         page="tempting",
+        lean=("paired_2k_false",),
     ),
     BuiltIn(
         "maxmin-limit",
@@ -104,5 +107,6 @@ CLAIMS = (
         check=_maxmin,
         examples=CASES_TO_REFUTE,
         page="tempting",
+        lean=("maxmin_limit_false",),
     ),
 )

@@ -135,6 +135,7 @@ CLAIMS = (
         strategy={"f": functions()},
         check=_relu_loss,
         examples=USUAL_CASES,
+        lean=("relu_loss",),
     ),
     BuiltIn(
         "composition",
@@ -146,6 +147,8 @@ CLAIMS = (
         depends_on=("lemma-4.4", "lemma-4.7"),
         examples=USUAL_CASES,
         symbolic=("clamp",),
+        lean=("composition",),
+        lean_covers="the inequality, not the table of factors",
     ),
     BuiltIn(
         "maximum",
@@ -167,5 +170,6 @@ CLAIMS = (
         },
         check=_sampling,
         examples=USUAL_CASES,
+        lean=("sampling", "I_of_pieces"),
     ),
 )

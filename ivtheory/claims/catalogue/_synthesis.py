@@ -18,12 +18,12 @@ from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import bound, of_one_input, require, require_relu
 from ivtheory.claims.strategies import (
-    draw_number,
     functions,
     intervals,
     maxmin_networks,
     networks,
     positive_rationals,
+    rationals,
     rewritings,
 )
 from ivtheory.networks import Network
@@ -47,7 +47,7 @@ def _zigzags(draw: st.DrawFn) -> Case:
         heights = heights[:1] * len(heights)
     points = [(i * spacing, (-1) ** i * height) for i, height in enumerate(heights)]
     for gap in draw(st.sets(st.integers(-1, len(heights) - 1), max_size=2)):
-        points.append(((gap + Fraction(1, 2)) * spacing, draw_number(draw)))
+        points.append(((gap + Fraction(1, 2)) * spacing, draw(rationals())))
     cheapest = synthesize(PiecewiseLinear(points), draw(st.sampled_from(["atomic", "paired"])))
     return {"net": draw(rewritings(st.just(cheapest))), "count": len(heights), "spacing": spacing}
 
@@ -135,6 +135,7 @@ CLAIMS = (
         check=_oscillation,
         depends_on=("theorem-4.9", "sampling"),
         examples=USUAL_CASES,
+        lean=("oscillation_limit",),
     ),
     BuiltIn(
         "least-bound",
@@ -146,6 +147,8 @@ CLAIMS = (
         depends_on=("theorem-4.9", "paired-limit", "atomic-sound", "composition"),
         examples=USUAL_CASES,
         symbolic=("clamp", "four-forms"),
+        lean=("least_bound_atomic", "least_bound_shallow", "least_bound_maxmin"),
+        lean_covers="the lower bounds on the whole line",
     ),
     BuiltIn(
         "alternating-radius",
@@ -156,5 +159,6 @@ CLAIMS = (
         check=_alternating,
         depends_on=("oscillation-limit", "least-bound", "proposition-2.2"),
         examples=USUAL_CASES,
+        lean=("alternating_radius", "alternating_radius_attained"),
     ),
 )

@@ -1,3 +1,4 @@
+import IVTheory.Definitions.Networks
 import IVTheory.Lemmas.Linear
 import IVTheory.Lemmas.Relu
 

@@ -7,11 +7,13 @@ open Lean.Grind
 
 variable {K : Type} [OrderedField K] {n : Nat}
 
-theorem walk_combine (w : K) (f g : K → K) (s r t : K) (rest : List K) :
-    walk (fun t => w * f t + g t) (w * s + r) t rest
-      ≤ abs w * walk f s t rest + walk g r t rest := by
+theorem walk_combine (w : K) (f g : K → K) (e e' s r t : K) (rest : List K) :
+    walk (w * e + e') (fun t => w * f t + g t) (w * s + r) t rest
+      ≤ abs w * walk e f s t rest + walk e' g r t rest := by
   induction rest generalizing s r t with
-  | nil => simpa only [walk, abs_mul] using abs_add_le (w * s) r
+  | nil =>
+    have jump : w * s + r - (w * e + e') = w * (s - e) + (r - e') := by grind
+    simpa only [walk, abs_mul, jump] using abs_add_le (w * (s - e)) (r - e')
   | cons u rest ih =>
     have linear : slope (fun t => w * f t + g t) t u = w * slope f t u + slope g t u := by
       simp only [slope]; grind
@@ -29,7 +31,7 @@ theorem variability_combine (w : K) (f g : K → K) (sample : List K) :
   | nil => simp only [variability_nil]; grind
   | cons t rest =>
     have zero : w * 0 + 0 = 0 := by grind
-    simpa only [variability_cons, zero] using walk_combine w f g 0 0 t rest
+    simpa only [variability_cons, zero] using walk_combine w f g 0 0 0 0 t rest
 
 theorem chordSlopes_add_const (f : K → K) (b : K) (sample : List K) :
     chordSlopes (fun t => f t + b) sample = chordSlopes f sample := by
@@ -39,9 +41,9 @@ theorem variability_add_const (f : K → K) (b : K) (sample : List K) :
     variability (fun t => f t + b) sample = variability f sample := by
   simp only [variability, chordSlopes_add_const]
 
-theorem walk_zero (t : K) (rest : List K) : walk (fun _ => 0) 0 t rest = 0 := by
+theorem walk_zero (t : K) (rest : List K) : walk 0 (fun _ => 0) 0 t rest = 0 := by
   induction rest generalizing t with
-  | nil => exact abs_zero
+  | nil => simp only [walk]; grind [abs]
   | cons u rest ih =>
     have flat : slope (fun _ => 0) t u = 0 := by simp only [slope]; grind
     simp only [walk, flat, ih]; grind [abs]
@@ -62,7 +64,7 @@ theorem variability_sum (w : Vec K n) (f : Fin n → K → K) (sample : List K) 
     grind
 
 theorem walk_affine (x d s t : K) (rest : List K) (h : Increasing (t :: rest)) :
-    walk (fun t => x + t * d) s t rest ≤ abs (d - s) + abs d := by
+    walk 0 (fun t => x + t * d) s t rest ≤ abs (d - s) + abs d := by
   induction rest generalizing s t with
   | nil => simp only [walk]; grind [abs]
   | cons u rest ih =>

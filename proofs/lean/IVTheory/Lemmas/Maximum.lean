@@ -25,8 +25,8 @@ theorem maximum_step {y s q r s' q' r' : K} (before : r - q ≤ gate y (s - q))
 
 theorem walk_max (f g : K → K) (s q r t : K) (rest : List K) (h : Increasing (t :: rest))
     (invariant : r - q ≤ gate (f t - g t) (s - q)) :
-    walk (fun t => max (f t) (g t)) r t rest + r
-      ≤ walk f s t rest + s + (walk g q t rest + q) := by
+    walk 0 (fun t => max (f t) (g t)) r t rest + r
+      ≤ walk 0 f s t rest + s + (walk 0 g q t rest + q) := by
   induction rest generalizing s q r t with
   | nil => simp only [walk]; grind [gate, abs]
   | cons u rest ih =>

@@ -26,7 +26,7 @@ theorem invariant_step {y s r s' r' : K} (before : r ≤ gate y s) (after : gate
 
 theorem walk_relu (f : K → K) (s r t : K) (rest : List K) (h : Increasing (t :: rest))
     (invariant : r ≤ gate (f t) s) :
-    walk (fun t => relu (f t)) r t rest + r ≤ walk f s t rest + s := by
+    walk 0 (fun t => relu (f t)) r t rest + r ≤ walk 0 f s t rest + s := by
   induction rest generalizing s r t with
   | nil => simp only [walk]; grind [gate, abs]
   | cons u rest ih =>

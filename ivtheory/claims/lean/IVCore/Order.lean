@@ -1,6 +1,6 @@
-import IVTheory.Definitions
+import IVCore.Networks
 
-/-! Absolute values, finite sums and maxima, which core Lean lacks for a general ordered field. -/
+/-! Lemmas: absolute values, finite sums and maxima in an ordered field. -/
 
 namespace IVTheory
 open Lean.Grind
@@ -27,6 +27,39 @@ theorem div_le_div {a b c : K} (h : a ≤ b) (hc : 0 < c) : a / c ≤ b / c := b
   rw [Field.div_eq_mul_inv, Field.div_eq_mul_inv]
   exact OrderedRing.mul_le_mul_of_nonneg_right h
     (Preorder.le_of_lt (Field.IsOrdered.inv_pos_iff.mpr hc))
+
+theorem mul_self_nonneg (x : K) : 0 ≤ x * x := by
+  have : 0 ≤ x ^ 2 := OrderedRing.sq_nonneg
+  grind
+
+theorem abs_mul_self (x : K) : abs x * abs x = x * x := by
+  unfold abs; split <;> grind
+
+theorem mul_le_mul {a b c d : K} (ha : 0 ≤ a) (hc : 0 ≤ c) (hab : a ≤ b) (hcd : c ≤ d) :
+    a * c ≤ b * d :=
+  Std.le_trans (mul_le_mul_left hcd ha)
+    (OrderedRing.mul_le_mul_of_nonneg_right hab (Std.le_trans hc hcd))
+
+theorem le_of_mul_le_mul {a b c : K} (hc : 0 < c) (h : c * a ≤ c * b) : a ≤ b := by
+  have := fun less : b < a => OrderedRing.mul_lt_mul_of_pos_left less hc
+  grind
+
+theorem le_of_square_le {a b : K} (hb : 0 ≤ b) (h : a * a ≤ b * b) : a ≤ b := by
+  refine Classical.byContradiction fun less => ?_
+  have := OrderedRing.mul_pos (a := a - b) (b := a + b) (by grind) (by grind)
+  grind
+
+theorem relu_mul {w : K} (h : 0 ≤ w) (x : K) : relu (w * x) = w * relu x := by
+  have half (y : K) : 2 * relu y = y + abs y := by grind [relu, abs]
+  have size : abs w = w := by grind [abs]
+  have := half (w * x)
+  have := half x
+  have := abs_mul w x
+  grind
+
+theorem total_append {α : Type} (f : α → K) (first second : List α) :
+    total f (first ++ second) = total f first + total f second := by
+  induction first <;> simp only [List.nil_append, List.cons_append, total] <;> grind
 
 theorem sum_le_sum {x y : Vec K n} (h : ∀ i, x i ≤ y i) : sum x ≤ sum y := by
   induction n with
@@ -58,6 +91,23 @@ theorem sum_mul (x : Vec K n) (c : K) : sum (fun i => x i * c) = sum x * c := by
 
 theorem mul_sum (c : K) (x : Vec K n) : sum (fun i => c * x i) = c * sum x := by
   simpa only [CommSemiring.mul_comm c] using sum_mul x c
+
+theorem sum_congr {x y : Vec K n} (h : ∀ i, x i = y i) : sum x = sum y := congrArg sum (funext h)
+
+theorem sum_single {x : Vec K n} (j : Fin n) (h : ∀ l, l ≠ j → x l = 0) : sum x = x j := by
+  induction n with
+  | zero => exact j.elim0
+  | succ n ih =>
+    rw [sum]
+    cases j using Fin.cases with
+    | zero => rw [sum_congr fun l => h l.succ (Fin.succ_ne_zero l), sum_zero, Semiring.add_zero]
+    | succ j =>
+      rw [h 0 (Fin.succ_ne_zero j).symm, ih j fun l other => h l.succ (by simpa using other)]; grind
+
+theorem pow_nonneg {x : K} (h : 0 ≤ x) (p : Nat) : 0 ≤ x ^ p := by
+  induction p with
+  | zero => grind
+  | succ p ih => rw [Semiring.pow_succ]; exact OrderedRing.mul_nonneg ih h
 
 theorem sum_comm (W : Matrix K m n) :
     sum (fun i => sum fun j => W i j) = sum fun j => sum fun i => W i j := by

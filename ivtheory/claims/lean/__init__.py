@@ -1,0 +1,1 @@
+"""The Lean definitions and lemmas that a counterexample needs."""
