@@ -136,10 +136,8 @@ def load_dataset(
     divisor = None if divide_by is None else to_fraction(divide_by, "divide_by")
     if divisor is not None and divisor <= 0:
         raise IVTheoryError(f"divide_by={brief(divisor)} must be positive")
-    label_file, layout = (
-        None if labels is None else Path(labels),
-        Layout(header, row_names, comments),
-    )
+    label_file = None if labels is None else Path(labels)
+    layout = Layout(header, row_names, comments)
     reader = _Reader(split, default_split, label_column, label_file, layout)
     stored, found = reader.read(Path(path))
     if len(found) != len(stored.values):
@@ -214,10 +212,8 @@ class _Reader:
     def _from_table(self, table: Table) -> tuple[_Stored, Labels]:
         table = self._with_header(table)
         if self.label_file is not None:
-            labels, column = (
-                self._read_labels(self.label_file, len(table.rows)),
-                named_label_column(table),
-            )
+            labels = self._read_labels(self.label_file, len(table.rows))
+            column = named_label_column(table)
             remark = f"is left out, as the labels are in {self.label_file}"
         elif table.width < 2:
             raise IVTheoryError(

@@ -5,10 +5,10 @@ import hashlib
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from ivtheory._support import IVTheoryError, PathLike, atomic_write, make_folder, show
+from ivtheory._support import IVTheoryError, PathLike, Progress, atomic_write, make_folder, show
 
 MNIST_MIRROR = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 
@@ -24,9 +24,7 @@ _MOST_UNPACKED_BYTES = 2**26
 _TIMEOUT_SECONDS = 30
 
 
-def download_mnist(
-    folder: PathLike, *, mirror: str, progress: Callable[[int, int], None] | None = None
-) -> None:
+def download_mnist(folder: PathLike, *, mirror: str, progress: Progress | None = None) -> None:
     """Fetch those of the four files that the folder lacks. No file that is there is replaced."""
     if not mirror.startswith(("http://", "https://")):
         raise IVTheoryError(f"the mirror {show(mirror)} must start with https:// or http://")
