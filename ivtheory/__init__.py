@@ -31,6 +31,7 @@ __all__ = [
     "PiecewiseLinear",
     "SeparationClassifier",
     "StepFunction",
+    "attack",
     "batch_variability",
     "best_fit",
     "best_radius",
@@ -44,6 +45,7 @@ __all__ = [
     "least_bound",
     "least_fit_bound",
     "lipschitz_bound",
+    "load_box",
     "load_dataset",
     "load_line",
     "load_network",
@@ -65,6 +67,7 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from ivtheory.bounds import (
         Certificates,
+        attack,
         certify,
         lipschitz_bound,
         steepest_slope,
@@ -74,6 +77,7 @@ if _typing.TYPE_CHECKING:
     from ivtheory.data import (
         SeparationClassifier,
         class_separation,
+        load_box,
         load_dataset,
         load_line,
         load_point,

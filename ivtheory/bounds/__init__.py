@@ -1,7 +1,7 @@
 """Lipschitz bounds from above and below, certificates and attacks."""
 
 from ivtheory.bounds._attack import Attack, attack
-from ivtheory.bounds._box import Box, box_around, require_box
+from ivtheory.bounds._box import Box, require_box
 from ivtheory.bounds._certificates import Certificates, certify
 from ivtheory.bounds._chord import Bracket, Chord
 from ivtheory.bounds._methods import (
@@ -11,7 +11,7 @@ from ivtheory.bounds._methods import (
     lipschitz_bound,
     lipschitz_bounds,
 )
-from ivtheory.bounds._path import theorem_4_9_obstacle, variability_ceilings
+from ivtheory.bounds._path import scaled_ceilings, theorem_4_9_obstacle, variability_ceilings
 from ivtheory.bounds._problem import Output
 from ivtheory.bounds._slope import steepest_slope, steepest_slopes
 
@@ -26,11 +26,11 @@ __all__ = [
     "Chord",
     "Output",
     "attack",
-    "box_around",
     "certify",
     "lipschitz_bound",
     "lipschitz_bounds",
     "require_box",
+    "scaled_ceilings",
     "steepest_slope",
     "steepest_slopes",
     "theorem_4_9_obstacle",

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivtheory._support import LimitError, Progress, require_integer
-from ivtheory.algebra import Floats, PiecewiseLinear, maximum, to_float
+from ivtheory.algebra import Floats, Number, PiecewiseLinear, float_below, maximum, to_float
+from ivtheory.bounds._certificates import require_radius
 from ivtheory.bounds._cost import float_cost
 from ivtheory.bounds._directions import norms, steepest_directions
 from ivtheory.bounds._margins import Margins, Samples, class_scores
@@ -41,6 +42,10 @@ class Attack:
 
     points: Floats
     radii: Floats
+
+    def accuracy(self, radius: Number = 0) -> float:
+        """No greater share of the samples stay correct under every change of norm <= `radius`."""
+        return float(np.mean(self.radii > float_below(require_radius(radius))))
 
     def __repr__(self) -> str:
         return (

@@ -17,9 +17,7 @@ class Box(NamedTuple):
     high: Objects
 
 
-def require_box(box: Any, size: int) -> Box | None:
-    if box is None:
-        return None
+def require_box(box: Any, size: int) -> Box:
     if isinstance(box, str | dict | set) or not np.iterable(box) or len(ends := list(box)) != 2:
         raise IVTheoryError(f"box={show(box)} must be a pair (low, high), or None")
     sides = []

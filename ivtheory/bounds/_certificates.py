@@ -33,9 +33,7 @@ class Certificates:
 
     def accuracy(self, radius: Number = 0) -> float:
         """The share of samples that stay correct under every change of norm <= `radius`."""
-        size = to_fraction(radius, "radius")
-        if size < 0:
-            raise IVTheoryError(f"radius={show(radius)} must not be negative")
+        size = require_radius(radius)
         return float(np.mean(self.radii > float_below(size) if size else self.correct))
 
     def __repr__(self) -> str:
@@ -43,6 +41,13 @@ class Certificates:
             f"<Certificates: {self.correct.sum():,} of {len(self.radii):,} correct, "
             f"median radius {np.sort(self.radii)[(len(self.radii) - 1) // 2]:.4g}>"
         )
+
+
+def require_radius(radius: Number, name: str = "radius") -> Fraction:
+    size = to_fraction(radius, name)
+    if size < 0:
+        raise IVTheoryError(f"{name}={show(radius)} must not be negative")
+    return size
 
 
 def certify(
@@ -69,9 +74,7 @@ def certify(
     """
     samples = Samples.of(net, inputs, labels)
     problem, chosen = Problem.of(net, p, (), box), require_method(method)
-    reach = None if local is None else to_fraction(local, "local")
-    if reach is not None and reach <= 0:
-        raise IVTheoryError(f"local={show(local)} must be a positive radius")
+    reach = None if local is None else require_radius(local, "local")
     chosen.solve(problem, Clock.of(seconds))
     margins = Margins.of(net, samples, _stage(progress, 0, 50 if reach is None else 1))
     radii, notices = np.zeros(len(samples.classes)), dict[str, None]()

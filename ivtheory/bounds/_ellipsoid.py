@@ -16,7 +16,8 @@ from ivtheory.linalg import UNDERFLOW, exactly, semidefinite_slack, slack, squar
 
 # Between these, underflow is less than the first, and nothing overflows.
 _LEAST_SQUARE, _GREATEST_SQUARE = 2.0**-500, 2.0**400
-_GREATEST_MULTIPLE = 2.0**40
+# A unit that does not matter asks for an infinite multiplier, whose rounding would swamp the rest.
+_GREATEST_MULTIPLE = 2.0**20
 
 
 class Layer(NamedTuple):

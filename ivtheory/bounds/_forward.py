@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ TINY = 2.0**-500
 
 _BLOCK_ENTRIES = 2**19
 _LEAST_FUSED_GROUP = 32
-_FUSED_ROWS = 64
+_FUSED_ROWS = 128
 
 
 class Ball(NamedTuple):
@@ -159,11 +160,11 @@ def _max_plus(pool: Pool, members: _MaxPlus, values: Floats) -> Floats:
     )
     floors = np.maximum.reduceat(least, pool.starts[:-1]).repeat(pool.lengths)
     kept = np.flatnonzero(~(greatest < floors))
-    cuts = np.searchsorted(kept, pool.starts[1:-1])
+    sources, shifts = members.sources[kept], members.shifts[kept, np.newaxis]
     maxima = np.empty((len(pool.lengths), len(values)))
-    groups = (np.split(array[kept], cuts) for array in members)
-    for maximum, sources, shifts in zip(maxima, *groups, strict=True):
-        terms = signed.take(sources, axis=0)
-        terms += shifts[:, np.newaxis]
+    groups = pairwise(np.searchsorted(kept, pool.starts).tolist())
+    for maximum, (start, stop) in zip(maxima, groups, strict=True):
+        terms = signed.take(sources[start:stop], axis=0)
+        terms += shifts[start:stop]
         terms.max(axis=0, out=maximum)
     return maxima.T

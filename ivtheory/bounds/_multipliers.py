@@ -33,7 +33,7 @@ class Ascent:
         self._headings = [np.zeros_like(turn) for turn in self._turns]
         self._lengths = [np.ones(len(turn)) for turn in self._turns]
         self._pulls = self._lengths.copy()
-        self._input_pulls, self._value = np.ones(size), 1.0
+        self._input_pulls, self.value = np.ones(size), 1.0
 
     def step(self) -> None:
         vectors = self._inputs
@@ -43,8 +43,8 @@ class Ascent:
             self._headings[index] = _overshoot(self._headings[index], vectors / lengths[:, None])
             vectors = _bend(layer, vectors, lengths, self._turns[index])
         outputs = self._last @ vectors
-        self._value = float(_lengths(outputs.reshape(1, -1))[0])
-        vectors = self._last.T @ (outputs / self._value)
+        self.value = float(_lengths(outputs.reshape(1, -1))[0])
+        vectors = self._last.T @ (outputs / self.value)
         for index, layer in reversed(list(enumerate(self._layers))):
             self._pulls[index] = lengths = _lengths(vectors)
             self._turns[index] = _overshoot(self._turns[index], vectors / lengths[:, None])
@@ -59,7 +59,7 @@ class Ascent:
 
     def multipliers(self, index: int) -> Floats:
         radius = self._layers[index].radius
-        return np.asarray(self._value * self._lengths[index] / (radius * self._pulls[index]))
+        return np.asarray(self.value * self._lengths[index] / (radius * self._pulls[index]))
 
     def proved_value(self) -> float:
         """No multipliers give a bound below this: the primal's value, less its rounding."""

@@ -89,10 +89,15 @@ def variability_ceilings(net: Network, direction: object) -> tuple[tuple[Fractio
     The ceiling starts from 2 abs(d), passes through abs(W), is multiplied by I(g') / 2 at an
     activation g, and is added across a maximum, a pool or a sort. The outputs' come last.
     """
+    return tuple(units.fractions() for units in scaled_ceilings(net, direction))
+
+
+def scaled_ceilings(net: Network, direction: object) -> Iterator[Scaled]:
+    """`variability_ceilings`, a node at a time, as integers over one denominator."""
     require_network(net)
     integers, denominator = as_vector(direction, net.input_size, "direction").integers
     start = Scaled(2 * np.abs(integers), denominator)
-    return tuple(units.fractions() for units in walk(net.nodes, _Paths(_variability_factor), start))
+    return walk(net.nodes, _Paths(_variability_factor), start)
 
 
 def theorem_4_9_obstacle(net: Network) -> str | None:

@@ -39,10 +39,10 @@ class Problem:
     @classmethod
     def of(cls, net: Network, p: object, outputs: Iterable[object], box: object) -> "Problem":
         """From a user's arguments."""
-        chosen = tuple(
-            _require_output(output, require_network(net).output_size) for output in outputs
-        )
-        return cls(net, require_norm(p), chosen, require_box(box, require_network(net).input_size))
+        count = require_network(net).output_size
+        chosen = tuple(_require_output(output, count) for output in outputs)
+        within = None if box is None else require_box(box, net.input_size)
+        return cls(net, require_norm(p), chosen, within)
 
     def about(self, outputs: Iterable[Output]) -> "Problem":
         """The same question of other outputs. The two share their forms of the network."""
@@ -67,10 +67,10 @@ class Problem:
     def chain(self) -> tuple[list[Stage], LinearMap]:
         """`local` as a chain of layers and a last map. A large network is refused."""
         if "chain" not in self._forms:
-            _require_narrow(max(self.net.sizes[1:-1], default=0))
+            require_narrow(max(self.net.sizes[1:-1], default=0))
             plain, _ = unfolded(grouped(self.net))
             widths = [sum(plain.sizes[node] for node in live) for live in live_nodes(plain)]
-            _require_narrow(max(widths[:-1], default=0))
+            require_narrow(max(widths[:-1], default=0))
             self._forms["chain"] = as_chain(self._in_box(plain))
         chain: tuple[list[Stage], LinearMap] = self._forms["chain"]
         return chain
@@ -87,7 +87,7 @@ class Problem:
         return net if self.box is None else localized(net, self.box)
 
 
-def _require_narrow(width: int) -> None:
+def require_narrow(width: int) -> None:
     if width > MAX_WIDTH:
         raise LimitError(
             f"a layer has {width:,} units, counting those that skip it, but sdp and exact take at "

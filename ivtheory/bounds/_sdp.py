@@ -16,7 +16,7 @@ from ivtheory.bounds._clock import Clock, OutOfTime
 from ivtheory.bounds._ellipsoid import Layer, bent, input_ellipsoid, longest_axis, mapped
 from ivtheory.bounds._multipliers import Ascent
 from ivtheory.bounds._outputs import cut
-from ivtheory.bounds._problem import ALL, MAX_WIDTH, Output, Problem
+from ivtheory.bounds._problem import ALL, MAX_WIDTH, Output, Problem, require_narrow
 from ivtheory.bounds._unfolding import Stage
 from ivtheory.linalg import Bound, Indices, LinearMap, Matrix, exactly, square_root
 from ivtheory.networks import Activation
@@ -24,8 +24,9 @@ from ivtheory.networks import Activation
 _ROUNDS = (20, 20, 40, 40, 80, 80, 160, 160, 320, 320, 640, 640, 1280)
 _GAP, _SMALL_GAP = 1e-3, 1e-5
 _SMALL_UNITS = 100
-_WIDE_GAP = Fraction(101, 100)
-_WIDE_GAP_NOTICE = "sdp stopped over 1% above its primal value; more seconds may lower it"
+_PATIENCE, _NOISE = 4, 1e-9
+_WIDE_GAP = 0.01
+_UNFINISHED = ("sdp stopped over 1% above its primal value; more seconds may lower it",)
 _SPARSE_COST = 24
 
 
@@ -50,44 +51,42 @@ def sdp(problem: Problem, clock: Clock) -> Iterator[Bound]:
     if problem.p == 1:
         raise IVTheoryError("sdp is defined for p = 2 and inf only, but p=1")
     stages, last = problem.chain
-    ceilings = list(atomic(problem, clock))
-    program = _Program(stages, problem.net.input_size, problem.p)
-    is_shared = len(problem.outputs) > 1 or problem.outputs == (ALL,)
-    is_shared &= last.shape[0] <= MAX_WIDTH
-    shared = program.solve(last, clock, len(problem.outputs)) if is_shared else None
-
-    def bound(output: Output, parts: int) -> Bound | None:
-        if isinstance(output, str):
-            if problem.p == 2:
-                return shared and shared.bound
-            count = last.shape[0]
-            rows = [bound(row, parts * (count - row)) for row in range(count)]
-            known = [row for row in rows if row]
-            if len(known) < count:
-                return None
-            return Bound(max(row.value for row in known), max(row.lower for row in known))
+    if ALL in problem.outputs:
+        require_narrow(last.shape[0])
+    if not problem.outputs:
+        return
+    singles = dict.fromkeys(output for output in problem.outputs if output != ALL)
+    if ALL in problem.outputs and problem.p == math.inf:
+        singles |= dict.fromkeys(range(last.shape[0]))
+    wanted = list(dict.fromkeys([*singles, *problem.outputs]))
+    ceilings = dict(zip(wanted, atomic(problem.about(wanted), clock), strict=True))
+    program, shared = _Program(stages, problem.net.input_size, problem.p), None
+    if (len(singles) > 1 or ALL in problem.outputs) and last.shape[0] <= MAX_WIDTH:
+        shared = program.solve(last, clock, len(singles) + 1)
+    found: dict[Output, Bound] = {}
+    for index, output in enumerate(singles):
         own = None
         if not clock.is_up():
-            own = program.solve(Matrix.of([cut(last, [output]).fractions()]), clock, parts)
-        return _best(own and own.bound, shared and _reach(shared, output))
-
-    for index, (output, ceiling) in enumerate(zip(problem.outputs, ceilings, strict=True)):
-        found = bound(output, len(ceilings) - index) or Bound(ceiling.value, Fraction())
-        value, lower = min(found.value, ceiling.value), min(found.lower, ceiling.lower)
-        yield Bound(value, lower, (_WIDE_GAP_NOTICE,) if value > lower * _WIDE_GAP else ())
-
-
-def _best(*candidates: Bound | None) -> Bound | None:
-    known = [bound for bound in candidates if bound]
-    if not known:
-        return None
-    return Bound(min(bound.value for bound in known), max(bound.lower for bound in known))
+            row = Matrix.of([cut(last, [output]).fractions()])
+            own = program.solve(row, clock, len(singles) - index)
+        found[output] = _least(own, ceilings[output], *([_reach(shared, output)] if shared else []))
+    if ALL in problem.outputs and problem.p == 2:
+        found[ALL] = _least(shared, ceilings[ALL])
+    elif ALL in problem.outputs:
+        found[ALL] = max((found[row] for row in range(last.shape[0])), key=lambda row: row.value)
+    yield from (found[output] for output in problem.outputs)
 
 
-def _reach(proof: _Proof, output: int | tuple[int, int]) -> Bound:
+def _least(proof: _Proof | None, ceiling: Bound, *others: Fraction) -> Bound:
+    own = proof.bound if proof else Bound(ceiling.value, Fraction(), _UNFINISHED)
+    value, lower = min(own.value, ceiling.value, *others), min(own.lower, ceiling.lower)
+    return Bound(value, lower, own.notices if value > lower * (1 + Fraction(_WIDE_GAP)) else ())
+
+
+def _reach(proof: _Proof, output: int | tuple[int, int]) -> Fraction:
     signs = list(zip(output, (1, -1), strict=True)) if isinstance(output, tuple) else [(output, 1)]
     square = sum(a * b * Fraction(proof.ellipsoid[i, j]) for i, a in signs for j, b in signs)
-    return Bound(square_root(exactly(Fraction(square))).value * proof.scale, Fraction())
+    return square_root(exactly(Fraction(square))).value * proof.scale
 
 
 class _Program:
@@ -121,32 +120,37 @@ class _Program:
         return best
 
     def _proofs(self, last: Any, scale: Fraction, clock: Clock, part: Clock) -> Iterator[_Proof]:
+        """Ever better proofs. Each has a notice while it is far above the ascent."""
         ascent = Ascent(self._layers, last, self._p)
         bends = [np.count_nonzero(layer.radius) for layer in self._layers]
         depth = sum(map(bool, bends)) + 1
         enough = _SMALL_GAP if sum(bends) <= _SMALL_UNITS else _GAP
-        best, lower, margin = None, 0.0, _GAP / depth
+        best, margin, failures = math.inf, _GAP / depth, 0
         for steps in _ROUNDS:
-            climbing = part.share(2)
+            climbing, before = part.share(2), ascent.value
             for _ in range(steps):
                 ascent.step()
                 if climbing.is_up():
                     margin = max(margin, 0.1 / depth)
                     break
-            lower = max(lower, ascent.proved_value())
-            with suppress(OverflowError):
-                ellipsoid = self._ellipsoid(ascent, last, margin, part if best else clock)
-                axis = longest_axis(ellipsoid)
-                is_better = best is None or axis < best[0]
-                best = (axis, ellipsoid) if best is None or is_better else best
-                yield _Proof(best[1], scale, Bound(best[0] * scale, Fraction(lower) * scale))
-                gap = float(best[0]) / lower - 1 if lower else math.inf
-                if gap <= enough:
-                    return
-                # A margin costs about its own size at each layer, and too small a one far more.
-                margin = min(gap / depth / 10 if is_better else 3 * margin, gap / depth, 0.1)
-                margin = max(margin, enough / depth / 2)
-            part.check()
+            try:
+                ellipsoid = self._ellipsoid(
+                    ascent, last, margin, clock if best == math.inf else part
+                )
+            except OverflowError:
+                return
+            axis = longest_axis(ellipsoid)
+            gap = min(best, float(axis)) / ascent.value - 1
+            if axis < best:
+                bound = axis * scale, Fraction(ascent.proved_value()) * scale
+                yield _Proof(ellipsoid, scale, Bound(*bound, _UNFINISHED * (not gap < _WIDE_GAP)))
+            has_moved = axis < best * (1 - enough) or _NOISE < before < ascent.value * (1 - enough)
+            failures = 0 if has_moved else failures + 1
+            if gap <= enough or failures == _PATIENCE or part.is_up():
+                return
+            # A margin costs about its own size at each layer, and too small a one far more.
+            margin = min(gap / depth / 10 if axis < best else 3 * margin, min(gap, 0.3) / depth)
+            best, margin = min(best, float(axis)), max(margin, enough / depth / 2)
 
     def _ellipsoid(self, ascent: Ascent, last: Any, margin: float, clock: Clock) -> Floats:
         ellipsoid, growth = input_ellipsoid(ascent.input_weights(margin), self._p), 1.0

@@ -9,7 +9,9 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import reduce
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -24,19 +26,23 @@ from ivtheory.bounds._unfolding import unfolded
 from ivtheory.linalg import RationalArray, exactly, square_root
 from ivtheory.networks import (
     Activation,
+    Affine,
     GradientRules,
     Network,
     exact_outputs,
     float_values,
     grouped,
     walk_back,
+    walk_to_output,
 )
 
 _ROUNDS = 4
-_CLIMB_STEPS, _CLIMBERS = 200, 8
-_SOFTEST, _HARDEST, _STRIDE = 1.0, 0.03, 0.25
+_CLIMB_STEPS, _CLIMBERS = 240, 8
+_SOFTEST, _HARDEST, _STRIDE = 1.0, 0.03, 0.3
 _GENERATIONS, _POPULATION, _CULLS = 400, 256, 8
-_COST_OF_A_SEARCH = 6e7
+_TOLERANCE = 0.75
+_FEW_INPUTS, _SMALL_UNITS = 16, 200
+_COST_OF_A_ROUND = 6e7
 _UNFOLDED_UNITS = 2**16
 _CHORD_BITS = 48
 _INSIDE = 1 - 2.0**-30
@@ -94,25 +100,43 @@ def steepest_chord(problem: Problem, seed: int, clock: Clock, *, rounds: float) 
         return search.chord()
 
 
-class _SoftGates(GradientRules):
-    """Each kink is spread over its unit's width."""
+class _SoftGates:
+    """Rules for an unfolded network in which each kink is spread over its unit's width.
+
+    Forwards they carry a direction. Backwards they carry the softened gradient, above the gradient
+    of the softened slope in that direction.
+    """
 
     def __init__(self, values: Sequence[Floats], spreads: Sequence[Floats], widths: Floats) -> None:
+        self._values, self._spreads, self._widths = values, spreads, widths
+        self.gates: dict[int, tuple[Floats, Floats]] = {}
+
+    def affine(self, node: Affine, operands: Sequence[Floats]) -> Floats:
+        return reduce(np.add, (w.apply(x) for w, x in zip(node.weights, operands, strict=True)))
+
+    def activation(self, node: Activation, operand: Floats) -> Floats:
+        values, widths = self._values[node.parent], self._widths * self._spreads[node.parent]
+        slopes, bends = np.zeros((2, *values.shape))
+        for function, units in node.groups:
+            slopes[:, units] = to_float(function.slopes[0] + function.slopes[-1]) / 2
+            for knot, (left, right) in zip(function.knots, pairwise(function.slopes), strict=True):
+                past = (values[:, units] - to_float(knot)) / widths[:, units]
+                fall = 1 / np.sqrt(1 + past * past)
+                slopes[:, units] += to_float(right - left) / 2 * past * fall
+                bends[:, units] += to_float(right - left) / 2 * fall * fall * fall
+        self.gates[id(node)] = slopes, operand * bends / widths
+        return np.asarray(operand * slopes)
+
+
+class _SoftGradients(GradientRules):
+    def __init__(self, values: Sequence[Floats], forward: _SoftGates) -> None:
         super().__init__(values)
-        self._spreads, self._widths = spreads, widths
+        self._gates = forward.gates
 
     def activation(self, node: Activation, pull: Floats) -> Floats:
-        operand, widths = self.values[node.parent], self._widths * self._spreads[node.parent]
-        slopes = np.empty_like(operand)
-        for function, units in node.groups:
-            slope: Floats | float = to_float(function.slopes[0] + function.slopes[-1]) / 2
-            for knot, (before, after) in zip(
-                function.knots, pairwise(function.slopes), strict=True
-            ):
-                past = (operand[:, units] - to_float(knot)) / widths[:, units]
-                slope = slope + to_float(after - before) / 2 * past / np.sqrt(1 + past * past)
-            slopes[:, units] = slope
-        return pull * slopes
+        (slopes, bends), count = self._gates[id(node)], len(pull) // 2
+        rises = super().activation(node, pull[count:]) + pull[:count] * bends
+        return np.vstack([pull[:count] * slopes, rises])
 
 
 class _Search:
@@ -120,93 +144,87 @@ class _Search:
 
     def __init__(self, problem: Problem, random: np.random.Generator, effort: float) -> None:
         self._problem, self._random = problem, random
-        net = grouped(problem.net)
-        self._net = unfolded(net)[0] if sum(net.sizes) <= _UNFOLDED_UNITS else net
+        self._net = grouped(problem.net)
+        if sum(self._net.sizes) <= _UNFOLDED_UNITS:
+            self._net, _ = unfolded(self._net)
         self._centre, self._halves = (np.array([*map(to_float, side)]) for side in problem.frame)
-        self._limit = math.inf if problem.box is None else _INSIDE
-        self._passes = effort * _COST_OF_A_SEARCH / float_cost(self._net)
+        self._passes = effort * _COST_OF_A_ROUND / float_cost(self._net)
         self._steepness = -1.0
-        self._point = self._gradient = np.zeros(net.input_size)
+        self._point = self._gradient = np.zeros(self._net.input_size)
 
     def steps(self, rounds: float) -> Iterator[None]:
-        bends = sum(self._net.sizes[1:]) // 2
-        for done in itertools.count():
-            # A small network has few regions, and one short round finds the steepest.
-            if done >= rounds or (done and bends < 100 and rounds < math.inf):
-                return
-            yield from self._climb(
-                int(np.clip(self._passes / _CLIMBERS / 3, 8, min(8 + 3 * bends, _CLIMB_STEPS)))
-            )
-            generations = min(16 + 2 * bends, _GENERATIONS, int(self._passes) // 32)
-            if generations >= _CULLS:
-                yield from self._breed(
-                    generations, min(_POPULATION, int(self._passes) // generations // 2 * 2)
-                )
+        """Pause often, so that the caller may stop."""
+        net, units = self._net, sum(self._net.sizes[1:])
+        is_soft = all(isinstance(node, Affine | Activation) for node in net.nodes[1:])
+        climbs = int(np.clip(self._passes / _CLIMBERS / 3, 12, min(12 + units, _CLIMB_STEPS)))
+        children = int(self._passes * min(_FEW_INPUTS / net.input_size, 1))
+        generations = min(_CULLS + units, _GENERATIONS, children // 16) // _CULLS * _CULLS
+        count = min(_POPULATION, children // (generations or 1) // 2 * 2 + 2)
+        if units < _SMALL_UNITS and rounds < math.inf:
+            rounds = 1
+        for _ in itertools.takewhile(lambda done: done < rounds, itertools.count()):
+            yield from self._breed(generations, count)
+            if is_soft:
+                yield from self._climb(climbs)
 
     def _climb(self, steps: int) -> Iterator[None]:
-        """Adam, on the softened slope. Its gradient is the change in gradient along the chord."""
-        size, p = self._net.input_size, self._problem.p
-        scales = self._scales(_CLIMBERS, 10)
-        points = self._inside(scales * self._random.standard_normal((_CLIMBERS, size)))
-        spreads = [
-            value.std(axis=0) + 1e-300
-            for value in self._values(self._inside(self._random.standard_normal((16, size))))
-        ]
-        rows, gradients = self._rows(_CLIMBERS), self._random.standard_normal(points.shape)
+        """Adam, on the softened slope."""
+        nodes, p, noise = self._net.nodes, self._problem.p, self._random.standard_normal
+        probes = self._values(self._inside(noise((16, self._net.input_size))))
+        spreads = [values.std(axis=0) + 1e-300 for values in probes]
+        points, scales = self._starts(_CLIMBERS, 10)
+        rows, gradients = self._rows(_CLIMBERS), noise(points.shape) * (self._halves > 0)
         drift, squares = np.zeros((2, *points.shape))
         for step, softness in enumerate(np.geomspace(_SOFTEST, _HARDEST, steps), start=1):
-            reach = 1e-4 * softness * scales * rescaled(self._offsets(gradients))
-            values = self._values(np.vstack([points + reach, points - reach]))
-            rules = _SoftGates(values, spreads, np.tile(softness * scales, (2, 1)))
-            ahead, behind = np.split(self._gradients(rules, np.tile(rows, (2, 1))), 2)
-            gradients, rise = ahead + behind, rescaled((ahead - behind) * self._halves)
+            values = self._values(points)
+            gates: Any = _SoftGates(values, spreads, softness * scales)
+            outputs = walk_to_output(nodes, gates, steepest_directions(gradients, p))
+            if self._problem.outputs == (ALL,):
+                rows = steepest_directions(np.nan_to_num(outputs), dual(p))
+            pulls = self._gradients(_SoftGradients(values, gates), np.vstack([rows, 0 * rows]))
+            gradients, rise = pulls[:_CLIMBERS], rescaled(pulls[_CLIMBERS:] * self._halves)
             drift, squares = 0.9 * drift + 0.1 * rise, 0.99 * squares + 0.01 * rise**2
             stride = drift / np.sqrt(squares / (1 - 0.99**step) + 1e-12)
-            points = self._inside(points + _STRIDE * softness**0.5 * scales * stride)
-            if self._problem.outputs == (ALL,):
-                rows = steepest_directions(np.subtract(*np.split(values[-1], 2)), dual(p))
             if step % 4 == 0:
-                self._score(points, rows)
-                yield
-
-    def _breed(self, generations: int, count: int) -> Iterator[None]:
-        """A child replaces its parent unless it is much less steep. Culls take the worse half."""
-        shape = count, self._net.input_size
-        points = self._inside(self._scales(count, 300) * self._random.standard_normal(shape))
-        rows = self._rows(count)
-        if self._limit < math.inf or shape[1] > count:
-            points[0] = self._point
-        scores = self._score(points, rows)
-        for generation in range(1, generations + 1):
-            sizes = (
-                np.abs(points)
-                if generation % 4 == 0
-                else norms(points, 2)[:, None] / shape[1] ** 0.5
-            )
-            jumps = 10 ** self._random.uniform(-3, 0.3, (count, 1)) * self._random.standard_normal(
-                shape
-            )
-            children = self._inside(points + sizes * jumps)
-            found = self._score(children, rows)
-            is_kept = found >= 0.9 * scores
-            points[is_kept], scores[is_kept] = children[is_kept], found[is_kept]
-            if generation % (generations // _CULLS) == 0:
-                kept = np.tile(np.argsort(-scores)[: count // 2], 2)
-                points, rows, scores = points[kept], rows[kept], scores[kept]
+                self._score(points, values, rows)
+            points = self._inside(points + _STRIDE * softness**0.5 * scales * stride)
             yield
 
-    def _scales(self, count: int, greatest: float) -> Floats:
-        least, most = (0.01, greatest) if self._limit == math.inf else (0.2, 2.0)
-        return np.geomspace(least, most, count)[:, np.newaxis]
+    def _breed(self, generations: int, count: int) -> Iterator[None]:
+        """A child replaces its parent unless it is much less steep. Culls take the worse half.
+
+        Steep regions are thin along their gradient, so most children are born across it.
+        """
+        (points, _), rows = self._starts(count, 300), self._rows(count)
+        scores, gradients = self._score(points, self._values(points), rows)
+        for generation in range(1, generations + 1):
+            yield
+            jumps = self._random.standard_normal(points.shape)
+            if generation % 4 and points.shape[1] > 1:
+                normals = rescaled(gradients * self._halves)
+                jumps -= normals * (normals * jumps).mean(axis=1, keepdims=True)
+            sizes = np.sqrt(np.mean(points**2, axis=1, keepdims=True))
+            jumps *= sizes * 10 ** self._random.uniform(-3, 0.3, (count, 1))
+            children = self._inside(points + jumps)
+            found, slopes = self._score(children, self._values(children), rows)
+            kept = found >= _TOLERANCE * scores
+            points[kept], scores[kept], gradients[kept] = children[kept], found[kept], slopes[kept]
+            if generation % (generations // _CULLS) == 0:
+                best = np.tile(np.argsort(-scores)[: count // 2], 2)
+                points, rows, scores, gradients = (
+                    a[best] for a in (points, rows, scores, gradients)
+                )
+
+    def _starts(self, count: int, greatest: float) -> tuple[Floats, Floats]:
+        """Random points of many scales, and their scales."""
+        least, most = (0.01, greatest) if self._problem.box is None else (0.2, 2.0)
+        scales = np.geomspace(least, most, count)[:, np.newaxis]
+        noise = self._random.standard_normal((count, self._net.input_size))
+        return self._inside(scales * noise), scales
 
     def _inside(self, points: Floats) -> Floats:
-        limit = min(self._limit, 1e100)
+        limit = 1e100 if self._problem.box is None else _INSIDE
         return np.clip(points, -limit, limit)
-
-    def _offsets(self, gradients: Floats) -> Floats:
-        """The steepest directions, in half widths."""
-        directions = steepest_directions(gradients, self._problem.p)
-        return np.asarray(np.nan_to_num(directions / self._halves, posinf=0, neginf=0))
 
     def _rows(self, count: int) -> Floats:
         """How each point weighs the outputs."""
@@ -222,17 +240,17 @@ class _Search:
         return float_values(self._net.nodes, self._centre + self._halves * points)
 
     def _gradients(self, rules: GradientRules, rows: Floats) -> Floats:
-        *_, (_, gradients) = walk_back(self._net.nodes, rules, rows)
+        gradients = next(pull for i, pull in walk_back(self._net.nodes, rules, rows) if i == 0)
         return np.asarray(np.nan_to_num(gradients) * (self._halves > 0))
 
-    def _score(self, points: Floats, rows: Floats) -> Floats:
-        """The size of the true gradient at each point. The greatest so far is kept."""
-        gradients = self._gradients(GradientRules(self._values(points)), rows)
+    def _score(self, points: Floats, values: list[Floats], rows: Floats) -> tuple[Floats, Floats]:
+        """The size of the true gradient at each point, and the gradient. The steepest is kept."""
+        gradients = self._gradients(GradientRules(values), rows)
         scores = norms(gradients, dual(self._problem.p))
         if scores[best := int(scores.argmax())] > self._steepness:
             self._steepness = scores[best]
-            self._point, self._gradient = points[best].copy(), gradients[best]
-        return scores
+            self._point, self._gradient = points[best].copy(), gradients[best].copy()
+        return scores, gradients
 
     def chord(self) -> Chord:
         """The exact slope of a short chord. It is a true slope even if it crosses a knot."""

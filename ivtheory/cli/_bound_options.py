@@ -2,17 +2,19 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 
 import click
 
-from ivtheory.algebra import Extended, float_below, to_float
+from ivtheory._support import IVTheoryError, Progress, show
+from ivtheory.algebra import Extended, float_below, to_float, to_fraction
+from ivtheory.bounds import METHODS, TIMED_METHODS
 from ivtheory.cli._output import progress_bar
 
-METHOD = click.Choice(["atomic", "path", "paired", "paired-sdp"])
+METHOD = click.Choice(METHODS + TIMED_METHODS)
 
 _NORMS = {"1": 1, "2": 2, "inf": math.inf}
 _DIGITS = 6
@@ -30,11 +32,18 @@ norm_option = click.option(
 
 
 @contextmanager
-def late_progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+def late_progress_bar(description: str) -> Iterator[Progress]:
     """Most bounds take moments, so progress is reported only once a job has proved slow."""
     quiet_until = time.monotonic() + _QUIET_SECONDS
     with progress_bar(description) as report:
         yield lambda done, total: report(done, total) if time.monotonic() > quiet_until else None
+
+
+def parse_radius(text: str, option: str = "--radius") -> Fraction:
+    radius = to_fraction(text, option)
+    if radius < 0:
+        raise IVTheoryError(f"{option} {show(text)} must not be negative")
+    return radius
 
 
 def json_below(value: Extended) -> float:

@@ -1,14 +1,24 @@
 """`ivtheory bounds`: every Lipschitz bound that applies, beside the steepest slope found."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, require_writable
 from ivtheory.algebra import exact_text, float_above
+from ivtheory.bounds import (
+    METHODS,
+    SECONDS,
+    TIMED_METHODS,
+    Bracket,
+    Output,
+    lipschitz_bounds,
+    steepest_slopes,
+)
 from ivtheory.cli._bound_options import (
     METHOD,
     json_below,
@@ -17,15 +27,17 @@ from ivtheory.cli._bound_options import (
     rounded_down,
     rounded_up,
 )
-from ivtheory.cli._options import json_option, model_options, parse_output, seed_option
+from ivtheory.cli._box_options import box_options, chosen_box
+from ivtheory.cli._options import PATH, json_option, model_options, parse_output, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, say
-from ivtheory.networks import describe
-
-if TYPE_CHECKING:
-    from ivtheory.bounds import Output
-    from ivtheory.linalg import Bound
+from ivtheory.linalg import Bound
+from ivtheory.networks import Network, describe
 
 _DEFAULT_OUTPUTS = 10
+_WHAT_TIME_BUYS = {
+    "sdp": "sdp, which is often far tighter",
+    "exact": "exact, which finds the true constant of a small network or box",
+}
 
 
 @click.command("bounds")
@@ -35,78 +47,126 @@ _DEFAULT_OUTPUTS = 10
     "output_texts",
     metavar="I[,J]",
     multiple=True,
-    help="Output I, or f_I - f_J. May be repeated. By default, each of the first ten outputs.",
+    help="Output I, f_I - f_J, or all as one vector. May be repeated. By default, the first ten.",
 )
 @click.option(
     "--method",
     "methods",
     type=METHOD,
     multiple=True,
-    help="May be repeated. By default, all that apply.",
+    help="May be repeated. By default, all the quick ones that apply.",
+)
+@click.option(
+    "--seconds", type=float, metavar="S", help="Add sdp and exact, with at most this time for each."
 )
 @norm_option
+@box_options
 @seed_option
+@click.option("--plot", type=PATH, help="Draw the ladder of bounds to this PNG, SVG or PDF file.")
 @json_option
 def command(
     model: Path,
     activation: str | None,
     output_texts: tuple[str, ...],
     methods: tuple[str, ...],
+    seconds: float | None,
     p: float,
     seed: int,
+    plot: Path | None,
     as_json: bool,
+    **box_texts: str | None,
 ) -> None:
     """Bound the Lipschitz constant of MODEL, and show how loose each bound may be.
 
     Each method's value is a proved upper bound. The steepest slope found is a proved lower bound.
     """
-    from ivtheory.bounds import METHODS, lipschitz_bounds, steepest_slope
     from ivtheory.formats import load_network
 
+    if plot is not None:
+        from ivtheory.plots import figure_format
+
+        figure_format(plot)
+        require_writable(plot, model, box_texts["box"], box_texts["around"])
     net = load_network(model, activation=activation)
     notify(net.notices)
     outputs = _chosen_outputs(output_texts, net.output_size)
+    box = chosen_box(net.input_size, **box_texts)
+    allowed = SECONDS if seconds is None else seconds
     found: dict[str, tuple[Bound, ...]] = {}
     refused: dict[str, str] = {}
-    for method in dict.fromkeys(methods or METHODS):
+    for method in dict.fromkeys(methods or METHODS + (() if seconds is None else TIMED_METHODS)):
         try:
             with late_progress_bar(method) as progress:
-                found[method] = lipschitz_bounds(net, method, outputs, p=p, progress=progress)
+                found[method] = lipschitz_bounds(
+                    net, method, outputs, p=p, box=box, seconds=allowed, progress=progress
+                )
         except IVTheoryError as error:
-            if methods:
+            # The first method takes every network, so what it refuses is the arguments.
+            if methods or not found:
                 raise
             refused[method] = str(error)
     notify(dict.fromkeys(text for row in found.values() for bound in row for text in bound.notices))
-    slopes = []
     with late_progress_bar("steepest slope") as progress:
-        for output in outputs:
-            slopes.append(steepest_slope(net, p=p, output=output, seed=seed).slope)
-            progress(len(slopes), len(outputs))
+        chords = steepest_slopes(net, outputs, p=p, box=box, seed=seed, progress=progress)
+    rows = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
+    slopes = [
+        max([chord.slope, *(bound.lower for bound in row.values() if isinstance(bound, Bracket))])
+        for chord, row in zip(chords, rows, strict=True)
+    ]
 
+    scope = "" if box is None else ", within the box"
+    if plot is not None:
+        from ivtheory.plots import plot_ladder, save_figure
+
+        ladders = {
+            _name(output): {"steepest chord": slope} | {m: bound.value for m, bound in row.items()}
+            for output, slope, row in zip(outputs, slopes, rows, strict=True)
+        }
+        title = f"Bounds on the Lipschitz constant of {model.name}{scope}"
+        save_figure(plot_ladder(ladders, p=p, title=title), plot)
     if as_json:
-        entries = [
-            _entry(output, slopes[index], {method: row[index] for method, row in found.items()})
-            for index, output in enumerate(outputs)
-        ]
+        entries = list(map(_entry, outputs, slopes, rows))
         print_json({"p": str(p), "outputs": entries, "not_applicable": refused})
         return
-    say(f"{model.name}: {describe(net)}. Lipschitz bounds for p = {p}.")
+    say(f"{model.name}: {describe(net)}. Lipschitz bounds for p = {p}{scope}.")
     say()
-    _print_bounds(outputs, slopes, found)
+    _print_bounds(outputs, slopes, rows)
     for method, reason in refused.items():
         say(f"{method} does not apply: {reason}.")
+    if not methods and seconds is None and (gains := _gains(net, p)):
+        say(f"--seconds {SECONDS} would add {', and '.join(gains)}.")
+    if plot is not None:
+        say(f"Wrote {plot}")
 
 
-def _chosen_outputs(texts: Sequence[str], count: int) -> list["Output"]:
+def _gains(net: Network, p: float) -> list[str]:
+    gains = []
+    for method in TIMED_METHODS:
+        with suppress(IVTheoryError):
+            # With no outputs, this only refuses a method that does not apply.
+            lipschitz_bounds(net, method, [], p=p)
+            gains.append(_WHAT_TIME_BUYS[method])
+    return gains
+
+
+def _name(output: Output) -> str:
+    if isinstance(output, tuple):
+        return f"f_{output[0]} - f_{output[1]}"
+    return output if isinstance(output, str) else f"f_{output}"
+
+
+def _chosen_outputs(texts: Sequence[str], count: int) -> list[Output]:
     if texts:
-        parsed = (parse_output(text, count) for text in texts)
+        parsed: list[Output | None] = [
+            "all" if text.strip().lower() == "all" else parse_output(text, count) for text in texts
+        ]
         return [output for output in parsed if output is not None]
     if count > _DEFAULT_OUTPUTS:
         notify([f"showing the first {_DEFAULT_OUTPUTS} of {count:,} outputs; choose with --output"])
     return list(range(min(count, _DEFAULT_OUTPUTS)))
 
 
-def _entry(output: "Output", slope: Fraction, bounds: Mapping[str, "Bound"]) -> dict[str, Any]:
+def _entry(output: Output, slope: Fraction, bounds: Mapping[str, Bound]) -> dict[str, Any]:
     return {
         "output": output,
         "steepest_slope": json_below(slope),
@@ -121,17 +181,13 @@ def _entry(output: "Output", slope: Fraction, bounds: Mapping[str, "Bound"]) -> 
 
 
 def _print_bounds(
-    outputs: Sequence["Output"], slopes: Sequence[Fraction], found: Mapping[str, Sequence["Bound"]]
+    outputs: Sequence[Output], slopes: Sequence[Fraction], rows: Sequence[Mapping[str, Bound]]
 ) -> None:
-    rows = [
-        [
-            f"f_{output[0]} - f_{output[1]}" if isinstance(output, tuple) else f"f_{output}",
-            rounded_down(slope),
-            *(_cell(row[index].value, slope) for row in found.values()),
-        ]
-        for index, (output, slope) in enumerate(zip(outputs, slopes, strict=True))
+    lines = [
+        [_name(output), rounded_down(slope), *(_cell(bound.value, slope) for bound in row.values())]
+        for output, slope, row in zip(outputs, slopes, rows, strict=True)
     ]
-    print_table(["output", "steepest slope found", *found], rows)
+    print_table(["output", "steepest slope found", *rows[0]], lines)
     say()
     say("The Lipschitz constant is at least the slope, which is confirmed exactly, and at most")
     say("each bound, which is proved and rounded up. In brackets: the bound over the slope.")

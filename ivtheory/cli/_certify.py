@@ -9,16 +9,23 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from ivtheory._support import IVTheoryError, require_writable, show
-from ivtheory.algebra import Floats, to_fraction
-from ivtheory.cli._bound_options import METHOD, late_progress_bar, norm_option, rounded_down
+from ivtheory._support import IVTheoryError, require_writable
+from ivtheory.algebra import Floats
+from ivtheory.bounds import SECONDS, Attack, Certificates, attack, certify, lipschitz_bounds
+from ivtheory.cli._bound_options import (
+    METHOD,
+    late_progress_bar,
+    norm_option,
+    parse_radius,
+    rounded_down,
+    rounded_up,
+)
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, json_option, model_options
+from ivtheory.cli._options import PATH, json_option, model_options, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import Network, describe
 
 if TYPE_CHECKING:
-    from ivtheory.bounds import Certificates
     from ivtheory.data import Dataset
 
 _TABLE_ROWS = 12
@@ -45,6 +52,23 @@ _NEAR_CHANCE = 0.2
     multiple=True,
     help="A radius for the table, such as 0.1 or 2/255. May be repeated. By default, a range.",
 )
+@click.option(
+    "--local",
+    metavar="NUMBER",
+    help="Bound the network only within this distance of each sample. No radius exceeds it.",
+)
+@click.option(
+    "--seconds",
+    type=float,
+    default=SECONDS,
+    show_default=True,
+    metavar="S",
+    help="The most time for sdp or exact; with --local, for each sample.",
+)
+@click.option(
+    "--attack", "with_attack", is_flag=True, help="Also find a nearby point of another class."
+)
+@seed_option
 @click.option("--plot", type=PATH, help="Draw certified accuracy to this PNG, SVG or PDF file.")
 @json_option
 def command(
@@ -54,6 +78,10 @@ def command(
     methods: tuple[str, ...],
     p: float,
     radius_texts: tuple[str, ...],
+    local: str | None,
+    seconds: float,
+    with_attack: bool,
+    seed: int,
     plot: Path | None,
     as_json: bool,
 ) -> None:
@@ -61,10 +89,12 @@ def command(
 
     Labels are indices of outputs. With one output, 1 means positive, and 0 or -1 negative.
     """
-    from ivtheory.bounds import certify, lipschitz_bounds
     from ivtheory.formats import load_network
 
-    asked = {text.strip(): _parse_radius(text) for text in radius_texts}
+    asked = {text.strip(): parse_radius(text) for text in radius_texts}
+    reach = None if local is None else parse_radius(local, "--local")
+    if reach is not None and any(radius >= reach for radius in asked.values()):
+        notify([f"--local {local} certifies only radii below it, so make it a little larger"])
     if plot is not None:
         from ivtheory.plots import figure_format
 
@@ -74,7 +104,7 @@ def command(
     notify(net.notices)
     for method in methods:
         # With no outputs, this only refuses a method that does not apply.
-        lipschitz_bounds(net, method, [], p=p)
+        lipschitz_bounds(net, method, [], p=p, seconds=seconds)
     dataset = data.load()
     if dataset.inputs.shape[1] != net.input_size:
         raise IVTheoryError(
@@ -84,34 +114,41 @@ def command(
     results: dict[str, Certificates] = {}
     for method in dict.fromkeys(methods):
         with late_progress_bar(method) as progress:
-            results[method] = certify(net, dataset, dataset.labels, method, p=p, progress=progress)
+            results[method] = certify(
+                net,
+                dataset,
+                dataset.labels,
+                method,
+                p=p,
+                local=reach,
+                seconds=seconds,
+                progress=progress,
+            )
         notify(results[method].notices)
     accuracy = results[methods[0]].accuracy()
     notify(_doubts(net, dataset, accuracy))
+    found = None
+    if with_attack:
+        with late_progress_bar("attack") as progress:
+            found = attack(net, dataset, dataset.labels, p=p, seed=seed, progress=progress)
 
-    radii = asked or _round_radii([result.radii for result in results.values()])
+    radii = asked or _round_radii([each.radii for each in (*results.values(), found) if each])
     if plot is not None:
         from ivtheory.plots import plot_certified_accuracy, save_figure
 
         title = f"Certified accuracy of {model.name} on {len(dataset):,} samples"
-        save_figure(plot_certified_accuracy(results, p=p, title=title), plot)
+        save_figure(plot_certified_accuracy(results, p=p, title=title, attack=found), plot)
     if as_json:
         entries = {method: _entry(result, radii) for method, result in results.items()}
-        print_json({"p": str(p), "samples": len(dataset), "accuracy": accuracy, "methods": entries})
+        report = {"p": str(p), "samples": len(dataset), "accuracy": accuracy, "methods": entries}
+        print_json(report | ({"attack": _entry(found, radii)} if found else {}))
         return
     say(f"{model.name}: {describe(net)}. Certified accuracy for p = {p}.")
     say(f"{results[methods[0]].correct.sum():,} of {len(dataset):,} samples are correct.")
     say()
-    _print_accuracies(results, radii)
+    _print_accuracies(results, found, radii)
     if plot is not None:
         say(f"Wrote {plot}")
-
-
-def _parse_radius(text: str) -> Fraction:
-    radius = to_fraction(text, "--radius")
-    if radius < 0:
-        raise IVTheoryError(f"--radius {show(text)} must not be negative")
-    return radius
 
 
 def _doubts(net: Network, dataset: "Dataset", accuracy: float) -> list[str]:
@@ -148,25 +185,33 @@ def _round_radii(radii: Sequence[Floats]) -> dict[str, Fraction]:
     return {rounded_down(step): step for step in [Fraction(), *steps]}
 
 
-def _median(result: "Certificates") -> float:
+def _median(result: Certificates | Attack) -> float:
     return float(np.sort(result.radii)[(len(result.radii) - 1) // 2])
 
 
-def _entry(result: "Certificates", radii: Mapping[str, Fraction]) -> dict[str, Any]:
+def _entry(result: Certificates | Attack, radii: Mapping[str, Fraction]) -> dict[str, Any]:
     table = [{"radius": radius, "accuracy": result.accuracy(radius)} for radius in radii.values()]
-    return {"certified": table, "median_radius": _median(result), "radii": result.radii}
+    name = "unbroken" if isinstance(result, Attack) else "certified"
+    return {name: table, "median_radius": _median(result), "radii": result.radii}
 
 
-def _print_accuracies(results: Mapping[str, "Certificates"], radii: Mapping[str, Fraction]) -> None:
-    def percent(result: "Certificates", radius: Fraction) -> str:
+def _print_accuracies(
+    results: Mapping[str, Certificates], found: Attack | None, radii: Mapping[str, Fraction]
+) -> None:
+    def percent(result: Certificates | Attack, radius: Fraction) -> str:
         count = len(result.radii)
-        return f"{10_000 * round(result.accuracy(radius) * count) // count / 100:.2f}%"
+        hundredths = Fraction(10_000 * round(result.accuracy(radius) * count), count)
+        return f"{(math.ceil if result is found else math.floor)(hundredths) / 100:.2f}%"
 
+    columns: dict[str, Certificates | Attack] = {**results, **({"attack": found} if found else {})}
     rows = [
-        [text, *(percent(result, radius) for result in results.values())]
+        [text, *(percent(result, radius) for result in columns.values())]
         for text, radius in sorted(radii.items(), key=lambda item: item[1])
     ]
-    print_table(["radius", *results], rows)
+    print_table(["radius", *columns], rows)
     say()
     medians = (f"{rounded_down(_median(result), 4)} ({name})" for name, result in results.items())
     say(f"Median radius: {', '.join(medians)}. Radii are proved, and rounded down.")
+    if found:
+        say(f"The attack changes half the samples within {rounded_up(_median(found), 4)}.")
+        say("The share that truly stay correct lies between the methods' and the attack's.")

@@ -8,6 +8,7 @@ from ivtheory.plots._certified import plot_certified_accuracy as plot_certified_
 from ivtheory.plots._counterexample import plot_counterexample
 from ivtheory.plots._function import plot_function
 from ivtheory.plots._gallery import GALLERY as GALLERY
+from ivtheory.plots._ladder import plot_ladder as plot_ladder
 from ivtheory.plots._network import plot_network
 from ivtheory.plots._paint import sketching as sketching
 from ivtheory.plots._reproduction import (

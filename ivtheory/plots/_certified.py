@@ -7,23 +7,37 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ivtheory.bounds import Certificates
-from ivtheory.plots._style import DASHES, SERIES, legend_below, new_figure, plain, style_axes
+from ivtheory.bounds import Attack, Certificates
+from ivtheory.plots._style import (
+    COLORS,
+    DASHES,
+    SERIES,
+    legend_below,
+    new_figure,
+    plain,
+    style_axes,
+)
 
 _LOGARITHMIC_SPREAD = 8
 # Matplotlib's ticks overflow near the ends of the floats.
 _PLAIN_RANGE = 1e-100, 1e100
 
 
-def plot_certified_accuracy(results: Mapping[str, Certificates], *, p: float, title: str) -> Figure:
-    """A falling step curve for each method, on a logarithmic axis if the radii lie far apart."""
+def plot_certified_accuracy(
+    results: Mapping[str, Certificates], *, p: float, title: str, attack: Attack | None = None
+) -> Figure:
+    """A falling step curve for each method, on a logarithmic axis if the radii lie far apart.
+
+    An attack adds a curve above them all. The true robust accuracy lies in the band between.
+    """
     figure = new_figure(title=title)
     ax = figure.add_subplot()
     drops = {
         name: np.sort(result.radii[result.correct & (result.radii < math.inf)])
         for name, result in results.items()
     }
-    positive = [found for radii in drops.values() if len(found := radii[radii > 0])]
+    broken = np.sort([] if attack is None else attack.radii[attack.radii < math.inf])
+    positive = [found for radii in (*drops.values(), broken) if len(found := radii[radii > 0])]
     largest = max((float(radii[-1]) for radii in positive), default=1.0)
     medians = [float(radii[len(radii) // 2]) for radii in positive]
     is_logarithmic = largest / _LOGARITHMIC_SPREAD > min(medians, default=largest)
@@ -47,10 +61,24 @@ def plot_certified_accuracy(results: Mapping[str, Certificates], *, p: float, ti
             linestyle=DASHES[index % len(DASHES)],
             linewidth=2,
         )
+    if attack is not None:
+        proved = np.sort(np.max([result.radii for result in results.values()], axis=0))
+        places = np.unique(np.clip([start, *(proved / unit), *(broken / unit), end], start, end))
+        below, above = (
+            1 - np.searchsorted(radii / unit, places, side="right") / len(proved)
+            for radii in (proved, broken)
+        )
+        ax.step(places, above, where="post", label="attack", color=COLORS.ink, linewidth=2)
+        band = {"color": COLORS.grey, "alpha": 0.2, "linewidth": 0, "label": "the truth"}
+        ax.fill_between(places, below, above, step="post").set(**band)
     norm = "∞" if p == math.inf else f"{p:g}"
     units = "" if is_plain else f", in units of {unit:.4g}"
-    style_axes(ax, x=f"radius, in the {norm}-norm{units}", y="samples proved correct")
+    style_axes(
+        ax,
+        x=f"radius, in the {norm}-norm{units}",
+        y="samples proved correct" if attack is None else "samples that stay correct",
+    )
     ax.set(xlim=(start, end), ylim=(-0.02, 1.02))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    legend_below(ax, columns=len(results))
+    legend_below(ax, columns=min(len(results) + 2 * bool(attack), 4))
     return figure

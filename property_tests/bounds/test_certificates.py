@@ -1,3 +1,4 @@
+import itertools
 import math
 import sys
 from fractions import Fraction
@@ -163,3 +164,20 @@ def test_a_data_set_is_certified_at_its_exact_values(tmp_path):
 def test_refusals(inputs, labels, message):
     with pytest.raises(iv.IVTheoryError, match=message):
         certify(iv.Network.from_weights([[[1], [2]]]), inputs, labels)
+
+
+@pytest.mark.parametrize(
+    ("method", "p"),
+    [*itertools.product(METHODS[:2], (1, 2, math.inf)), ("paired", math.inf)],
+)
+def test_many_classes_share_work_and_keep_the_formula(method, p):
+    random = np.random.default_rng(0)
+    first, last = random.standard_normal((5, 4)), entries(random, (20, 5), Fraction(1, 7))
+    last[:10] = last[10:] + entries(random, (10, 5), Fraction(1, 10**14))
+    biases = [np.ones(5), random.standard_normal(20) / 10]
+    net, points = iv.Network.from_weights([first, last], biases), random.standard_normal((150, 4))
+    labels = net(points).argmax(axis=1)
+    radii = certify(net, points, labels, method, p=p).radii.tolist()
+    for point, label, radius in zip(points[:8], labels.tolist(), radii, strict=False):
+        truth = true_radius(net, point, label, method, p)
+        assert 0.997 * truth <= radius <= truth

@@ -240,3 +240,21 @@ def test_shared_work_is_dropped_with_its_network():
     del net
     gc.collect()
     assert [trace() for trace in traces] == [None, None]
+
+
+def test_chords_compare_by_value_and_their_arrays_are_the_callers_own():
+    net = gaussian_chain(0, 2, 8, 8, 1)
+    chord, again = steepest_slope(net), steepest_slope(net)
+    assert chord == again
+    assert len({chord, again}) == 1
+    assert chord.slope == lipschitz_bound(net, "exact").value
+    again.start[0] += 1
+    assert chord != again
+    assert chord == steepest_slope(net)
+
+
+@pytest.mark.parametrize("p", NORMS)
+def test_the_steepest_slope_of_all_outputs_is_a_linear_maps_norm(p):
+    net = gaussian_chain(0, 3, 4)
+    norm = value(net, "atomic", p=p, output="all")
+    assert norm * Fraction(99, 100) < steepest_slope(net, p=p, output="all").slope <= norm

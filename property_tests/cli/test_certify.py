@@ -79,3 +79,18 @@ def test_mnist(run, reference):
     assert report["samples"] == 10_000
     assert report["accuracy"] == np.mean(atomic > 0) > 0.95
     assert (paired >= atomic).all()
+
+
+def test_an_attack_brackets_each_radius(certify, tmp_path):
+    report = json.loads(certify("--attack", "--radius", "3/2", "--json").stdout)
+    assert report["attack"]["radii"] == pytest.approx([1, 2, 3, 0])
+    assert report["attack"]["unbroken"] == [{"radius": 1.5, "accuracy": 0.5}]
+    result = certify("--attack", "--method", "sdp", "--plot", tmp_path / "plot.png")
+    assert "radius sdp attack" in " ".join(result.stdout.split())
+    assert (tmp_path / "plot.png").exists()
+
+
+def test_local_radii_stop_at_their_boxes(certify):
+    result = certify("--local", "2.5", "--radius", "2.5", "--json")
+    assert json.loads(result.stdout)["methods"]["atomic"]["radii"] == [1, 2, 2.5, 0]
+    assert "only radii below it" in result.stderr
