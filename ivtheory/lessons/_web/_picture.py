@@ -113,7 +113,7 @@ def _axes(layout: Layout, size: Pair, xlim: Pair, ylim: Pair) -> str:
 def _ticks(limits: Pair, most: float) -> list[float]:
     """Round values within the limits, at most about this many."""
     low, high = sorted(limits)
-    least = (high - low) / min(max(most, 2), 10)
+    least = (high - low) / min(max(most, 4), 10)
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least)
     return [
