@@ -40,6 +40,7 @@ __all__ = [
     "class_separation",
     "conjecture",
     "examples",
+    "fit_min_max",
     "from_torch",
     "intrinsic_variability",
     "least_bound",
@@ -85,7 +86,14 @@ if _typing.TYPE_CHECKING:
     from ivtheory.formats import from_torch, load_network, save_network
     from ivtheory.linalg import Bound
     from ivtheory.search import check, maximize, replay
-    from ivtheory.synthesis import best_fit, best_radius, least_bound, least_fit_bound, synthesize
+    from ivtheory.synthesis import (
+        best_fit,
+        best_radius,
+        fit_min_max,
+        least_bound,
+        least_fit_bound,
+        synthesize,
+    )
 else:
     # The rest loads on first use, so that `import ivtheory` needs none of the slow libraries.
     def __getattr__(name: str) -> object:

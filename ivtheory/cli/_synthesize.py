@@ -4,7 +4,7 @@ import math
 import os
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
@@ -15,9 +15,11 @@ import click
 
 from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import Extended, Interval, PiecewiseLinear, brief, exact_text, to_fraction
+from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, json_option
-from ivtheory.cli._output import notify, print_json, print_table, say
-from ivtheory.networks import describe
+from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
+from ivtheory.cli._table_options import samples_from
+from ivtheory.networks import Network, describe
 
 if TYPE_CHECKING:
     from ivtheory.synthesis import Fit, Sampling
@@ -28,16 +30,23 @@ _FAMILIES = {
     "paired": "ReLU, one hidden layer, paired bound",
     "maxmin": "MaxMin, any depth, atomic bound",
 }
+_MIN_MAX = "min-max"
 _WHOLE_LINE = (-math.inf, math.inf)
 _DIGITS = 7
 
 
 @dataclass(frozen=True)
-class _Price:
-    """The optimum lies in [lower, value], and a net for `function` attains `value`."""
+class _Optimum:
+    """The optimum lies in [lower, value]."""
 
     value: Extended
     lower: Extended
+
+
+@dataclass(frozen=True)
+class _Price(_Optimum):
+    """A net for `function` attains `value`."""
+
     function: PiecewiseLinear
 
 
@@ -68,48 +77,63 @@ class _Command(click.Command):
 
 
 @click.command(cls=_Command)
-@click.argument("source", metavar="EXPRESSION_OR_FILE")
+@click.argument("source", metavar="[EXPRESSION_OR_FILE]", required=False)
 @click.option("--interval", nargs=2, metavar="A B", help="For an expression; by default, all of R.")
 @click.option("--eps", metavar="NUMBER", help="The error allowed. By default, none.")
 @click.option("--k", metavar="NUMBER", help="Instead, find the least error within this bound.")
 @click.option("--radius", is_flag=True, help="The file has labels: find the best certified radius.")
 @click.option(
     "--family",
-    type=click.Choice(list(_FAMILIES)),
-    default="atomic",
-    show_default=True,
-    help="The family of the net to save.",
+    type=click.Choice([*_FAMILIES, _MIN_MAX]),
+    help="The family of the net to save. By default, atomic; with --data, min-max.",
 )
 @click.option("--out", type=PATH, help="Save the net: .json, which is exact, or .onnx.")
+@data_options(required=False, default_split="train")
 @json_option
 def command(
-    source: str,
+    source: str | None,
     interval: tuple[str, str] | None,
     eps: str | None,
     k: str | None,
     radius: bool,
-    family: str,
+    family: str | None,
     out: Path | None,
+    data: DataSource | None,
     as_json: bool,
 ) -> None:
-    """Find the cheapest network for a function of one variable.
+    """Find the cheapest network for a function of one variable, or for labelled data.
 
-    Give an expression in t, or a CSV file with two columns: t, and its value or label.
+    Give an expression in t, or a CSV file with two columns: t, and its value or label. With
+    --data, build the min-max network that certifies half the distance between the classes.
 
     \b
     ivtheory synthesize "max(t, 2*t - 1)" --out net.json
     ivtheory synthesize "sin(t)" --interval 0 "4*pi" --eps 0.05
     ivtheory synthesize points.csv --k 2
     ivtheory synthesize labelled.csv --radius
+    ivtheory synthesize --data samples.csv --out net.json
     """
     if (eps is not None) + (k is not None) + radius > 1:
         raise IVTheoryError("give only one of --eps, --k and --radius")
-    source = source.strip()
+    if (source is None) == (data is None):
+        raise IVTheoryError("give one thing to fit: an expression, a file of points, or --data")
+    source = (source or "").strip()
     allowed, budget = _nonnegative(eps, "--eps"), _nonnegative(k, "--k")
     if out is not None:
         if not out.name.lower().endswith((".json", ".onnx", ".onnx.gz")):
             raise IVTheoryError(f"--out {out} must end in .json, .onnx or .onnx.gz")
-        require_writable(out, Path(source))
+        require_writable(out, *([data.path, data.labels] if data else [Path(source)]))
+    if data is not None:
+        if family not in (None, _MIN_MAX) or interval or eps is not None or k is not None:
+            raise IVTheoryError(
+                "--data builds a min-max network, so it takes no other --family, and no "
+                "--interval, --eps or --k"
+            )
+        _separate(data, out, as_json)
+        return
+    if family == _MIN_MAX:
+        raise IVTheoryError("--family min-max fits labelled samples: give their file with --data")
+    family = family or "atomic"
     if _is_file(source):
         if interval is not None:
             raise IVTheoryError("--interval is for an expression; points span their own interval")
@@ -121,7 +145,7 @@ def command(
     prices = {name: question.answer(name) for name in _FAMILIES}
     saved = None if out is None else _save(question, prices[family], family, out)
     if as_json:
-        print_json(_report(question, prices, family, out))
+        print_json(_report(question.quantity, question.interval, prices, family, out))
         return
     say(f"The {question.quantity} of a network {question.task}:\n")
     print_table(
@@ -132,6 +156,29 @@ def command(
     if question.remark:
         say(question.remark)
     say(saved or "To save a net that attains it, add --out net.json, and choose its --family.")
+
+
+def _separate(data: DataSource, out: Path | None, as_json: bool) -> None:
+    from ivtheory.synthesis import fit_min_max
+
+    dataset = data.load()
+    with progress_bar("Separating the classes, percent") as progress:
+        fit = fit_min_max(dataset, progress=progress)
+    task = f"that is certified at all the {len(dataset):,} samples"
+    saved = (
+        None
+        if out is None
+        else _write(fit.network, _MIN_MAX, f"best radius of a network {task}", out)
+    )
+    if as_json:
+        prices = {_MIN_MAX: _Optimum(fit.radius, fit.radius)}
+        print_json(_report("best radius", None, prices, _MIN_MAX, out))
+        return
+    say(
+        f"The best L-inf radius of a network {task} is {_text(fit.radius)}, half the distance "
+        "between their classes. A min-max net attains it."
+    )
+    say(saved or "To save that net, add --out net.json.")
 
 
 def _is_file(source: str) -> bool:
@@ -173,11 +220,9 @@ def _about_expression(
 
 
 def _about_points(path: str, eps: Fraction | None, k: Fraction | None) -> _Question:
-    from ivtheory.data import load_samples
     from ivtheory.synthesis import Sampling
 
-    samples = load_samples(path)
-    notify(samples.notices)
+    samples = samples_from(path)
     remark = "This is proved at the points. Nothing is claimed between them, or beyond."
     return _about_fit(Sampling(samples.points), f"the {_points(samples.points)}", eps, k, remark)
 
@@ -197,11 +242,9 @@ def _about_fit(
 
 
 def _about_labels(path: str) -> _Question:
-    from ivtheory.data import load_samples
     from ivtheory.synthesis import best_radius
 
-    samples = load_samples(path, labelled=True)
-    notify(samples.notices)
+    samples = samples_from(path, labelled=True)
 
     def price(family: str) -> _Price:
         best = best_radius(samples.points, family)
@@ -218,28 +261,37 @@ def _about_labels(path: str) -> _Question:
 
 
 def _save(question: _Question, price: "_Price | Fit", family: str, out: Path) -> str:
-    from ivtheory.formats import save_network
     from ivtheory.synthesis import synthesize
 
     low, high = question.interval
     net = synthesize(price.function, family, interval=(low, high) if low < high else None)
-    notice = f"Synthesized in the {family} family, for the {question.quantity} of a network"
+    return _write(net, family, f"{question.quantity} of a network {question.task}", out)
+
+
+def _write(net: Network, family: str, aim: str, out: Path) -> str:
+    from ivtheory.formats import save_network
+
+    notice = f"Synthesized in the {family} family, for the {aim}."
     with warnings.catch_warnings(action="ignore"):
-        rounding = save_network(replace(net, notices=(f"{notice} {question.task}.",)), out)
+        rounding = save_network(replace(net, notices=(notice,)), out)
     notify(rounding)
     caveat = " It is rounded, so the figures above hold for it only nearly." if rounding else ""
     return f"Saved the {family} net ({describe(net)}) in {out}.{caveat}"
 
 
 def _report(
-    question: _Question, prices: dict[str, "_Price | Fit"], family: str, out: Path | None
+    quantity: str,
+    interval: Interval | None,
+    prices: Mapping[str, "_Optimum | Fit"],
+    family: str,
+    out: Path | None,
 ) -> dict[str, Any]:
     def exactly(value: Extended) -> str | None:
         return exact_text(value) if isinstance(value, Fraction) else None
 
     return {
-        "quantity": question.quantity.replace(" ", "-"),
-        "interval": question.interval,
+        "quantity": quantity.replace(" ", "-"),
+        "interval": interval,
         "families": [
             {
                 "family": name,

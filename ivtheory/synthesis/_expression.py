@@ -1,13 +1,12 @@
 """Typed expressions in one variable, parsed into trees. Nothing here runs the user's text."""
 
-import difflib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import add, mul
 
-from ivtheory._support import IVTheoryError, LimitError, show
+from ivtheory._support import IVTheoryError, LimitError, did_you_mean, show
 from ivtheory.algebra import brief, to_fraction
 
 MAX_LENGTH = 10_000
@@ -154,9 +153,8 @@ class _Parser:
 
     def _function(self, name: str) -> Expression:
         if name not in _ARITIES:
-            nearest = difflib.get_close_matches(name, _ARITIES, n=1)
             raise self._refusal(
-                (f"did you mean {nearest[0]}? " if nearest else "")
+                did_you_mean(name, _ARITIES, "did you mean {}? ")
                 + f"The variable is t or x, and the functions are {', '.join(sorted(_ARITIES))}"
             )
         start = self._at

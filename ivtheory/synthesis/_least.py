@@ -1,13 +1,12 @@
 """The least bound at which each family of networks computes a function, and a net that has it."""
 
-import difflib
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from ivtheory._support import IVTheoryError, show
+from ivtheory._support import require_choice
 from ivtheory.algebra import (
     Interval,
     IntervalLike,
@@ -78,11 +77,7 @@ def cost(slopes: Sequence[Fraction], family: str, *, whole_line: bool = False) -
 
 
 def require_family(family: object) -> str:
-    if isinstance(family, str) and family in FAMILIES:
-        return family
-    nearest = difflib.get_close_matches(str(family).lower(), FAMILIES, n=1)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    raise IVTheoryError(f"family={show(family)} must be one of {', '.join(FAMILIES)}{hint}")
+    return require_choice(family, "family", FAMILIES)
 
 
 def _part_on(f: PiecewiseLinear, interval: Interval) -> PiecewiseLinear:

@@ -61,6 +61,15 @@ def test_points_and_labels(run, tmp_path):
     assert "Nothing is claimed between them" in run("synthesize", points, "--eps", 1).stdout
 
 
+def test_labelled_data_gives_a_min_max_net_that_certifies_half_their_distance(run, tmp_path):
+    data, out = tmp_path / "data.csv", tmp_path / "net.json"
+    data.write_text("x,y,label\n0,0,cat\n0.3,0.1,dog\n0.7,0,cat\n0.5,-2,bird\n")
+    assert figures(run("synthesize", "--data", data, "--json")) == ["3/20"]
+    assert "is 0.15, half the distance" in run("synthesize", "--data", data, "--out", out).stdout
+    certified = run("certify", out, "--data", data, "--radius", "0.149999", "--json")
+    assert json.loads(certified.stdout)["methods"]["atomic"]["certified"][0]["accuracy"] == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -73,6 +82,10 @@ def test_points_and_labels(run, tmp_path):
         (["t", "--out", "net.txt"], "must end in"),
         (["t", "--out", "no/such/net.json"], "cannot write"),
         (["missing.csv"], "cannot read missing.csv"),
+        ([], "give one thing to fit"),
+        (["t", "--data", "a.csv"], "give one thing to fit"),
+        (["t", "--family", "min-max"], "give their file with --data"),
+        (["--data", "a.csv", "--family", "paired"], "no other --family"),
         (["."], "folder"),
     ],
 )
