@@ -1,13 +1,12 @@
 """`ivtheory reproduce`: the paper's experiments, as one report."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._support import IVTheoryError, make_folder, require_writable
-from ivtheory.cli._options import PATH, json_option, seed_option
+from ivtheory._support import IVTheoryError, core_count, make_folder, require_writable
+from ivtheory.cli._options import PATH, Count, json_option, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -23,13 +22,18 @@ _GENERATED = "generated seven-segment digits, not MNIST"
 @click.option("--mirror", metavar="URL", help="Where --download finds the four .gz files.")
 @click.option("--quick", is_flag=True, help="Small networks on generated data, in under a minute.")
 @click.option(
+    "--part",
+    type=click.Choice(["paper", "families"]),
+    help="Run only the paper's experiments, or only the comparison of ReLU with other families.",
+)
+@click.option(
     "--out",
     type=PATH,
     help="The report's folder. By default, reproduction, or reproduction-quick.",
 )
 @click.option(
     "--workers",
-    type=click.IntRange(1, 64),
+    type=Count(1, 64),
     help="Networks trained at once. By default, one for each core, up to four.",
 )
 @seed_option
@@ -39,15 +43,15 @@ def command(
     download: bool,
     mirror: str | None,
     quick: bool,
+    part: str | None,
     out: Path | None,
     workers: int | None,
     seed: int,
     as_json: bool,
 ) -> None:
-    """Run the paper's MNIST experiments, and report which findings hold.
+    """Run the paper's MNIST experiments, and compare ReLU networks with those that escape them.
 
-    The full run takes about half an hour of one core. Run the same command again after an
-    interruption, and it carries on where it stopped.
+    Run the same command again after an interruption, and it carries on where it stopped.
     """
     if quick and (data or download):
         raise IVTheoryError("--quick generates its own data, so it takes no --data or --download")
@@ -62,7 +66,7 @@ def command(
     from ivtheory.data import MNIST_MIRROR, download_mnist, load_dataset
 
     folder = make_folder(out or ("reproduction-quick" if quick else "reproduction"))
-    for name in reproduction.REPORT_FILES:
+    for name in (*reproduction.REPORT_FILES, *reproduction.FAMILIES_FILES):
         require_writable(folder / name)
     if data is None:
         notify([f"--quick uses {_GENERATED}; its numbers say nothing about the paper."])
@@ -76,26 +80,39 @@ def command(
     # What follows a semicolon there is advice on options that this command does not have.
     notify(dict.fromkeys(note.partition("; --")[0] for note in (*train.notices, *test.notices)))
 
-    plan = (reproduction.quick_plan if quick else reproduction.full_plan)(seed)
-    workers = workers or min(_cores(), _MOST_DEFAULT_WORKERS)
-    result = reproduction.reproduce(train, test, plan, folder, workers=workers, stage=progress_bar)
-    if result.reused:
-        notify([f"reused {result.reused} finished jobs from {folder / 'runs'}."])
-    name = _GENERATED if quick else "MNIST" if result.is_mnist else "your own, not MNIST"
-    drawers = plots.plot_penalties, plots.plot_paired_against_atomic, plots.plot_line
-    for file, plot in zip(reproduction.FIGURES, drawers, strict=True):
-        plots.save_figure(plot(result, f"Data: {name}"), folder / file)
-    reproduction.write_report(result, folder, data=name)
+    study = (reproduction.quick_study if quick else reproduction.full_study)(seed)
+    workers = workers or min(core_count(), _MOST_DEFAULT_WORKERS)
+    work = reproduction.Workspace(
+        train, test, folder, seed=seed, workers=workers, stage=progress_bar
+    )
+    name = _GENERATED if quick else "MNIST" if work.is_mnist else "your own, not MNIST"
+    report: dict[str, Any] = {"data": name, "seed": seed}
+    result = None if part == "families" else reproduction.reproduce(work, study)
+    families = None if part == "paper" else reproduction.compare_families(work, study)
+    if work.reused:
+        notify([f"reused {work.reused} finished jobs from {folder / 'runs'}."])
+    if families:
+        report["families"] = reproduction.families_summary(families)
+        figure = plots.plot_families(families, f"Data: {name}")
+        plots.save_figure(figure, folder / reproduction.FAMILIES_FIGURE)
+        reproduction.write_families(families, folder, report)
+    if result:
+        report |= reproduction.summary(result)
+        drawers = plots.plot_penalties, plots.plot_paired_against_atomic, plots.plot_line
+        for file, plot in zip(reproduction.FIGURES, drawers, strict=True):
+            plots.save_figure(plot(result, f"Data: {name}"), folder / file)
+        reproduction.write_report(result, folder, report)
     if as_json:
-        print_json(reproduction.summary(result, data=name))
+        print_json(report)
         return
     say(f"Data: {name}. Seed {seed}.")
-    _print_results(result)
-    say(f"Wrote {folder / 'report.md'}, with its figures and networks.")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if result:
+        _print_results(result)
+        say(f"Wrote {folder / 'report.md'}, with its figures and networks.")
+    if families:
+        say()
+        print_table(reproduction.FAMILIES_HEADERS, reproduction.families_rows(families))
+        say(f"\nWrote {folder / 'families.md'}, with its figure and networks.")
 
 
 def _print_results(result: "Reproduction") -> None:

@@ -1,8 +1,7 @@
-"""`ivtheory train`: a dense ReLU classifier, trained under a Lipschitz bound."""
+"""`ivtheory train`: a classifier, trained under a Lipschitz bound."""
 
 import math
 import re
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, json_option, seed_option
+from ivtheory.cli._options import PATH, Count, json_option, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 from ivtheory.networks import Network, describe
 
@@ -22,35 +21,45 @@ if TYPE_CHECKING:
 _TABLE_ROWS = 10
 
 
-_option = partial(click.option, show_default=True)
-
-
 @click.command("train")
 @data_options(required=True, default_split="train")
 @click.option("--out", type=PATH, required=True, help="The network's file: .json or .onnx.")
-@_option("--hidden", default="500", metavar="WIDTHS", help="The hidden layers, such as 500,100.")
-@_option(
+@click.option(
+    "--architecture",
+    default="relu",
+    metavar="NAME",
+    help="relu, the default; min-max, for L-inf; or maxmin, for L2. It sets the other defaults.",
+)
+@click.option(
+    "--hidden",
+    metavar="WIDTHS",
+    help="The hidden layers, such as 500,100. For min-max, the units of each class.",
+)
+@click.option(
     "--method",
-    default="atomic",
     type=click.Choice(["atomic", "path", "paired-sdp"]),
-    help="The bound that the loss uses.",
-)
-@_option("--p", "-p", default="inf", type=click.Choice(["2", "inf"]), help="The inputs' norm.")
-@click.option(
-    "--penalty", type=float, default=0, metavar="LAMBDA", help="Add LAMBDA times the bound."
+    help="For relu, the bound that the loss uses. By default, atomic.",
 )
 @click.option(
-    "--margin", type=float, default=0, metavar="EPS", help="Add EPS k_ij to each rival logit."
+    "--p", "-p", type=click.Choice(["2", "inf"]), help="For relu, the norm. By default, inf."
 )
-@_option("--epochs", default=10, help="Passes over the data.")
-@_option("--batch-size", default=256, help="Samples in a step of Adam.")
-@_option("--learning-rate", default=0.008, help="Adam's first step size; it falls to 0.")
-@_option("--ramp", default=0.4, help="The share of steps over which the penalty or margin rises.")
 @click.option(
-    "--validation",
-    type=click.IntRange(min=1),
-    metavar="COUNT",
-    help="Hold out this many samples, and certify them at the end.",
+    "--penalty", type=float, metavar="LAMBDA", help="For relu, add LAMBDA times the bound."
+)
+@click.option("--margin", type=float, metavar="EPS", help="Train to certify the radius EPS.")
+@click.option("--epochs", type=Count(0), help="Passes over the data.")
+@click.option("--batch-size", type=Count(0), help="Samples in a step of Adam.")
+@click.option("--learning-rate", type=float, help="Adam's first step size; it falls to 0.")
+@click.option(
+    "--ramp", type=float, help="The share of steps over which the penalty or margin rises."
+)
+@click.option(
+    "--shift",
+    metavar="HEIGHTxWIDTH",
+    help="The samples are images of this size: move half of each batch by a pixel.",
+)
+@click.option(
+    "--validation", type=Count(), help="Hold out this many samples, and certify them at the end."
 )
 @click.option("--radius", metavar="NUMBER", help="For --validation. By default, the margin.")
 @seed_option
@@ -58,31 +67,33 @@ _option = partial(click.option, show_default=True)
 def command(
     data: DataSource,
     out: Path,
-    hidden: str,
-    p: str,
+    architecture: str,
     validation: int | None,
     radius: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Train a dense ReLU classifier, with the paper's --penalty or with a --margin loss.
+    """Train a classifier, with a --margin loss or with the paper's --penalty.
 
     A checkpoint, OUT.checkpoint, is saved after each epoch and removed at the end. After an
     interruption, run the same command again to resume.
     """
     from ivtheory.formats import save_network
-    from ivtheory.training import Labelled, Settings, train
+    from ivtheory.training import Labelled, settings_for, train
 
-    settings = Settings(hidden=_parse_widths(hidden), p=float(p), **options)
+    parsers = {"hidden": _parse_widths, "p": float, "shift": _parse_size}
+    given = {name: value for name, value in options.items() if value is not None}
+    given |= {name: parse(given[name]) for name, parse in parsers.items() if name in given}
     if radius is not None and validation is None:
         raise IVTheoryError("--radius needs --validation")
-    radius = radius or str(settings.margin)
-    if to_fraction(radius, "--radius") < 0:
+    if radius and to_fraction(radius, "--radius") < 0:
         raise IVTheoryError(f"--radius {show(radius)} must not be negative")
     checkpoint = _checkpoint_beside(out, data)
     dataset = data.load()
     samples, held_out = Labelled.of(dataset.inputs, dataset.labels), None
     del dataset
+    settings = settings_for(architecture, samples=len(samples), **given)
+    radius = radius or str(settings.margin)
     if validation is not None:
         samples, held_out = samples.split(validation, settings.seed)
 
@@ -100,13 +111,20 @@ def command(
     _print_history(trained)
     if scores:
         _print_validation(scores)
-    say(f"Wrote {out}. Certify it with --method {settings.certifying_method} --p {p}.")
+    say(f"Wrote {out}. Certify it with --method {settings.certifying_method} --p {settings.p:g}.")
 
 
 def _parse_widths(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\s*[0-9]{1,9}(\s*[,-]\s*[0-9]{1,9})*\s*", text):
         raise IVTheoryError(f"--hidden {show(text)} must list the hidden widths, such as 500,100")
     return tuple(map(int, re.findall("[0-9]+", text)))
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*[xX×,]\s*([0-9]{1,9})\s*", text)
+    if not match:
+        raise IVTheoryError(f"--shift {show(text)} must be the images' size, such as 28x28")
+    return int(match[1]), int(match[2])
 
 
 def _checkpoint_beside(out: Path, data: DataSource) -> Path:

@@ -12,6 +12,7 @@ from ivtheory.plots._ladder import plot_ladder as plot_ladder
 from ivtheory.plots._network import plot_network
 from ivtheory.plots._paint import sketching as sketching
 from ivtheory.plots._reproduction import (
+    plot_families as plot_families,
     plot_line as plot_line,
     plot_paired_against_atomic as plot_paired_against_atomic,
     plot_penalties as plot_penalties,

@@ -1,7 +1,7 @@
-"""The paper's Figures 1, 3a and 3b, drawn from a reproduction."""
+"""The paper's Figures 1, 3a and 3b, and the comparison of families, drawn from a reproduction."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +12,7 @@ from ivtheory.algebra import Floats
 from ivtheory.plots._style import (
     COLORS,
     DASHES,
+    MARKERS,
     SERIES,
     SMALL,
     add_legend,
@@ -23,6 +24,7 @@ from ivtheory.reproduction import (
     ATOMIC,
     NORM_NAMES,
     PAIRED,
+    Family,
     Group,
     Line,
     Outcome,
@@ -119,6 +121,35 @@ def plot_line(result: Reproduction, data: str) -> Figure:
     )
     totals.set_ylim(0, 1.12 * max(2, 2 * float(paired.ratio)))
     legend_below(totals, columns=2)
+    return figure
+
+
+def plot_families(families: Sequence[Family], data: str) -> Figure:
+    """I / 2k of each family on segments between classes, against Theorem 4.9's ceiling."""
+    top = max(families, key=lambda family: family.segments.best.ratio)
+    title = (
+        f"Between classes, the {top.label} network spends up to "
+        f"{float(top.segments.best.ratio):.2f} times the ReLU ceiling\n{data}"
+    )
+    figure = new_figure(size=(10.5, 5.2), title=title)
+    ceilings = {math.inf: "any ReLU net", 2: "a shallow ReLU net"}
+    labels = list(dict.fromkeys(family.label for family in families))
+    for ax, (p, ceiling) in zip(figure.subplots(1, 2, sharey=True), ceilings.items(), strict=True):
+        members = [family for family in families if family.settings.p == p]
+        for family in members:
+            ratios, index = np.sort(family.segments.ratios), labels.index(family.label)
+            label = f"{family.label}: {percent(family.certified)} certified"
+            ranks = np.arange(1, len(ratios) + 1)
+            ax.plot(ranks, ratios, MARKERS[index], color=SERIES[index], markersize=3, label=label)
+        ax.axhline(1, color=COLORS.ink, linewidth=0.9, label=f"the ceiling of {ceiling}")
+        style_axes(
+            ax,
+            title=f"{NORM_NAMES[p]}, radius {members[0].settings.margin:g}",
+            x="segments, in order of I / 2k",
+            y="I / 2k, for a direction of norm 1",
+        )
+        ax.set_ylim(0, 1.1 * max(1, float(top.segments.best.ratio)))
+        legend_below(ax, columns=2)
     return figure
 
 

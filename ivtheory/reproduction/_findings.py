@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from ivtheory.reproduction._plan import NORM_NAMES, Group
+from ivtheory.reproduction._documents import percent
 from ivtheory.reproduction._results import ATOMIC, PAIRED, Outcome, Reproduction
+from ivtheory.reproduction._study import NORM_NAMES, Group
 
 _PUBLISHED_PAIRED = 0.65
 _SIMILAR = 0.03
@@ -31,11 +32,6 @@ def findings(result: Reproduction) -> list[Finding]:
         *([_paired_matches_published(result)] if result.is_mnist else []),
         _paired_exceeds_ceiling(result),
     ]
-
-
-def percent(share: float) -> str:
-    """Rounded down, so that a certified share is never overstated."""
-    return f"{math.floor(share * 10_000 + 1e-7) / 100:.2f}%"
 
 
 def _penalised(p: float, depth: str = "shallow") -> Group:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ivtheory._support import atomic_write
-from ivtheory.training import Array
+from ivtheory.data import Array
 
 _SIDE = 16
 _COUNTS = {"train": 3000, "test": 1000}

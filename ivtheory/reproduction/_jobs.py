@@ -2,13 +2,11 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, wait
 from dataclasses import dataclass
 from functools import partial
 
-from threadpoolctl import threadpool_limits
-
-Progress = Callable[[int, int], None]
+from ivtheory._support import Progress, thread_pool
 
 _SECONDS_BETWEEN_REPORTS = 0.5
 
@@ -46,7 +44,7 @@ def run_jobs(jobs: Sequence[Job], *, workers: int, progress: Progress | None) ->
             stop.set()
             raise
 
-    with threadpool_limits(1), ThreadPoolExecutor(workers) as pool:
+    with thread_pool(workers) as pool:
         try:
             waiting = {pool.submit(run, index) for index in range(len(ordered))}
             while waiting:

@@ -1,42 +1,35 @@
-"""A reproduction as a page of Markdown, and as JSON values."""
+"""The paper's experiments as a page of Markdown, and as JSON values."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ivtheory._support import atomic_write, write_document
+from ivtheory._support import atomic_write
 from ivtheory.algebra import exact_text, float_above
-from ivtheory.reproduction._findings import findings, percent
+from ivtheory.reproduction._documents import markdown_table, percent, write_pages
+from ivtheory.reproduction._findings import findings
 from ivtheory.reproduction._lines import DATA_LINES, Line
-from ivtheory.reproduction._plan import NORM_NAMES
 from ivtheory.reproduction._results import PAIRED, Outcome, Reproduction, best_by_group
+from ivtheory.reproduction._study import NORM_NAMES
 
 FIGURES = ("figure-1.png", "figure-3a.png", "figure-3b.png")
 REPORT_FILES = ("report.md", "report.json", "line.npy", *FIGURES)
 
-_VERSION = 1
 
-
-def write_report(result: Reproduction, folder: Path, *, data: str) -> None:
-    """`data` says, in a few words, what the data set is."""
+def write_report(result: Reproduction, folder: Path, body: dict[str, Any]) -> None:
+    """`body` is the JSON report."""
     with atomic_write(folder / "line.npy") as stream:
         np.save(stream, [result.paired_line.point, result.paired_line.direction])
-    body = summary(result, data=data)
-    write_document(folder / "report.json", body, kind="reproduction", version=_VERSION)
-    sections = _introduction(result, data), *(part(result) for part in _SECTIONS)
-    with atomic_write(folder / "report.md") as stream:
-        stream.write(("\n\n".join(sections) + "\n").encode())
+    sections = _introduction(result, body["data"]), *(part(result) for part in _SECTIONS)
+    write_pages(folder / "report", sections, body, kind="reproduction")
 
 
-def summary(result: Reproduction, *, data: str) -> dict[str, Any]:
+def summary(result: Reproduction) -> dict[str, Any]:
     chosen = best_by_group(result.outcomes).values()
     return {
-        "data": data,
-        "seed": result.plan.seed,
         "samples": dict(result.counts),
         "findings": [asdict(finding) for finding in findings(result)],
         "separation": [
@@ -73,21 +66,21 @@ def _entry(outcome: Outcome, is_chosen: bool) -> dict[str, Any]:
 
 
 def _introduction(result: Reproduction, data: str) -> str:
-    counts, plan = result.counts, result.plan
+    counts, study = result.counts, result.study
     shapes = {
         run.depth: "-".join(map(str, [result.inputs, *run.settings.hidden, result.classes]))
-        for run in plan.runs
+        for run in study.runs
     }
     return (
         "# The paper's experiments, reproduced\n\n"
         "Huster, Chiang and Chadha, *Limitations of the Lipschitz constant as a defense against "
         "adversarial examples* (arXiv 1807.09705), Sections 2, 4.1 and 5.\n\n"
         f"**Data: {data}.** {counts['train']:,} samples train, {counts['validation']:,} validate "
-        f"and {counts['test']:,} test. The seed is {plan.seed}. Shallow networks are "
+        f"and {counts['test']:,} test. The seed is {study.seed}. Shallow networks are "
         f"{shapes['shallow']}, and deep ones {shapes['deep']}.\n\n"
         "Certified shares are proved, and are for the test split unless they say otherwise. The "
         "mean radius is the area under the curve of certified accuracy, out to "
-        f"{plan.reach(math.inf):g} in L∞ and {plan.reach(2):g} in L2. Each λ is chosen by its "
+        f"{study.reach(math.inf):g} in L∞ and {study.reach(2):g} in L2. Each λ is chosen by its "
         "mean radius on the validation split, among networks that get most of that split right. "
         "Every network is trained once, so a small difference may turn round with another seed."
     )
@@ -98,7 +91,9 @@ def _findings(result: Reproduction) -> str:
         [finding.paper, finding.rule, finding.seen, "yes" if finding.agrees else "**no**"]
         for finding in findings(result)
     )
-    return "## Findings\n\n" + _table(["the paper says", "rule", "seen here", "agrees"], rows)
+    return "## Findings\n\n" + markdown_table(
+        ["the paper says", "rule", "seen here", "agrees"], rows
+    )
 
 
 def _separation(result: Reproduction) -> str:
@@ -110,7 +105,7 @@ def _separation(result: Reproduction) -> str:
         "## Table 1: the distance to another class\n\n"
         "95% of samples are at least c from every sample of another class in their split. Here "
         "the training split includes the validation samples.\n\n"
-        + _table(["split", "norm", "c", "least"], rows)
+        + markdown_table(["split", "norm", "c", "least"], rows)
     )
 
 
@@ -155,7 +150,7 @@ def _variability(result: Reproduction) -> str:
         "1, computed exactly and then rounded. Theorem 4.9 keeps it at most 1 where k is atomic. "
         f"One column takes the best of {DATA_LINES} lines through two test samples, of classes i "
         "and j; the other searches for a direction, which needs one hidden layer.\n\n"
-        + _table(["network", "k", "through samples", "searched"], rows)
+        + markdown_table(["network", "k", "through samples", "searched"], rows)
     )
 
 
@@ -177,13 +172,8 @@ def _networks(result: Reproduction) -> str:
     return (
         "## Every network\n\nBold marks the chosen one of each kind. The training column certifies "
         "as many training samples as there are test samples. The files are in `networks/`.\n\n"
-        + _table([*headers, "mean radius"], rows)
+        + markdown_table([*headers, "mean radius"], rows)
     )
-
-
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [headers, ["---"] * len(headers), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 _SECTIONS = _findings, _separation, _figures, _variability, _networks

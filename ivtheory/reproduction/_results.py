@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ivtheory.bounds import Certificates
+from ivtheory.data import Array
 from ivtheory.reproduction._lines import Line
-from ivtheory.reproduction._plan import NORM_NAMES, Group, Plan, Run
-from ivtheory.training import Array
+from ivtheory.reproduction._study import NORM_NAMES, Group, Run, Study
 
 ATOMIC = Group("atomic", math.inf, "shallow", "penalty")
 PAIRED = Group("paired-sdp", math.inf, "shallow", "penalty")
@@ -78,7 +78,7 @@ class Distances:
 
 @dataclass(frozen=True)
 class Reproduction:
-    plan: Plan
+    study: Study
     is_mnist: bool
     inputs: int
     classes: int
@@ -87,7 +87,6 @@ class Reproduction:
     outcomes: tuple[Outcome, ...]
     variability: Mapping[Group, Variability]
     atomic_on_paired_line: Line
-    reused: int
 
     @property
     def paired_line(self) -> Line:

@@ -8,14 +8,11 @@ returns the guess one step further on.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ivtheory.data import Array
 from ivtheory.training._settings import Settings
-
-Array = NDArray[Any]
 
 SDP_RANK = 10
 _POWER_STEPS = 2

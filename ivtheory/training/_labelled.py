@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.training._estimates import Array
+from ivtheory.data import Array
 from ivtheory.training._records import digest
 
 

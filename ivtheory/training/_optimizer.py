@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
-from ivtheory.training._estimates import Array, first_guesses
-from ivtheory.training._loss import batch_loss
+from ivtheory.data import Array
+from ivtheory.training._architecture import Architecture, Schedule
 from ivtheory.training._settings import Settings
+from ivtheory.training._shifts import shift_some
 
 _MEAN_DECAY, _SQUARE_DECAY, _FLOOR = 0.9, 0.999, 1e-8
 _NEGLIGIBLE = 1e-18
@@ -30,51 +30,46 @@ class State:
     parameters: list[Array]
     means: list[Array]
     squares: list[Array]
-    guesses: tuple[Array, ...]
+    carried: tuple[Array, ...]
     history: list[Epoch] = field(default_factory=list)
 
     def arrays(self) -> list[Array]:
-        return [*self.parameters, *self.means, *self.squares, *self.guesses]
+        return [*self.parameters, *self.means, *self.squares, *self.carried]
 
 
-def first_state(settings: Settings, inputs: int, classes: int) -> State:
-    random = np.random.default_rng([settings.seed, 0])
-    parameters: list[Array] = []
-    for width, height in pairwise([inputs, *settings.hidden, classes]):
-        weight = random.uniform(-1, 1, (height, width)) / math.sqrt(width)
-        parameters += weight.astype(np.float32), np.zeros(height, np.float32)
+def first_state(architecture: Architecture) -> State:
+    parameters, carried = architecture.start(np.random.default_rng([architecture.settings.seed, 0]))
     means, squares = ([np.zeros_like(array) for array in parameters] for _ in range(2))
-    return State(parameters, means, squares, first_guesses(settings, parameters[::2], random))
+    return State(parameters, means, squares, carried)
 
 
 def steps_per_epoch(settings: Settings, samples: int) -> int:
     return -(-samples // settings.batch_size)
 
 
-def run_epoch(
-    state: State, settings: Settings, inputs: Array, labels: Array, on_step: Callable[[int], None]
-) -> bool:
+def run_epoch(state: State, architecture: Architecture, on_step: Callable[[int], None]) -> bool:
     """Advance the state by an epoch. False, and a spoilt state, if a number left float32."""
+    settings, labels = architecture.settings, architecture.samples.labels
     steps = steps_per_epoch(settings, len(labels))
     total, done = steps * settings.epochs, steps * len(state.history)
     order = np.random.default_rng([settings.seed, 1 + len(state.history)]).permutation(len(labels))
     loss, correct = 0.0, 0
     with np.errstate(all="ignore"):
         for step, batch in enumerate(np.array_split(order, steps), start=done + 1):
-            strength = min(1.0, step / max(settings.ramp * total, 1))
-            result = batch_loss(
-                settings,
-                state.parameters,
-                state.guesses,
-                inputs[batch],
-                labels[batch],
-                strength=strength,
+            inputs = architecture.samples.single_precision[batch]
+            if settings.shift:
+                shift_some(inputs, settings.shift, step)
+            schedule = Schedule(step / total, min(1.0, step / max(settings.ramp * total, 1)))
+            result = architecture.loss(
+                state.parameters, state.carried, inputs, labels[batch], schedule
             )
             if not math.isfinite(result.value):
                 return False
             rate = settings.learning_rate * (1 + math.cos(math.pi * (step - 1) / total)) / 2
-            _adam_step(state, result.gradients, rate, step)
-            state.guesses = result.guesses
+            architecture.before_step(state.parameters, result.gradients)
+            adam_step(state, result.gradients, rate, step)
+            architecture.after_step(state.parameters)
+            state.carried = result.carried
             loss += result.value * len(batch)
             correct += result.correct
             on_step(step)
@@ -85,7 +80,7 @@ def run_epoch(
     return all(np.isfinite(array).all() for array in state.arrays())
 
 
-def _adam_step(state: State, gradients: list[Array], rate: float, step: int) -> None:
+def adam_step(state: State, gradients: list[Array], rate: float, step: int) -> None:
     """Kingma and Ba's update, in place. It uses up the gradients as scratch space."""
     correction = math.sqrt(1 - _SQUARE_DECAY**step)
     size = rate * correction / (1 - _MEAN_DECAY**step)

@@ -14,7 +14,7 @@ import safetensors
 import safetensors.numpy
 
 from ivtheory._support import IVTheoryError, atomic_write, show
-from ivtheory.training._estimates import Array
+from ivtheory.data import Array
 
 # Raise it whenever the same identity would give other numbers.
 VERSION = 1
@@ -70,10 +70,13 @@ def read_record(
 
 
 def _differences(found: Mapping[str, str], wanted: Mapping[str, str]) -> str:
+    def value(identity: Mapping[str, str], name: str) -> str:
+        return show(identity[name]) if name in identity else "at its default"
+
     return " and ".join(
         "other data"
         if name == "data"
-        else f"{name} {show(found.get(name))}, not {show(wanted.get(name))}"
+        else f"{name} {value(found, name)}, not {value(wanted, name)}"
         for name in {**wanted, **found}
         if found.get(name) != wanted.get(name)
     )

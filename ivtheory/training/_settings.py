@@ -1,22 +1,32 @@
 """Everything, apart from the data, that decides what a training run produces."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any
 
-from ivtheory._support import IVTheoryError, require_integer, show
+from ivtheory._support import IVTheoryError, require_choice, require_integer, show
 
 METHODS = ("atomic", "path", "paired-sdp")
+_ALWAYS_NAMED = {
+    "hidden",
+    "method",
+    "p",
+    "penalty",
+    "margin",
+    "epochs",
+    "batch_size",
+    "learning_rate",
+    "ramp",
+    "seed",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A dense ReLU classifier, its loss and its schedule.
+    """A classifier, its loss and its schedule. The defaults are those of ReLU networks.
 
-    With `penalty`, the loss is cross-entropy plus `penalty` times the bound. With `margin`, it is
-    the cross-entropy after adding `margin` times k_ij to each rival logit j of a sample of class i.
-    Either rises from 0 over the first `ramp` of the steps. The learning rate falls along a cosine.
+    The penalty or margin rises from 0 over the first `ramp` of the steps. The learning rate falls
+    along a cosine. `shift` is the height and width of inputs that are images, to be moved about.
     """
 
     hidden: tuple[int, ...] = (500,)
@@ -29,6 +39,8 @@ class Settings:
     learning_rate: float = 0.008
     ramp: float = 0.4
     seed: int = 0
+    architecture: str = "relu"
+    shift: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         widths = tuple(require_integer(width, "a hidden width", least=1) for width in self.hidden)
@@ -39,8 +51,7 @@ class Settings:
             object.__setattr__(self, name, _non_negative(getattr(self, name), name))
         if not widths:
             raise IVTheoryError("hidden is empty, but the network needs a hidden layer")
-        if self.method not in METHODS:
-            raise IVTheoryError(f"method={show(self.method)} must be one of {', '.join(METHODS)}")
+        require_choice(self.method, "method", METHODS)
         if self.p not in (2, math.inf):
             raise IVTheoryError(f"p={show(self.p)} must be 2 or inf for training")
         if self.p == 2 and self.method != "atomic":
@@ -60,10 +71,19 @@ class Settings:
         return "atomic" if self.method == "path" else self.method
 
     def as_text(self) -> dict[str, str]:
-        """The settings in a form that survives JSON unchanged, for telling runs apart."""
-        values: dict[str, Any] = asdict(self) | {"p": f"{self.p:g}"}
-        values["hidden"] = ",".join(map(str, self.hidden))
-        return {name: str(value) for name, value in values.items()}
+        """The settings in a form that survives JSON unchanged, for telling runs apart.
+
+        Saved runs name a fixed set. Any other setting is left out at its default, so that adding
+        one orphans none of them.
+        """
+        texts = {}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.name in _ALWAYS_NAMED or value != field.default:
+                texts[field.name] = (
+                    ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+                )
+        return texts | {"p": f"{self.p:g}"}
 
 
 def _non_negative(value: object, name: str) -> float:

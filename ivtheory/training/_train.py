@@ -1,20 +1,19 @@
 """A whole training run: its limits, its checkpoints and its network."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
-from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, LimitError
+from ivtheory._support import IVTheoryError, LimitError, Progress
+from ivtheory.data import Array
 from ivtheory.formats import save_network
 from ivtheory.networks import Network
-from ivtheory.training._estimates import Array, guess_shapes
+from ivtheory.training._architecture import Architecture, Schedule
+from ivtheory.training._catalogue import ARCHITECTURES
 from ivtheory.training._labelled import Labelled
-from ivtheory.training._loss import batch_loss
 from ivtheory.training._optimizer import Epoch, State, first_state, run_epoch, steps_per_epoch
 from ivtheory.training._records import read_record, write_record
 from ivtheory.training._settings import Settings
@@ -26,14 +25,12 @@ _DIVERGED_GROWTH = 1000
 
 @dataclass(frozen=True)
 class Trained:
-    weights: Sequence[Array]
-    biases: Sequence[Array]
+    """`arrays` are what the architecture assembles the network from."""
+
+    network: Network
+    arrays: Mapping[str, Array]
     history: tuple[Epoch, ...]
     resumed_epochs: int
-
-    @cached_property
-    def network(self) -> Network:
-        return Network.from_weights(self.weights, self.biases)
 
 
 def train(
@@ -41,15 +38,15 @@ def train(
     settings: Settings,
     *,
     checkpoint: Path | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Trained:
     """Train in float32, saving `checkpoint` after each epoch, and resuming from it if it exists.
 
     `progress` takes the steps done and the steps in all.
     """
-    _require_feasible(samples, settings)
-    state = first_state(settings, samples.inputs.shape[1], samples.classes)
-    ceiling = _DIVERGED_GROWTH * max(1.0, _loss_before_training(state, samples, settings))
+    architecture = _set_up(samples, settings)
+    state = first_state(architecture)
+    ceiling = _DIVERGED_GROWTH * max(1.0, _loss_before_training(state, architecture))
     identity = {**settings.as_text(), "data": samples.digest}
     if checkpoint is not None:
         _restore(state, checkpoint, identity)
@@ -61,7 +58,7 @@ def train(
             progress(step, total)
 
     for epoch in range(resumed + 1, settings.epochs + 1):
-        is_finite = run_epoch(state, settings, samples.single_precision, samples.labels, on_step)
+        is_finite = run_epoch(state, architecture, on_step)
         if is_finite and state.history[-1].loss <= ceiling:
             if checkpoint is not None:
                 _save(state, checkpoint, identity)
@@ -75,38 +72,19 @@ def train(
         )
         if checkpoint is not None and epoch > 1:
             _restore(state, checkpoint, identity)
-            save_network(_trained(state, settings, resumed).network, f"{checkpoint}.json")
+            save_network(_trained(state, architecture, resumed).network, f"{checkpoint}.json")
             message += f". {checkpoint} still holds epoch {epoch - 1}; its network is in "
             message += f"{checkpoint}.json"
         raise IVTheoryError(message)
-    return _trained(state, settings, resumed)
+    return _trained(state, architecture, resumed)
 
 
-def _trained(state: State, settings: Settings, resumed: int) -> Trained:
-    weights, biases = state.parameters[::2], state.parameters[1::2]
-    if settings.method == "path":
-        weights, biases = balanced(weights, biases)
-    return Trained(weights, biases, tuple(state.history), resumed)
+def _trained(state: State, architecture: Architecture, resumed: int) -> Trained:
+    arrays = architecture.finish(state.parameters, state.carried)
+    return Trained(architecture.assemble(arrays), arrays, tuple(state.history), resumed)
 
 
-def balanced(weights: Sequence[Array], biases: Sequence[Array]) -> tuple[list[Array], list[Array]]:
-    """The same function, up to rounding, with hidden rows of 1-norm 1: atomic bound = path bound.
-
-    ReLU commutes with a positive scale, so each unit can pass its row's norm on to the next layer.
-    """
-    scaled_weights, scaled_biases = [], []
-    scales = np.ones(weights[0].shape[1])
-    for index, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-        rows = weight * scales
-        norms = np.abs(rows).sum(axis=1) if index < len(weights) - 1 else np.ones(len(rows))
-        # A constant unit has no norm to pass on; a tiny scale keeps it out of the next bound.
-        scales = np.maximum(norms, 1e-12)
-        scaled_weights.append((rows / scales[:, None]).astype(weight.dtype))
-        scaled_biases.append((bias / scales).astype(weight.dtype))
-    return scaled_weights, scaled_biases
-
-
-def _require_feasible(samples: Labelled, settings: Settings) -> None:
+def _set_up(samples: Labelled, settings: Settings) -> Architecture:
     if samples.labels.min() == samples.labels.max():
         raise IVTheoryError(f"every label is {samples.labels[0]}, but training needs two classes")
     if samples.classes > MAX_CLASSES:
@@ -114,24 +92,25 @@ def _require_feasible(samples: Labelled, settings: Settings) -> None:
             f"the largest label is {samples.classes - 1:,}, but labels index the outputs, and "
             f"training takes at most {MAX_CLASSES}"
         )
-    widths = [samples.inputs.shape[1], *settings.hidden, samples.classes]
-    widest = max(widths)
-    guesses = guess_shapes(settings, widths)
-    for what, count in {
-        "weights": sum(width * height for width, height in pairwise(widths)),
-        "activations in a batch": min(settings.batch_size, len(samples)) * sum(settings.hidden),
-        "numbers for its bound": math.comb(samples.classes, 2) * settings.hidden[-1]
-        + sum(rows * rank * widest for rows, rank, _ in guesses),
-    }.items():
+    pixels, values = math.prod(settings.shift), samples.inputs.shape[1]
+    if settings.shift and pixels != values:
+        size = "x".join(map(str, settings.shift))
+        raise IVTheoryError(f"shift={size} is for {pixels:,} pixels, but a sample has {values:,}")
+    architecture = ARCHITECTURES[settings.architecture](settings, samples)
+    for what, count in architecture.sizes().items():
         if count > MAX_NUMBERS:
             raise LimitError(f"this run needs {count:,} {what}, over the limit of {MAX_NUMBERS:,}")
+    return architecture
 
 
-def _loss_before_training(state: State, samples: Labelled, settings: Settings) -> float:
-    batch = np.arange(len(samples))[:: steps_per_epoch(settings, len(samples))]
+def _loss_before_training(state: State, architecture: Architecture) -> float:
+    samples = architecture.samples
+    batch = np.arange(len(samples))[:: steps_per_epoch(architecture.settings, len(samples))]
     inputs, labels = samples.single_precision[batch], samples.labels[batch]
     with np.errstate(all="ignore"):
-        return batch_loss(settings, state.parameters, state.guesses, inputs, labels).value
+        return architecture.loss(
+            state.parameters, state.carried, inputs, labels, Schedule(1, 1)
+        ).value
 
 
 def _save(state: State, path: Path, identity: dict[str, str]) -> None:

@@ -1,22 +1,28 @@
 import json
 import math
 import shutil
+from contextlib import nullcontext
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import ivtheory as iv
-from ivtheory import reproduction, training
+from ivtheory import reproduction
 from ivtheory.cli import main
-from ivtheory.reproduction import _plan, _reproduce
-from ivtheory.training import _train
+from ivtheory.reproduction._study import make_study
+from ivtheory.training import Settings
+
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 @pytest.fixture(scope="module")
 def quick(tmp_path_factory):
+    """A quick run that starts from the work that the first release left unfinished."""
     folder = tmp_path_factory.mktemp("quick")
+    shutil.copytree(RELEASED / "reproduction/runs", folder / "runs", copy_function=shutil.copyfile)
     arguments = ["reproduce", "--quick", "--out", str(folder), "--json"]
     result = CliRunner().invoke(main, arguments, catch_exceptions=False)
     assert result.exit_code == 0, result.stderr
@@ -31,6 +37,37 @@ def test_quick_says_that_its_data_is_generated(quick):
     assert saved == {"format": "ivtheory-reproduction", "version": 1, **report}
     for name in reproduction.FIGURES:
         assert (folder / name).read_bytes().startswith(b"\x89PNG")
+
+
+def test_quick_keeps_the_first_releases_finished_jobs_and_uses_its_checkpoint(quick):
+    folder, report, notices = quick
+    assert "reused 2 finished jobs" in notices
+    assert not list(folder.glob("runs/*.checkpoint"))
+    found = {entry["name"]: entry["test"] for entry in report["networks"]}
+    for name, saved in json.loads((RELEASED / "expected.json").read_text())["reproduction"].items():
+        assert {key: found[name][key] for key in saved} == pytest.approx(saved, abs=0.01)
+
+
+def test_the_families_run_alone_and_analyze_confirms_their_segments(quick, run):
+    folder, report, _ = quick
+    paper = (folder / "report.json").read_bytes()
+    alone = run("reproduce", "--quick", "--part", "families", "--out", folder, "--json")
+    assert json.loads(alone.stdout) == {key: report[key] for key in ("data", "seed", "families")}
+    assert (folder / "report.json").read_bytes() == paper
+    for entry in report["families"]:
+        stem, segment = folder / "networks" / entry["name"], entry["segment"]
+        options = "--line", f"{stem}.npy", "--output", "{},{}".format(*segment["output"]), "--json"
+        [analyzed] = json.loads(run("analyze", f"{stem}.json", "--exact", *options).stdout)[
+            "outputs"
+        ]
+        assert analyzed["intrinsic_exact"] == segment["intrinsic_exact"]
+        direction = np.load(f"{stem}.npy")[1]
+        length = np.linalg.norm(direction, float(entry["p"]))
+        spent = segment["intrinsic"] / 2
+        assert max(entry["ratios"]) == pytest.approx(spent / segment["bound"] / length)
+        assert segment["least_relu_bound"] == pytest.approx(spent / np.abs(direction).max())
+    largest = {entry["name"]: max(entry["ratios"]) for entry in report["families"]}
+    assert largest["family-relu-linf"] <= 1 < largest["family-min-max-linf"]
 
 
 def test_quick_sees_what_the_bounds_should_do(quick):
@@ -89,62 +126,52 @@ def test_quicks_line_is_confirmed_by_analyze(quick, run):
     assert 1.5 * bound < line["intrinsic"] <= 4 * bound
 
 
-@pytest.fixture
-def tiny(tmp_path, monkeypatch):
-    """The arguments of a full run, with a plan and a data set that take no time."""
+def tiny_report(folder, *, workers=1, seed=0, nudge=0, stage=None):
+    """A whole run, with a study and a data set that take no time."""
     random, arrays = np.random.default_rng(0), {}
     for split in ("train", "test"):
         arrays[f"y_{split}"] = labels = np.arange(48) % 3
         arrays[f"x_{split}"] = np.eye(3, 4)[labels] + random.normal(0, 0.1, (48, 4))
-    np.savez(tmp_path / "data.npz", **arrays)
-    sizes = {"width": 4, "margin_epochs": 3, "paired_penalties": [0.1]}
-    penalties = {math.inf: [0.1], 2: [0.1]}
-    monkeypatch.setattr(
-        reproduction,
-        "full_plan",
-        lambda seed: _plan._plan(
-            training.Settings(epochs=3, seed=seed), penalties=penalties, **sizes
-        ),
+    arrays["x_test"][0, 0] += nudge
+    np.savez(folder / "data.npz", **arrays)
+    splits = (iv.load_dataset(folder / "data.npz", split=split) for split in ("train", "test"))
+    sizes = {"width": 4, "margin_epochs": 3, "family_epochs": 3, "paired_penalties": [0.1]}
+    study = make_study(
+        Settings(epochs=3, seed=seed), penalties={math.inf: [0.1], 2: [0.1]}, **sizes
     )
-    monkeypatch.setattr("ivtheory.plots.save_figure", lambda figure, path: None)
-    return "reproduce", "--data", tmp_path / "data.npz", "--json", "--out", tmp_path / "out"
+    options = {"stage": stage} if stage else {}
+    work = reproduction.Workspace(*splits, folder, seed=seed, workers=workers, **options)
+    return reproduction.summary(reproduction.reproduce(work, study)), work
 
 
-def test_an_interrupted_reproduction_carries_on_to_the_same_report(
-    run, tiny, tmp_path, monkeypatch
-):
-    whole = run(*tiny, "--workers", 2)
-    assert json.loads(whole.stdout)["data"] == "your own, not MNIST"
-    shutil.rmtree(tmp_path / "out")
-    epochs, run_epoch = [], _train.run_epoch
+def test_an_interrupted_reproduction_carries_on_to_the_same_report(tmp_path):
+    whole, work = tiny_report(tmp_path, workers=2)
+    assert not work.is_mnist
+    shutil.rmtree(tmp_path / "runs")
 
-    def counted(*arguments):
-        epochs.append(None)
-        if len(epochs) == 8:
+    def interrupt(done, total):
+        if done > total / 3:
             raise KeyboardInterrupt
-        return run_epoch(*arguments)
 
-    monkeypatch.setattr(_train, "run_epoch", counted)
-    assert run(*tiny, "--workers", 1).exit_code == 130
-    resumed = run(*tiny, "--workers", 1)
-    assert "reused" in resumed.stderr
-    assert resumed.stdout == whole.stdout
-    assert len(epochs) == 1 + 3 * len(reproduction.full_plan(0).runs)
+    with pytest.raises(KeyboardInterrupt):
+        tiny_report(tmp_path, stage=lambda _name: nullcontext(interrupt))
+    next(tmp_path.glob("runs/*.result")).unlink()
+    finished = len(list(tmp_path.glob("runs/*.result")))
+    resumed, work = tiny_report(tmp_path)
+    assert resumed == whole
+    assert work.reused == finished
 
-    assert "seed '0', not '1'" in run(*tiny, "--seed", 1).stderr
-    arrays = dict(np.load(tmp_path / "data.npz"))
-    arrays["x_test"][0, 0] += 0.5
-    np.savez(tmp_path / "data.npz", **arrays)
-    refused = run(*tiny)
-    assert refused.exit_code == 2
-    assert "was made with other data" in refused.stderr
+    with pytest.raises(iv.IVTheoryError, match="seed '0', not '1'"):
+        tiny_report(tmp_path, seed=1)
+    with pytest.raises(iv.IVTheoryError, match="was made with other data"):
+        tiny_report(tmp_path, nudge=0.5)
 
 
 def test_mnist_is_recognised_by_its_content(reference, tmp_path):
     splits = (iv.load_dataset(reference / "mnist", split=split) for split in ("train", "test"))
-    study = _reproduce._Study(*splits, reproduction.full_plan(0), tmp_path)
-    assert study.data_digest == _reproduce._MNIST_DIGEST
-    assert (len(study.train), len(study.validation)) == (55_000, 5_000)
+    work = reproduction.Workspace(*splits, tmp_path, seed=0, workers=1)
+    assert work.is_mnist
+    assert (len(work.train), len(work.validation)) == (55_000, 5_000)
 
 
 @pytest.mark.parametrize(

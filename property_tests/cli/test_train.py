@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.training import _train
+from ivtheory.training import Labelled, Settings, train
 
 SMALL = "--hidden", 8, "--epochs", 20, "--batch-size", 20, "--learning-rate", 0.03
 
@@ -32,6 +32,23 @@ def test_the_result_opens_in_certify_bounds_and_analyze(run, data, tmp_path, nam
     assert json.loads(analyzed.stdout)["outputs"][0]["intrinsic"] > 0
 
 
+@pytest.mark.parametrize("name", ["net.json", "net.onnx"])
+@pytest.mark.parametrize(("architecture", "p"), [("min-max", "inf"), ("maxmin", "2")])
+def test_every_command_takes_the_other_architectures(run, data, tmp_path, name, architecture, p):
+    out, options = tmp_path / name, ("--architecture", architecture, "--margin", 0.25)
+    trained = run("train", "--data", data, "--out", out, *options, "--hidden", 4, "--epochs", 5)
+    assert f"--method atomic --p {p}." in trained.stdout
+    certified = run("certify", out, "--data", data, "--p", p, "--radius", 0.25, "--json")
+    assert json.loads(certified.stdout)["methods"]["atomic"]["certified"][0]["accuracy"] == 1
+    assert run("bounds", out, "--p", p, "--output", "0,1").exit_code == 0
+    analyzed = run("analyze", out, "--from", "1,0,0,0,0", "--to", "0,1,0,0,0", "--json")
+    exact = [output["intrinsic"] for output in json.loads(analyzed.stdout)["outputs"]]
+    line = [[1, 0, 0, 0, 0]], [[-1, 1, 0, 0, 0]]
+    batch = iv.batch_variability(iv.load_network(out), *line, interval=(0, 1))
+    assert max(exact) > 0
+    assert batch.intrinsic[0] == pytest.approx(exact, rel=1e-9)
+
+
 def test_json_has_each_epoch_and_the_held_out_certificates(run, data, tmp_path):
     options = "--p", 2, "--penalty", 0.05, "--validation", 30, "--radius", "1/4", "--json"
     result = run("train", "--data", data, "--out", tmp_path / "net.json", *SMALL, *options)
@@ -41,18 +58,19 @@ def test_json_has_each_epoch_and_the_held_out_certificates(run, data, tmp_path):
     assert report["validation"] == {"samples": 30, "accuracy": 1, "radius": 0.25, "certified": 1}
 
 
-def test_the_same_command_resumes_and_another_is_refused(run, data, tmp_path, monkeypatch):
+def test_the_same_command_resumes_and_another_is_refused(run, data, tmp_path):
     def command(name, penalty=0.01):
         return run("train", "--data", data, "--out", tmp_path / name, *SMALL, "--penalty", penalty)
 
-    def interrupted(state, *arguments, run_epoch=_train.run_epoch):
-        if len(state.history) == 3:
+    def interrupt(done, total):
+        if done > 3 * total // 20:
             raise KeyboardInterrupt
-        return run_epoch(state, *arguments)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(_train, "run_epoch", interrupted)
-        assert command("a.json").exit_code == 130
+    dataset = iv.load_dataset(data, split="train")
+    samples = Labelled.of(dataset.inputs, dataset.labels)
+    settings = Settings(hidden=(8,), epochs=20, batch_size=20, learning_rate=0.03, penalty=0.01)
+    with pytest.raises(KeyboardInterrupt):
+        train(samples, settings, checkpoint=tmp_path / "a.json.checkpoint", progress=interrupt)
     assert "penalty '0.01', not '0.02'; delete it" in command("a.json", 0.02).stderr
     assert "resumed from the checkpoint of epoch 3" in command("a.json").stderr
     command("b.json")
@@ -75,6 +93,16 @@ def test_a_collapsed_network_is_pointed_out(run, data, tmp_path):
         (["--hidden", "8,0"], "a hidden width=0"),
         (["--hidden", "99999,99999"], "over the limit"),
         (["--epochs", 0], "epochs=0"),
+        (["--architecture", "minmax"], "did you mean 'min-max'"),
+        (["--architecture", "min-max"], "needs a margin"),
+        (["--architecture", "min-max", "--margin", 1, "--p", 2], "trains with p=inf, not 2"),
+        (["--architecture", "min-max", "--margin", 1, "--hidden", "4,4"], "takes one"),
+        (["--architecture", "min-max", "--margin", 1, "--hidden", 10**8], "over the limit"),
+        (["--architecture", "maxmin", "--penalty", 1], "trains with penalty=0"),
+        (["--architecture", "maxmin", "--margin", 1, "--hidden", 7], "has 7"),
+        (["--architecture", "maxmin", "--margin", 1, "--learning-rate", 1e30], "diverged"),
+        (["--shift", "1"], "such as 28x28"),
+        (["--shift", "2x2"], "4 pixels, but a sample has 5"),
         (["--ramp", 2], "at most 1"),
         (["--validation", 120], "cannot hold out 120 of 120"),
         (["--radius", 1], "--radius needs --validation"),

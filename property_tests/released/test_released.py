@@ -81,16 +81,6 @@ def test_training_resumes_from_a_checkpoint(path, run, tmp_path):
     assert iv.load_network(out)([[1, 0.5]])[0] == pytest.approx(expected["outputs"], abs=1e-5)
 
 
-def test_a_reproduction_keeps_its_finished_jobs_and_uses_its_checkpoint(run, tmp_path):
-    folder = copy_of("reproduction", tmp_path)
-    result = run("reproduce", "--quick", "--json", "--out", folder)
-    assert "reused 2 finished jobs" in result.stderr
-    assert not list(folder.glob("runs/*.checkpoint"))
-    found = {entry["name"]: entry["test"] for entry in json.loads(result.stdout)["networks"]}
-    for name, expected in EXPECTED["reproduction"].items():
-        assert {key: found[name][key] for key in expected} == pytest.approx(expected, abs=0.01)
-
-
 def assert_holds_the_saved_work(lesson, path, tmp_path):
     lesson.save(tmp_path / "again.json")
     again, saved = read(tmp_path / "again.json"), read(path)

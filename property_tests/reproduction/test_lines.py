@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.reproduction._lines import best_data_line, exact_line, searched_line
+from ivtheory.reproduction._lines import across_classes, exact_line, searched_line
 from ivtheory.training import Labelled
 
 
@@ -45,4 +45,4 @@ def test_the_best_line_through_samples_is_the_exact_best():
         for i, j in combinations(range(3), 2)
     )
     samples = Labelled.of(points, np.arange(3))
-    assert best_data_line(net, weights, biases, "atomic", samples, 0).ratio == best
+    assert across_classes(net, "atomic", samples, 0).best.ratio == best

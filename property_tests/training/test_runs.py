@@ -6,7 +6,7 @@ import pytest
 import safetensors.numpy
 
 import ivtheory as iv
-from ivtheory.training import Labelled, Settings, _optimizer, _records, train
+from ivtheory.training import Labelled, Settings, _optimizer, train
 
 SMALL = Settings(hidden=(8,), epochs=4, batch_size=16, learning_rate=0.03, penalty=0.01)
 STEPS = 6
@@ -35,6 +35,8 @@ def interrupt(samples, settings, checkpoint, *, at):
         {"p": 2},
         {"method": "path", "hidden": (8, 5)},
         {"method": "paired-sdp", "penalty": 0, "margin": 0.1, "hidden": (6, 5, 4)},
+        {"architecture": "maxmin", "p": 2, "penalty": 0, "margin": 0.1, "shift": (2, 3)},
+        {"architecture": "min-max", "penalty": 0, "margin": 0.1},
     ],
 )
 def test_a_resumed_run_equals_an_uninterrupted_one(samples, tmp_path, change):
@@ -75,7 +77,7 @@ def test_adam_follows_the_textbook_update():
         gradient = random.normal(size=4)
         mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
         expected -= 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-        _optimizer._adam_step(state, [gradient], 0.01, step)
+        _optimizer.adam_step(state, [gradient], 0.01, step)
     np.testing.assert_allclose(state.parameters[0], expected, rtol=1e-12)
 
 
@@ -114,10 +116,17 @@ def test_a_spoilt_checkpoint_is_refused_and_kept(samples, tmp_path, spoil, messa
     assert checkpoint.read_bytes() == content
 
 
-def test_a_checkpoint_of_another_version_is_refused(samples, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(_records, "VERSION", 99)
-        train(samples, SMALL, checkpoint=tmp_path / "c")
+def test_a_setting_at_its_default_is_named_only_if_the_first_release_named_it(samples, tmp_path):
+    named = "hidden method p penalty margin epochs batch_size learning_rate ramp seed"
+    assert list(Settings().as_text()) == named.split()
+    train(samples, SMALL, checkpoint=tmp_path / "c")
+    with pytest.raises(iv.IVTheoryError, match="shift at its default, not '2,3'"):
+        train(samples, replace(SMALL, shift=(2, 3)), checkpoint=tmp_path / "c")
+
+
+def test_a_checkpoint_of_another_version_is_refused(samples, tmp_path):
+    header = {"format": "ivtheory-checkpoint", "version": "99"}
+    safetensors.numpy.save_file({"0": np.ones(2)}, tmp_path / "c", header)
     with pytest.raises(iv.IVTheoryError, match="format version '99'"):
         train(samples, SMALL, checkpoint=tmp_path / "c")
 
@@ -129,16 +138,15 @@ def test_a_huge_learning_rate_diverges(samples, tmp_path, rate, cause):
     assert not list(tmp_path.iterdir())
 
 
-def test_late_divergence_keeps_the_last_good_checkpoint(samples, tmp_path, monkeypatch):
-    adam_step = _optimizer._adam_step
+def test_late_divergence_keeps_the_last_good_checkpoint(samples, tmp_path):
+    spoilt = Labelled.of(samples.inputs, samples.labels)
 
-    def blow_up(state, gradients, rate, step):
-        adam_step(state, gradients, math.inf if step == 3 * STEPS else rate, step)
+    def blow_up(done, total):
+        if done == 3 * STEPS - 1:
+            spoilt.single_precision[...] = math.inf
 
-    with monkeypatch.context() as patch:
-        patch.setattr(_optimizer, "_adam_step", blow_up)
-        with pytest.raises(iv.IVTheoryError, match="diverged in epoch 3.*still holds epoch 2"):
-            train(samples, SMALL, checkpoint=tmp_path / "c")
+    with pytest.raises(iv.IVTheoryError, match="diverged in epoch 3.*still holds epoch 2"):
+        train(spoilt, SMALL, checkpoint=tmp_path / "c", progress=blow_up)
     interrupt(samples, SMALL, tmp_path / "clean", at=2 * STEPS + 1)
     saved = safetensors.numpy.load_file(tmp_path / "clean")
     last_good = iv.Network.from_weights([saved["0"], saved["2"]], [saved["1"], saved["3"]])

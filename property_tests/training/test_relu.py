@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.training import Settings
+from ivtheory.training import Labelled, Settings
+from ivtheory.training._architecture import Schedule
 from ivtheory.training._estimates import estimate_bound, first_guesses
-from ivtheory.training._loss import batch_loss
-from ivtheory.training._train import balanced
+from ivtheory.training._relu import Relu, balanced
 
 BOUNDS = [("atomic", math.inf), ("atomic", 2), ("path", math.inf), ("paired-sdp", math.inf)]
 DEPTHS = [(4,), (4, 3), (3, 4, 2), (3, 3, 2, 3)]
@@ -23,6 +23,11 @@ def random_parameters(hidden, random):
     ]
 
 
+def batch_loss(settings, parameters, guesses, inputs, labels, strength=1):
+    architecture = Relu(settings, Labelled.of(inputs, labels))
+    return architecture.loss(parameters, guesses, inputs, labels, Schedule(1, strength))
+
+
 def settled(settings, weights):
     guesses = first_guesses(settings, weights, np.random.default_rng(1))
     for _ in range(400):
@@ -33,7 +38,7 @@ def settled(settings, weights):
 @pytest.mark.parametrize("hidden", DEPTHS)
 @pytest.mark.parametrize(("method", "p"), BOUNDS)
 @pytest.mark.parametrize("loss", [{}, {"penalty": 0.3}, {"margin": 0.05}])
-def test_every_gradient_matches_finite_differences(hidden, method, p, loss):
+def test_every_gradient_matches_finite_differences(finite_differences, hidden, method, p, loss):
     random = np.random.default_rng(0)
     settings = Settings(hidden=hidden, method=method, p=p, **loss)
     parameters = random_parameters(hidden, random)
@@ -44,13 +49,7 @@ def test_every_gradient_matches_finite_differences(hidden, method, p, loss):
         return batch_loss(settings, parameters, guesses, inputs, labels, strength=0.7)
 
     for parameter, gradient in zip(parameters, evaluate().gradients, strict=True):
-        differences = np.zeros_like(parameter)
-        for index in np.ndindex(parameter.shape):
-            middle = parameter[index]
-            for sign in (1, -1):
-                parameter[index] = middle + sign * 1e-6
-                differences[index] += sign * evaluate().value / 2e-6
-            parameter[index] = middle
+        differences = finite_differences(lambda: evaluate().value, parameter)
         np.testing.assert_allclose(gradient, differences, rtol=1e-5, atol=1e-6)
 
 
@@ -92,7 +91,7 @@ def test_zero_weights_give_finite_gradients_and_keep_the_guesses(method, p):
     guesses = first_guesses(settings, parameters[::2], np.random.default_rng(5))
     found = batch_loss(settings, parameters, guesses, np.ones((2, INPUTS)), np.array([0, 1]))
     assert all(np.isfinite(gradient).all() for gradient in found.gradients)
-    for before, after in zip(guesses, found.guesses, strict=True):
+    for before, after in zip(guesses, found.carried, strict=True):
         np.testing.assert_array_equal(before, after)
 
 

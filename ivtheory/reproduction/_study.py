@@ -3,10 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import NamedTuple
 
-from ivtheory.training import SDP_RANK, Settings
+from ivtheory.training import Settings, settings_for
 
 NORM_NAMES = {1: "L1", 2: "L2", math.inf: "L∞"}
 
@@ -45,20 +44,17 @@ class Run:
         method, p = self.settings.method, self.settings.p
         return f"{self.depth}-{method}-l{p:g}-{self.loss}-{self.strength:g}"
 
-    def cost(self, inputs: int, classes: int) -> int:
-        """Roughly proportional to the time that it takes."""
-        weights = sum(a * b for a, b in pairwise([inputs, *self.settings.hidden, classes]))
-        is_paired = self.settings.method == "paired-sdp"
-        rows = self.settings.batch_size + is_paired * 2 * SDP_RANK * math.comb(classes, 2)
-        return self.settings.epochs * weights * rows // self.settings.batch_size
-
 
 @dataclass(frozen=True)
-class Plan:
-    """`radii` is, for each norm, the radius at which networks are compared."""
+class Study:
+    """`radii` is, for each norm, the radius at which networks are compared.
+
+    `runs` are the paper's. `families` are the labelled networks whose I is compared.
+    """
 
     runs: tuple[Run, ...]
     radii: Mapping[float, str]
+    families: tuple[tuple[str, Settings], ...]
     seed: int
 
     def reach(self, p: float) -> float:
@@ -66,34 +62,37 @@ class Plan:
         return 2.5 * float(self.radii[p])
 
 
-def full_plan(seed: int) -> Plan:
-    return _plan(
+def full_study(seed: int) -> Study:
+    return make_study(
         Settings(epochs=15, seed=seed),
         width=500,
         margin_epochs=30,
+        family_epochs=10,
         penalties={math.inf: (0.001, 0.005, 0.02, 0.1), 2: (0.01, 0.03, 0.1, 0.5)},
         paired_penalties=(0.015, 0.03),
     )
 
 
-def quick_plan(seed: int) -> Plan:
-    return _plan(
+def quick_study(seed: int) -> Study:
+    return make_study(
         Settings(epochs=8, batch_size=100, learning_rate=0.02, seed=seed),
         width=32,
         margin_epochs=16,
+        family_epochs=8,
         penalties={math.inf: (0.001, 0.01, 0.1), 2: (0.01, 0.1, 1)},
         paired_penalties=(0.02,),
     )
 
 
-def _plan(
+def make_study(
     base: Settings,
     *,
     width: int,
     margin_epochs: int,
+    family_epochs: int,
     penalties: Mapping[float, Sequence[float]],
     paired_penalties: Sequence[float],
-) -> Plan:
+) -> Study:
     radii = {math.inf: "0.1", 2: "1"}
     runs = []
     for depth, layers in (("shallow", 1), ("deep", 2)):
@@ -109,4 +108,20 @@ def _plan(
             settings += (replace(plain, method="paired-sdp", penalty=w) for w in paired_penalties)
             settings.append(replace(longer, method="paired-sdp", margin=float(radii[math.inf])))
         runs += [Run(depth, each) for each in settings]
-    return Plan(tuple(runs), radii, base.seed)
+    shallow = replace(base, hidden=(width,), epochs=family_epochs)
+    families = _families(shallow, float(radii[math.inf]), float(radii[2]))
+    return Study(tuple(runs), radii, families, base.seed)
+
+
+def _families(shallow: Settings, linf: float, l2: float) -> tuple[tuple[str, Settings], ...]:
+    """Networks with about as many units as the shallow one, and the same number of steps."""
+    (width,) = shallow.hidden
+    shared = {"epochs": shallow.epochs, "batch_size": shallow.batch_size, "seed": shallow.seed}
+    units, widths = (max(width // 16, 2),), (2 * max(width // 8, 8),) * 4
+    return (
+        ("ReLU", replace(shallow, method="path", margin=linf)),
+        ("paired", replace(shallow, method="paired-sdp", margin=linf)),
+        ("min-max", settings_for("min-max", hidden=units, margin=linf, **shared)),
+        ("ReLU", replace(shallow, p=2, margin=l2)),
+        ("MaxMin", settings_for("maxmin", hidden=widths, margin=l2, **shared)),
+    )

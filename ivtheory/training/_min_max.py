@@ -1,0 +1,159 @@
+"""Min-max networks, f_c(x) = -min_j max_k (s_k + W_cjk) with s = (x, -x), for the max-norm."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ivtheory._support import IVTheoryError
+from ivtheory.data import Array
+from ivtheory.networks import Network
+from ivtheory.synthesis import min_max_network
+from ivtheory.training._architecture import Architecture, BatchLoss, Schedule, small_batch
+from ivtheory.training._labelled import Labelled
+from ivtheory.training._loss import bounded_loss, correct_count
+from ivtheory.training._settings import Settings
+
+_FIRST_SIZE = 0.6
+_FIRST_SHARPNESS, _LAST_SHARPNESS, _SHARPEST = 8.0, 50.0, 500.0
+_LOGITS_PER_SHARPNESS, _SPARE_LOGITS = 0.4, 2.0
+_BIAS_RATE = 0.3
+_SHARPEST_IN_FLOAT32 = 64.0
+_LAST_Q = 0.1
+_UNSEEN_EXPONENT = -12
+_UNSEEN_PULL = 0.003
+_NEGLIGIBLE = 1e-15
+
+
+class MinMax(Architecture):
+    """Every output is 1-Lipschitz, whatever W is. `hidden` is the number of units j in a class.
+
+    Training scales the inputs into [-1/2, 1/2], and softens each maximum to log(sum(exp(b t))) / b,
+    which is a matrix product. The sharpness b rises geometrically. Besides W, each unit has a bias.
+    """
+
+    fixed: ClassVar = {"method": "atomic", "p": math.inf, "penalty": 0}
+
+    def __init__(self, settings: Settings, samples: Labelled) -> None:
+        super().__init__(settings, samples)
+        if len(settings.hidden) > 1:
+            raise IVTheoryError(
+                f"hidden has {len(settings.hidden)} widths, but the min-max architecture takes "
+                "one: the number of units for each class"
+            )
+        low, high = samples.single_precision.min(axis=0), samples.single_precision.max(axis=0)
+        if settings.shift:
+            low, high = np.full_like(low, low.min()), np.full_like(high, high.max())
+        self._centre, half = low / 2 + high / 2, high / 2 - low / 2
+        self._span = 2 * float(half.max()) or 1.0
+        self._reach = np.tile(half, 2) / self._span
+        self._radius = settings.margin / self._span
+        self._sharpest = min(max(_LAST_SHARPNESS, 5 * self._span / settings.margin), _SHARPEST)
+
+    @staticmethod
+    def defaults(samples: int) -> dict[str, Any]:
+        batch_size = small_batch(samples)
+        return {"hidden": (60,), "epochs": 40, "batch_size": batch_size, "learning_rate": 0.02}
+
+    def sizes(self) -> dict[str, int]:
+        units = self.samples.classes * self.settings.hidden[0]
+        return {
+            "weights": units * len(self._reach),
+            "activations in a batch": units * min(self.settings.batch_size, len(self.samples)),
+        }
+
+    def start(self, random: np.random.Generator) -> tuple[list[Array], tuple[Array, ...]]:
+        """Each unit starts near the distance to a sample of its class, or any if that has none."""
+        labels, (count,) = self.samples.labels, self.settings.hidden
+        rows = []
+        for label in range(self.samples.classes):
+            own = random.permutation(np.flatnonzero((labels == label) | (label not in labels)))
+            rows.append(np.resize(own, count))
+        points = self._scaled(self.samples.single_precision[np.concatenate(rows)])
+        return [_FIRST_SIZE * np.hstack([-points, points]), np.zeros(len(points), np.float32)], ()
+
+    def loss(
+        self,
+        parameters: Sequence[Array],
+        carried: Sequence[Array],
+        inputs: Array,
+        labels: Array,
+        schedule: Schedule,
+    ) -> BatchLoss:
+        offsets, biases = parameters
+        sharpness = _FIRST_SHARPNESS * (self._sharpest / _FIRST_SHARPNESS) ** schedule.progress
+        maxima = _SoftMaxima(self._scaled(inputs), offsets, sharpness)
+        distances = (maxima.values + _BIAS_RATE * biases).reshape(
+            len(labels), self.samples.classes, -1
+        )
+        least = distances.min(axis=2, keepdims=True)
+        shares = np.exp(np.maximum(sharpness * (least - distances), 2 * _UNSEEN_EXPONENT))
+        totals = shares.sum(axis=2, keepdims=True)
+        logits = (np.log(totals) / sharpness - least)[..., 0]
+        correct = correct_count(logits, labels)
+
+        scale = _LOGITS_PER_SHARPNESS * self._sharpest
+        logits *= scale
+        wanted = 2 * self._radius * scale + _SPARE_LOGITS
+        logits[np.arange(len(labels)), labels] -= schedule.strength * wanted
+        value, outer = bounded_loss(logits, labels, _LAST_Q * schedule.progress)
+        pulls = (shares * (-scale * outer[..., None] / totals)).reshape(len(labels), -1)
+        gradient = maxima.gradient(pulls, _UNSEEN_PULL * scale / len(labels))
+        return BatchLoss(value, correct, [gradient, _BIAS_RATE * pulls.sum(axis=0)])
+
+    def finish(self, parameters: Sequence[Array], carried: Sequence[Array]) -> dict[str, Array]:
+        """Terms that can never be a unit's largest, on the range of the samples, are dropped."""
+        offsets = parameters[0] + _BIAS_RATE * parameters[1][:, None]
+        is_kept = offsets + self._reach >= (offsets - self._reach).max(axis=1, keepdims=True)
+        terms = np.nonzero(is_kept)[1]
+        centres = np.concatenate([self._centre, -self._centre])
+        return {
+            "shape": np.array([self.samples.classes, len(self._centre)]),
+            "lengths": is_kept.sum(axis=1),
+            "terms": terms,
+            "offsets": offsets[is_kept].astype(np.float64) * self._span - centres[terms],
+        }
+
+    @staticmethod
+    def assemble(arrays: Mapping[str, Array]) -> Network:
+        (classes, inputs), lengths = arrays["shape"].tolist(), arrays["lengths"]
+        owners = np.arange(classes).repeat(len(lengths) // classes)
+        return min_max_network(inputs, arrays["terms"], arrays["offsets"], lengths, owners)
+
+    def _scaled(self, inputs: Array) -> Array:
+        scaled: Array = (inputs - self._centre) / self._span
+        return scaled
+
+
+class _SoftMaxima:
+    """For each point and unit, the soft maximum of the unit's terms."""
+
+    def __init__(self, points: Array, offsets: Array, sharpness: float) -> None:
+        self._type = offsets.dtype
+        working = offsets.dtype if sharpness <= _SHARPEST_IN_FLOAT32 else np.float64
+        rising = np.exp(sharpness * points, dtype=working)
+        self._powers = np.hstack([rising, 1 / rising])
+        # Measuring from below each unit's largest offset centres the products in the floats' range.
+        bases = offsets.max(axis=1, keepdims=True) - 1 / 2
+        exponents = np.subtract(offsets, bases, dtype=working)
+        exponents *= sharpness
+        np.maximum(exponents, _UNSEEN_EXPONENT - sharpness / 2, out=exponents)
+        self._weights = np.exp(exponents, out=exponents)
+        self._sums = self._powers @ self._weights.T
+        self.values = (np.log(self._sums) / sharpness + bases.T).astype(self._type, copy=False)
+
+    def gradient(self, pulls: Array, unseen: float) -> Array:
+        """The gradient of sum(pulls * values) in the offsets.
+
+        Only a few units matter to each point, so pulls under `unseen` are left out.
+        """
+        from scipy.sparse import csr_array
+
+        points, units = np.nonzero(np.abs(pulls) > unseen)
+        ratios = pulls[points, units] / self._sums[points, units]
+        sums = csr_array((ratios, (units, points)), shape=pulls.T.shape) @ self._powers
+        sums *= self._weights
+        # Adam squares the gradient, and many processors crawl on subnormal numbers.
+        sums += _NEGLIGIBLE
+        return np.asarray(sums, dtype=self._type)
