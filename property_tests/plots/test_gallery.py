@@ -26,6 +26,7 @@ FINDINGS = {
     "oscillations": "16",
     "proposition-2.2": "c = 3/4: every radius is 3/8",
     "alternating-radius": "8 points: the best radius is 1/14",
+    "families": "MaxMin, in L2 100.00% certified",
 }
 
 

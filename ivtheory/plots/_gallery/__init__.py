@@ -6,7 +6,7 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from ivtheory.claims import CLAIMS
-from ivtheory.plots._gallery import _certificates, _lemmas, _paper, _prices, _refutations
+from ivtheory.plots._gallery import _certificates, _families, _lemmas, _paper, _prices, _refutations
 
 GALLERY: dict[str, Callable[[], Figure]] = {
     "figure-2": _paper.figure_2,
@@ -26,4 +26,5 @@ GALLERY: dict[str, Callable[[], Figure]] = {
     "oscillations": _prices.oscillations,
     "proposition-2.2": _certificates.proposition_2_2,
     "alternating-radius": _certificates.alternating_radius,
+    "families": _families.families,
 }

@@ -57,18 +57,16 @@ export class Work {
   }
 
   /**
-   * Says whether the values are new.
    * @param {Frame["work"]} work
-   * @param {symbol} [gesture]
+   * @param {symbol | undefined} gesture
    */
   record({ controls, solved }, gesture) {
     if (solved) remember(`solved ${this.#key}`, true);
-    if (JSON.stringify(controls) === JSON.stringify(this.values)) return false;
+    if (JSON.stringify(controls) === JSON.stringify(this.values)) return;
     const goesOn = gesture && gesture === this.#gesture;
     if (!goesOn) this.past = [...this.past, this.values].slice(-MOST_UNDONE);
     this.future = [];
     this.#become(controls, gesture);
-    return true;
   }
 
   undo() {
