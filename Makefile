@@ -1,14 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+FLOORS ?= $(VENV)/floors
 
-.PHONY: verify test lint proofs bench figures
+.PHONY: verify test floors lint proofs bench figures
 
 verify: $(VENV)/.has-core
 	$(BIN)/ivtheory verify --out counterexamples
 
 test: $(VENV)/.has-test node_modules
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
+
+# A quick part of the tests that reaches every dependency, on the oldest versions allowed.
+FLOOR_TESTS = released support/test_files.py algebra linalg/test_maps.py data/test_download.py \
+	formats/test_onnx_lowering.py formats/test_saving.py formats/test_state_dicts.py \
+	networks/test_network.py bounds/test_exact.py search/test_check.py plots/test_function.py \
+	cli/test_analyze.py cli/test_certify.py cli/test_figures.py cli/test_separation.py \
+	cli/test_synthesize.py cli/test_verify.py
+
+floors: $(FLOORS)/.has-floors
+	IVTHEORY_REFERENCE= OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest -q -W ignore \
+		-k "not reproduction" $(addprefix property_tests/,$(FLOOR_TESTS))
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint node_modules
 	$(BIN)/ruff check
@@ -34,6 +46,12 @@ node_modules: package.json
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("ivtheory needs Python 3.11 or later: set PYTHON=..." if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(VENV)
+
+$(FLOORS)/.has-floors: setup.cfg
+	$(PYTHON) -m venv $(FLOORS)
+	$(FLOORS)/bin/pip install --quiet --editable . pytest onnxruntime ml_dtypes \
+		$$(sed -n '/^install_requires/,/^$$/s/>=/==/p' setup.cfg)
+	touch $@
 
 $(VENV)/.has-core: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

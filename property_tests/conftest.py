@@ -1,3 +1,4 @@
+import inspect
 import os
 from pathlib import Path
 
@@ -31,7 +32,11 @@ def reference():
 def run():
     """Run a command in this process. An exception that would be a traceback fails the test."""
 
+    # Before 8.2, click's runner keeps standard error apart only if it is told to.
+    is_old = "mix_stderr" in inspect.signature(CliRunner).parameters
+    runner = CliRunner(mix_stderr=False) if is_old else CliRunner()
+
     def invoke(*arguments):
-        return CliRunner().invoke(main, [str(item) for item in arguments], catch_exceptions=False)
+        return runner.invoke(main, [str(item) for item in arguments], catch_exceptions=False)
 
     return invoke

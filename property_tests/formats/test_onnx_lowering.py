@@ -112,7 +112,21 @@ def test_a_leading_axis_is_no_batch_if_its_rows_mix_or_differ(build, tmp_path):
     assert assert_agrees(b, tmp_path).input_size == 6
 
 
-@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
+IS_OLD_ONNX = tuple(map(int, onnx.__version__.split(".")[:2])) < (1, 19)
+BFLOAT16 = pytest.param(
+    ml_dtypes.bfloat16, marks=pytest.mark.skipif(IS_OLD_ONNX, reason="old onnx")
+)
+
+
+@pytest.mark.skipif(not IS_OLD_ONNX, reason="runs at the version floors")
+def test_an_onnx_that_would_misread_bfloat16_is_named(tmp_path):
+    b = Builder((1, 1))
+    b.add("Add", "x", b.add("Cast", np.float32(0.1), to=TensorProto.BFLOAT16))
+    with pytest.raises(iv.IVTheoryError, match="bfloat16 needs onnx 1.19"):
+        b.load(tmp_path)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float32, np.float64])
 def test_weights_of_every_width_keep_their_binary_value(dtype, tmp_path):
     b, weight = Builder((1, 1), dtype=dtype), np.array([[0.1]], dtype)
     b.add("MatMul", "x", weight)

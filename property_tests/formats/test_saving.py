@@ -19,7 +19,7 @@ RANDOM = np.random.default_rng(0)
 WEIGHTS = [RANDOM.normal(size=shape).astype(np.float32) for shape in [(20, 20), (2, 20)]]
 BIASES = [RANDOM.normal(size=size).astype(np.float32) for size in (20, 2)]
 ZIGZAG = iv.PiecewiseLinear([(-1, 2), (0, 0), (2, 1)], left_slope=3)
-SPARSE = scipy.sparse.random_array((400, 400), density=0.01, dtype=np.float32, rng=RANDOM)
+SPARSE = scipy.sparse.random_array((400, 400), density=0.01, dtype=np.float32, random_state=RANDOM)
 
 
 def each_unit(*functions):

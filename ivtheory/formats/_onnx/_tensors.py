@@ -16,6 +16,7 @@ from ivtheory.formats._onnx._values import Constant, is_real
 from ivtheory.linalg import require_at_most
 
 _COPIES_OF_STORED = 4
+_KNOWS_NARROW_TYPES = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16).name == "bfloat16"
 
 
 def element_type(code: int) -> np.dtype[Any]:
@@ -25,6 +26,11 @@ def element_type(code: int) -> np.dtype[Any]:
         raise IVTheoryError(f"{code} is not an ONNX element type") from None
     if dtype.kind == "c":
         raise IVTheoryError("complex numbers are not supported")
+    if code >= TensorProto.BFLOAT16 and not _KNOWS_NARROW_TYPES:
+        raise IVTheoryError(
+            f"{TensorProto.DataType.Name(code).lower()} needs onnx 1.19 or later, as older "
+            "versions misread it: pip install --upgrade onnx"
+        )
     return dtype
 
 
