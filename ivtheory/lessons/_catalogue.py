@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-from ivtheory._support import IVTheoryError, PathLike, show
+from ivtheory._support import IVTheoryError, PathLike, did_you_mean, show
 from ivtheory.lessons._lesson import Lesson
 from ivtheory.lessons._work import read_work
 
@@ -88,7 +88,7 @@ def script_of(name: str) -> Path:
     if known not in LESSONS:
         raise IVTheoryError(
             f"there is no lesson {show(name)}; choose from {', '.join(LESSONS)}, or give a .py "
-            "script or a saved .json file"
+            f"script or a saved .json file{did_you_mean(name, LESSONS)}"
         )
     return Path(__file__).with_name("_scripts") / f"{known}.py"
 

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ivtheory._support import IVTheoryError, LimitError, PathLike, require_integer, show
+from ivtheory._support import (
+    IVTheoryError,
+    LimitError,
+    PathLike,
+    did_you_mean,
+    require_integer,
+    show,
+)
 from ivtheory.algebra import Number
 from ivtheory.lessons._controls import Choice, Control, Grid, Points, Range, Slider, Text
 from ivtheory.lessons._panel import Layout, Panel
@@ -68,9 +75,8 @@ class Lesson:
     def __getitem__(self, label: str) -> Control[Any]:
         """The control with this label."""
         if label not in self._controls:
-            raise IVTheoryError(
-                f"no control is {show(label)}; they are {', '.join(self._controls)}"
-            )
+            known, hint = ", ".join(self._controls), did_you_mean(str(label), self._controls)
+            raise IVTheoryError(f"no control is {show(label)}; they are {known}{hint}")
         return self._controls[label]
 
     def panel(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -150,9 +150,9 @@ def _sketch_cards(
         cards.append((left, bottom, 2 * half[0], 2 * half[1]))
         tracks.append((left, bottom, 2 * half[0], 4 * point))
         gauges.append((left, bottom, 2 * half[0] * line.share(unit), 4 * point))
-        curve = curve_of(functions[unit], view=window)
-        across = _rescaled(curve.t, x - 0.8 * half[0], x + 0.8 * half[0])
-        up = _rescaled(curve.y, bottom + foot * point, y + half[1] - 4 * point)
+        t, values = _thumbnail(functions[unit], window)
+        low, high = bottom + foot * point, y + half[1] - 4 * point
+        across, up = x + half[0] * (1.6 * t - 0.8), low + (high - low) * values
         sketch.line(across, up, color=COLORS.ink, linewidth=1.3, zorder=3)
     fills = np.repeat(["white", COLORS.pale, COLORS.orange], len(cards)).tolist()
     sketch.marks.append(Boxes([*cards, *tracks, *gauges], fills, zorder=2))
@@ -217,6 +217,13 @@ def _write_across(
         sketch.label(x, y, text, **style)
 
 
-def _rescaled(values: Any, low: float, high: float) -> Any:
+@lru_cache(maxsize=64)
+def _thumbnail(function: PiecewiseLinear, window: tuple[Fraction, Fraction]) -> tuple[Any, Any]:
+    """The function's corners in the unit square. A lesson draws most of them again and again."""
+    curve = curve_of(function, view=window)
+    return _rescaled(curve.t), _rescaled(curve.y)
+
+
+def _rescaled(values: Any) -> Any:
     spread = np.ptp(values)
-    return low + (high - low) * ((values - values.min()) / spread if spread else values * 0 + 0.5)
+    return (values - values.min()) / spread if spread else values * 0 + 0.5

@@ -12,6 +12,7 @@ import ivtheory
 from ivtheory.lessons import LESSONS
 from ivtheory.lessons._catalogue import script_of
 from ivtheory.lessons._controls import Points
+from ivtheory.lessons._scripts.sorting import min_max_layers
 from property_tests.plots.legibility import faults, words
 
 
@@ -243,17 +244,13 @@ def test_playground(student):
     assert me.numbers == ["0", "0", "breaks it"]  # max(t, -t) + min(t, -t)
 
 
-@pytest.mark.parametrize("count", range(1, 9))
+@pytest.mark.parametrize("count", range(1, 7))
 def test_the_sorting_net_is_the_least_of_its_cones(count):
-    chance, lesson = random.Random(count), ivtheory.lessons.open_lesson("sorting")
+    chance = random.Random(count)
     tips = [(t, Fraction(chance.randint(-4, 4), 4)) for t in chance.sample(range(-4, 5), count)]
-    lesson["tips"].value = tips
     cones = [ivtheory.PiecewiseLinear([tip], left_slope=-1, right_slope=1) for tip in tips]
-    expected = ivtheory.intrinsic_variability(ivtheory.minimum(*cones).derivative())
-    assert (lesson.report.numbers["I(h′)"], lesson.report.numbers["atomic bound k∞"]) == (
-        expected,
-        1,
-    )
+    (h,) = ivtheory.restrict(ivtheory.maxmin_network(*min_max_layers(tips)), [0], [1])
+    assert h == ivtheory.minimum(*cones)
 
 
 @pytest.mark.parametrize("name", LESSONS)

@@ -29,7 +29,7 @@ def build() -> Lesson:
             pieces and lip (of `h`); k1, k2 and kinf (products of the layers' norms); path, paired,
             width, depth and units; numbers, + - * / **, sqrt, min, max and abs. One net refutes
             it, but no number of nets proves it.""",
-        challenge=f"With relu, break the paper's remark {REMARK}. Then try one of your own.",
+        challenge="With relu, break the paper's remark `I ≤ 2k₂`. Then try one of your own.",
         hint="Mix a and b in the middle layer. Rows at right angles keep `k₂` small.",
         grid=(2, 3),
     )
@@ -37,8 +37,8 @@ def build() -> Lesson:
     output = lesson.panel(3, title="Output", y="h(t)", xlim=(-4, 4))
     slope = lesson.panel(6, title="Its slope", x="t", y="h′(t)", xlim=(-4, 4))
     inequality = lesson.text("inequality", REMARK)
-    activation = lesson.choice("kind", list(ACTIVATIONS))
     sliders = {name: lesson.slider(name, at, within=(-2, 2, "1/4")) for name, at in START.items()}
+    activation = lesson.choice("kind", list(ACTIVATIONS))
 
     def read(*names: str) -> list[object]:
         return [sliders[name].value for name in names]

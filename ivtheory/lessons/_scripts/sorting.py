@@ -7,6 +7,7 @@ from ivtheory.lessons import Lesson, Report
 from ivtheory.plots import COLORS
 
 CONE = {"color": COLORS.grey, "linestyle": ":", "linewidth": 1.2}
+TAILS = {"left_slope": -1, "right_slope": 1}
 ACTIVATIONS = {"sort pairs": iv.maxmin_network, "ReLU": iv.Network.from_weights}
 
 
@@ -43,13 +44,16 @@ def build() -> Lesson:
     graph = lesson.panel((3, 6), title="The net")
     top.key({"cones": CONE, "h": {"color": COLORS.blue}})
     start = [(-2, -1), (-1, 1), (2, 0)]
-    tips = lesson.points("tips", top, start, x=(-4, 4, "1/4"), y=(-2, 2, "1/4"), count=(1, 8))
+    tips = lesson.points("tips", top, start, x=(-4, 4, "1/4"), y=(-2, 2, "1/4"), count=(1, 6))
     activation = lesson.choice("activation", list(ACTIVATIONS))
 
     @lesson.on_change
     def draw() -> Report:
         net = ACTIVATIONS[activation.value](*min_max_layers(tips.value))
-        (h,) = iv.restrict(net, [0], [1])
+        if activation.value == "ReLU":
+            (h,) = iv.restrict(net, [0], [1])
+        else:  # What restrict gives too, but sooner.
+            h = iv.minimum(*(iv.PiecewiseLinear([tip], **TAILS) for tip in tips.value))
         for t, y in tips.value:
             top.line([(s, y + abs(s - t)) for s in (view[0], t, view[1])], **CONE)
         top.curve(h)

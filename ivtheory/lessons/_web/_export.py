@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,17 @@ _PACKAGE = Path(__file__).parents[2]
 _RUNTIME = f"python/{PYODIDE.file.removesuffix('.tgz')}/"
 _COURSE = "python/course.zip"
 _OUR_INDEX = b'<meta name="generator" content="ivtheory">'
-_PLOTS = b'"""All of plots that needs no matplotlib."""\nfrom ivtheory.scenes import COLORS\n'
+_STAND_INS = {
+    # All of plots that needs no matplotlib.
+    "ivtheory/plots.py": "from ivtheory.scenes import COLORS",
+    # Its own imports all of its 40 libraries, which adds a third to the time that Python loads.
+    "flint/__init__.py": """from importlib import import_module
+def __getattr__(name):
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return getattr(import_module("flint.pyflint" if name == "ctx" else f"flint.types.{name}"), name)
+""",
+}
 
 
 def export(course: Course, folder: PathLike, notify: Callable[[str], object]) -> int:
@@ -66,7 +77,7 @@ def _bundle(scripts: dict[str, Path]) -> bytes:
         for path in sorted(_PACKAGE.rglob("*.py"))
         if not path.is_relative_to(_PACKAGE / "plots")
     }
-    sources["ivtheory/plots.py"] = _PLOTS
+    sources |= {name: text.encode() for name, text in _STAND_INS.items()}
     sources |= {f"course/{name}.py": script.read_bytes() for name, script in scripts.items()}
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
@@ -83,6 +94,7 @@ def outlines_in_trial(course: Course) -> list[dict[str, Any]]:
             raise _refusal(name, f"{script}, line {line}, uses {need}")
     with tempfile.TemporaryDirectory() as scratch:
         zipfile.ZipFile(io.BytesIO(_bundle(scripts))).extractall(scratch)
+        shutil.rmtree(Path(scratch, "flint"))
         trial = Path(scratch, "ivtheory", "lessons", "_web", "_trial.py")
         command = [sys.executable, "-P", str(trial), "outlines.json", *scripts]
         run = subprocess.run(command, cwd=scratch, capture_output=True, errors="replace")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ivtheory.lessons._controls import Points
 from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._panel import HANDLE, HEADROOM, LEVELS, Panel
+from ivtheory.lessons._panel import HANDLE, HEADROOM, LEVELS, Layout, Panel
 from ivtheory.lessons._report import unmarked
 from ivtheory.lessons._web._svg import NeedsMatplotlibError, svg_of
 from ivtheory.scenes import COLORS, NORMAL, Pair, Sketch, tick_text
@@ -62,8 +63,7 @@ def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
         reach = HEADROOM * panel._reach
         sketch.xlim = layout.xlim or (0, 1)
         sketch.ylim = layout.ylim or ((-reach, reach) if layout.follows else (0, 1))
-    if has_axes:
-        _sketch_axes(sketch, panel)
+    axes = _axes(layout, sketch.size, sketch.xlim, sketch.ylim) if has_axes else ""
     for drawing in panel._drawings:
         drawing.sketch(sketch)
     for control in lesson._controls.values():
@@ -79,7 +79,7 @@ def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
             (at[0] * size[0] - left) / width, 1 - (at[1] * size[1] - top) / height
         )
 
-    drawn = f'<g transform="translate({left} {top})">{svg_of(sketch)}</g>'
+    drawn = f'<g transform="translate({left} {top})">{axes}{svg_of(sketch)}</g>'
     key = "".join(_key_entry(name, style) for name, style in panel._key.items())
     return Picture(size, drawn, f"<strong>{escape(layout.title)}</strong>{key}", share, data)
 
@@ -93,25 +93,27 @@ def framed(picture: Picture, panel: Panel) -> str:
     )
 
 
-def _sketch_axes(sketch: Sketch, panel: Panel) -> None:
-    (left, right), (bottom, top), (width, height) = sketch.xlim, sketch.ylim, sketch.size
-    layout, grid = panel._layout, {"color": COLORS.pale, "linewidth": 0.6, "zorder": 0}
-    for x in _ticks(sketch.xlim, width / _TICK_ROOM[0]):
+@lru_cache(maxsize=64)
+def _axes(layout: Layout, size: Pair, xlim: Pair, ylim: Pair) -> str:
+    sketch, grid = Sketch(size, xlim, ylim), {"color": COLORS.pale, "linewidth": 0.6}
+    (left, right), (bottom, top), (width, height) = xlim, ylim, size
+    for x in _ticks(xlim, width / _TICK_ROOM[0]):
         sketch.line([x, x], [bottom, top], **grid)
         sketch.label(x, sketch.in_data(0, -10 / height)[1], tick_text(x))
-    levels = [level * panel._reach for level in LEVELS]
-    for y in levels if layout.follows else _ticks(sketch.ylim, height / _TICK_ROOM[1]):
+    levels = [level * top / HEADROOM for level in LEVELS]
+    for y in levels if layout.follows else _ticks(ylim, height / _TICK_ROOM[1]):
         sketch.line([left, right], [y, y], **grid)
         sketch.label(left, y, tick_text(y), ha="right", shift=-5)
     sketch.line([left, left, right], [top, bottom, bottom], color=COLORS.grey, linewidth=1.6)
     sketch.label(*sketch.in_data(0.5, -24 / height), layout.x, size=NORMAL)
     sketch.label(*sketch.in_data(0, 0.5), layout.y, size=NORMAL, rotation=90, shift=-36)
+    return svg_of(sketch)
 
 
 def _ticks(limits: Pair, most: float) -> list[float]:
     """Round values within the limits, at most about this many."""
     low, high = sorted(limits)
-    least = (high - low) / min(max(most, 2), 10)
+    least = (high - low) / min(max(most, 4), 10)
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= least)
     return [

@@ -21,6 +21,7 @@ from ivtheory.lessons._work import parse_work
 class Session:
     def __init__(self, build: Callable[[str], Lesson]) -> None:
         self._lesson = cache(build)
+        # A place that the student points at is read off the picture that they see.
         self._shown: dict[Panel, Picture] = {}
 
     def answer(self, message: str | bytes) -> str:
@@ -30,8 +31,11 @@ class Session:
             lesson = self._lesson(request["lesson"])
             with lesson._drawing_once():
                 outcome = self._set_and_move(lesson, request)
-            self._shown = pictures_of(lesson, request["sizes"])
-            return json.dumps(frame_of(lesson, self._shown) | outcome)
+            pictures = pictures_of(lesson, request["sizes"])
+            self._shown |= pictures
+            if lesson._is_refused:  # On a phone, the remark is out of sight of the controls.
+                outcome.setdefault("notice", lesson.report.remark.partition("\n")[0])
+            return json.dumps(frame_of(lesson, pictures) | outcome)
         except Exception as error:  # A teacher's script can fail in any way, and the page goes on.
             logging.getLogger("ivtheory").exception("A lesson failed")
             return json.dumps({"failure": f"{type(error).__name__}: {error}"})

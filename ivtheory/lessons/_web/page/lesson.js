@@ -181,6 +181,7 @@ export class LessonPage {
     if (!answer) return;
     if ("failure" in answer) {
       if (this.#frame) this.#show(this.#frame);
+      else if (this.#work.record(this.#outline.wide.work)) this.#redraw();
       say(this.#notice, `The lesson failed, so that move was not made. ${answer.failure}`);
       return;
     }

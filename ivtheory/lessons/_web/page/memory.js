@@ -57,16 +57,18 @@ export class Work {
   }
 
   /**
+   * Says whether the values are new.
    * @param {Frame["work"]} work
-   * @param {symbol | undefined} gesture
+   * @param {symbol} [gesture]
    */
   record({ controls, solved }, gesture) {
     if (solved) remember(`solved ${this.#key}`, true);
-    if (JSON.stringify(controls) === JSON.stringify(this.values)) return;
+    if (JSON.stringify(controls) === JSON.stringify(this.values)) return false;
     const goesOn = gesture && gesture === this.#gesture;
     if (!goesOn) this.past = [...this.past, this.values].slice(-MOST_UNDONE);
     this.future = [];
     this.#become(controls, gesture);
+    return true;
   }
 
   undo() {
