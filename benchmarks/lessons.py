@@ -122,11 +122,15 @@ def _summary(times: Iterator[float], moves: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--moves", type=int, default=40)
-    moves = parser.parse_args().moves
+    parser.add_argument("--site", type=Path, help="an export to use, in place of a new one")
+    options = parser.parse_args()
+    moves = options.moves
     rows = {"window": [_summary(in_window(name), moves) for name in LESSONS]}
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
-        site = Path(scratch, "site")
-        size = course_of([]).export(site, print)
+        site = options.site or Path(scratch, "site")
+        if not options.site:
+            course_of([]).export(site, print)
+        size = sum(path.stat().st_size for path in site.rglob("*") if path.is_file())
         with served() as (address, _):
             _, rows["served"] = measure_page(browser, address, moves)
         with hosted(site) as address:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
@@ -43,13 +44,16 @@ class Grid:
             raise LimitError(f"{name}={show(span)} has more than {_MOST_STEPS:,} steps")
         return cls(tuple(low + index * step for index in range(count + 1)))
 
-    @property
+    @cached_property
     def step(self) -> Fraction:
         return self.values[1] - self.values[0]
 
+    def index(self, value: float | Fraction) -> int:
+        """The place of the nearest value."""
+        return min(max(round((value - self.values[0]) / self.step), 0), len(self.values) - 1)
+
     def nearest(self, value: float | Fraction) -> Fraction:
-        index = round((value - self.values[0]) / self.step)
-        return self.values[min(max(index, 0), len(self.values) - 1)]
+        return self.values[self.index(value)]
 
     def member(self, value: object, name: str) -> Fraction:
         exact = _as_typed(value, name)

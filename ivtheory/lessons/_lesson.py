@@ -196,7 +196,8 @@ class Lesson:
 
     def _set_all(self, values: Mapping[str, object]) -> None:
         """Set every control or none."""
-        checked = {label: self[label]._read(value) for label, value in values.items()}
+        changes = {label: value for label, value in values.items() if value != self[label]._saved()}
+        checked = {label: self[label]._read(value) for label, value in changes.items()}
         for label, value in checked.items():
             self[label]._value = value
         self._refresh()

@@ -1,6 +1,6 @@
 """A student's work, as Save writes it. It is data: values for the controls, and nothing to run."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from ivtheory._support import IVTheoryError, PathLike, parse_document, read_bytes, write_document
@@ -20,11 +20,11 @@ class Work:
     student: str = ""
 
     def document(self) -> dict[str, Any]:
-        return {"format": f"ivtheory-{_KIND}", "version": _VERSION, **asdict(self)}
+        return {"format": f"ivtheory-{_KIND}", "version": _VERSION, **vars(self)}
 
 
 def write_work(path: PathLike, work: Work) -> None:
-    write_document(path, asdict(work), kind=_KIND, version=_VERSION)
+    write_document(path, vars(work), kind=_KIND, version=_VERSION)
 
 
 def read_work(path: PathLike) -> Work:

@@ -1,7 +1,7 @@
 """A network as a graph, with each unit's I beside its ceiling. Limits are the unit square."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
@@ -41,6 +41,7 @@ class Traced:
     functions: Sequence[Sequence[PiecewiseLinear]]
     ceilings: Sequence[Sequence[Extended]]
     interval: IntervalLike
+    _used: dict[Unit, Fraction] = field(default_factory=dict)
 
     @cached_property
     def wiring(self) -> Wiring:
@@ -52,7 +53,9 @@ class Traced:
         return {unit: f"{number(self.used(unit))} ≤ {number(self.ceiling(unit))}" for unit in units}
 
     def used(self, unit: Unit) -> Fraction:
-        return slope_variability(self.functions[unit[0]][unit[1]])
+        if unit not in self._used:
+            self._used[unit] = slope_variability(self.functions[unit[0]][unit[1]])
+        return self._used[unit]
 
     def ceiling(self, unit: Unit) -> Extended:
         return self.ceilings[unit[0]][unit[1]]

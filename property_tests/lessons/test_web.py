@@ -7,41 +7,58 @@ from xml.etree import ElementTree
 import pytest
 
 import ivtheory as iv
-from ivtheory.lessons import LESSONS, Lesson, course_of
-from ivtheory.lessons._web._export import outlines_in_trial
+from ivtheory.lessons import Lesson, course_of
 from ivtheory.lessons._web._mathml import typeset
 from ivtheory.lessons._web._picture import framed, pictures_of
 from ivtheory.lessons._web._runtime import Package, fetched
+from property_tests.lessons.browsing import require
 
 SCRIPT = """import ivtheory as iv
 from ivtheory.lessons import Lesson, Report
 def build():
-    lesson = Lesson("mine", title="T", explanation="E", challenge="C")
+    lesson = Lesson("{}", title="T", explanation="E", challenge="C")
     panel = lesson.panel(1, xlim=(0, 1))
     {}
     return lesson
 """
 
 
-def test_every_lesson_runs_with_only_the_modules_that_a_browser_has():
-    assert [outline["name"] for outline in outlines_in_trial(course_of([]))] == list(LESSONS)
+def refusal_of(folder, **lines):
+    for name, line in lines.items():
+        (folder / f"{name}.py").write_text(SCRIPT.format(name, line))
+    with pytest.raises(iv.IVTheoryError) as refused:
+        course_of(sorted(folder.iterdir()), only=True).export(folder / "site", print)
+    assert not (folder / "site").exists()
+    return str(refused.value).replace(f"{folder}/", "")
 
 
 @pytest.mark.parametrize(
-    ("line", "reason"),
+    ("line", "need"),
     [
-        ("if False: panel.ax.grid()", "mine.py, line 6, uses .ax"),
-        ("if False: from matplotlib import cm", "mine.py, line 6, uses matplotlib"),
-        ("import scipy.special", "uses scipy.special"),
-        ("iv.PiecewiseLinear([(0, 0)]).to_sympy()", "mine.py, line 6: .* needs sympy"),
-        ("panel.line([(0, 0)], drawstyle='steps')", "only matplotlib draws .* drawstyle="),
+        ("if False: panel.ax.grid()", ".ax"),
+        ("if False: from matplotlib import cm", "matplotlib"),
+        ("import json, scipy.special", "scipy.special"),
     ],
 )
-def test_export_refuses_by_name_what_a_browser_cannot_run(tmp_path, line, reason):
-    (tmp_path / "mine.py").write_text(SCRIPT.format(line))
-    with pytest.raises(iv.IVTheoryError, match=f"the lesson 'mine': .*{reason}"):
-        course_of([tmp_path / "mine.py"], only=True).export(tmp_path / "site", print)
-    assert not (tmp_path / "site").exists()
+def test_export_refuses_by_name_a_script_that_could_need_more_than_a_browser_has(
+    tmp_path, line, need
+):
+    assert f"the lesson 'mine': mine.py, line 6, uses {need}" in refusal_of(tmp_path, mine=line)
+
+
+def test_export_refuses_by_name_the_lessons_that_fail_under_pyodide(tmp_path):
+    require(programs=["npm", "node"])
+    first, second, _ = refusal_of(
+        tmp_path,
+        algebra="iv.PiecewiseLinear([(0, 0)]).to_sympy()",
+        fine="panel.line([(0, 0)], marker='x')",
+        steps="panel.line([(0, 0)], drawstyle='steps')",
+    ).splitlines()
+    assert "'algebra': algebra.py, line 6: ModuleNotFoundError: No module named 'sympy'" in first
+    assert (
+        "'steps': steps.py: NeedsMatplotlibError: only matplotlib draws a line with drawstyle="
+        in second
+    )
 
 
 def test_export_leaves_someone_elses_index(tmp_path):

@@ -58,9 +58,8 @@ def build() -> Lesson:
         output.curve(h)
         slope.slope(h)
         sides = compared(inequality.value, activation.value, net)
-        solved = (
-            is_relu and (known := compared(REMARK, "relu", net)) is not None and not known.holds
-        )
+        paper = sides if inequality.value == REMARK else compared(REMARK, activation.value, net)
+        solved = is_relu and paper is not None and not paper.holds
         if sides is None:
             return Report({}, remark="A side is undefined on this net.", solved=solved)
         numbers: dict[str, Fraction | float | str] = {

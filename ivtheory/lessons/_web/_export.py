@@ -3,8 +3,6 @@
 import ast
 import io
 import json
-import shutil
-import subprocess
 import sys
 import tempfile
 import zipfile
@@ -15,12 +13,14 @@ from typing import Any
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, make_folder, show
 from ivtheory.lessons._catalogue import Course
 from ivtheory.lessons._web._page import INDEX, digest_of, page_files
-from ivtheory.lessons._web._runtime import PYODIDE, WHEELS, runtime_files
-from ivtheory.lessons._web._trial import is_in_the_browser
+from ivtheory.lessons._web._runtime import PYODIDE, WHEELS, run, runtime_files
 
 _PACKAGE = Path(__file__).parents[2]
 _RUNTIME = f"python/{PYODIDE.file.removesuffix('.tgz')}/"
 _COURSE = "python/course.zip"
+_LIBRARY = f"{_RUNTIME}python_stdlib.zip"
+_WHEELS = [_RUNTIME + wheel.file for wheel in WHEELS]
+_IN_THE_BROWSER = {"ivtheory", "numpy", *sys.stdlib_module_names}
 _OUR_INDEX = b'<meta name="generator" content="ivtheory">'
 _STAND_INS = {
     # All of plots that needs no matplotlib.
@@ -33,6 +33,15 @@ def __getattr__(name):
     return getattr(import_module("flint.pyflint" if name == "ctx" else f"flint.types.{name}"), name)
 """,
 }
+_TRIAL = f"""
+import {{ loadPyodide }} from "./{_RUNTIME}pyodide.js";
+import createPyodideModule from "./{_RUNTIME}pyodide.asm.js";
+const pyodide = await loadPyodide({{ indexURL: "{_RUNTIME}", createPyodideModule }});
+pyodide.mountNodeFS("/site", ".");
+pyodide.FS.chdir("/site/unpacked");
+pyodide.runPython(`from ivtheory.lessons._web._trial import main
+main("../outlines.json", "../{_LIBRARY}", "../{_COURSE}")`);
+"""
 
 
 def export(course: Course, folder: PathLike, notify: Callable[[str], object]) -> int:
@@ -40,16 +49,18 @@ def export(course: Course, folder: PathLike, notify: Callable[[str], object]) ->
     index = Path(folder, INDEX)
     if index.is_file() and _OUR_INDEX not in index.read_bytes():
         raise IVTheoryError(f"{index} is not from an earlier export; name another folder")
-    outlines, bundle = outlines_in_trial(course), _bundle(_scripts(course))
+    scripts = {name: opened.script for name, opened in course.lessons.items() if opened.script}
+    for name, script in scripts.items():
+        for line, need in _needs(ast.parse(script.read_bytes())):
+            raise _refusal({name: f"{script}, line {line}, uses {need}"})
     files = {_RUNTIME + name: content for name, content in runtime_files(notify).items()}
-    files[_COURSE] = bundle
+    files[_COURSE] = _bundle(scripts)
+    notify("Trying the lessons under Pyodide")
+    outlines = _tried(files, scripts)
     # The query keeps a browser from pairing a new index with the lessons that it had cached.
-    packages = [_RUNTIME + wheel.file for wheel in WHEELS] + [f"{_COURSE}?{digest_of(bundle)}"]
+    packages = [*_WHEELS, f"{_COURSE}?{digest_of(files[_COURSE])}"]
     files |= page_files(outlines, python={"runtime": _RUNTIME, "packages": packages})
-    for name, content in files.items():
-        make_folder(Path(folder, name).parent)
-        with atomic_write(Path(folder, name)) as stream:
-            stream.write(content)
+    _write(files, folder)
     return sum(map(len, files.values()))
 
 
@@ -63,15 +74,19 @@ def _needs(node: ast.AST) -> Iterator[tuple[int, str]]:
         case ast.Attribute(attr="ax" | "figure" as name):
             yield node.lineno, f".{name}, which is matplotlib's"
         case ast.Import(names=names):
-            yield from ((node.lineno, n.name) for n in names if not is_in_the_browser(n.name))
-        case ast.ImportFrom(module=str(name)) if not is_in_the_browser(name):
+            yield from ((node.lineno, n.name) for n in names if _is_missing(n.name))
+        case ast.ImportFrom(module=str(name)) if _is_missing(name):
             yield node.lineno, name
     for child in ast.iter_child_nodes(node):
         yield from _needs(child)
 
 
+def _is_missing(module: str) -> bool:
+    return module.partition(".")[0] not in _IN_THE_BROWSER
+
+
 def _bundle(scripts: dict[str, Path]) -> bytes:
-    """The package and the scripts. The same sources give the same bytes."""
+    """The package and the scripts."""
     sources = {
         path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
         for path in sorted(_PACKAGE.rglob("*.py"))
@@ -86,35 +101,38 @@ def _bundle(scripts: dict[str, Path]) -> bytes:
     return stream.getvalue()
 
 
-def outlines_in_trial(course: Course) -> list[dict[str, Any]]:
-    """The lessons' outlines, from a process that has only what a browser will."""
-    scripts = _scripts(course)
-    for name, script in scripts.items():
-        for line, need in _needs(ast.parse(script.read_bytes())):
-            raise _refusal(name, f"{script}, line {line}, uses {need}")
+def _tried(files: dict[str, bytes], scripts: dict[str, Path]) -> list[dict[str, Any]]:
+    """The lessons' outlines, from the site's own Python under Node. `files` gain its bytecode."""
     with tempfile.TemporaryDirectory() as scratch:
-        zipfile.ZipFile(io.BytesIO(_bundle(scripts))).extractall(scratch)
-        shutil.rmtree(Path(scratch, "flint"))
-        trial = Path(scratch, "ivtheory", "lessons", "_web", "_trial.py")
-        command = [sys.executable, "-P", str(trial), "outlines.json", *scripts]
-        run = subprocess.run(command, cwd=scratch, capture_output=True, errors="replace")
-        if run.returncode:
-            raise IVTheoryError(f"the lessons' trial failed:\n{run.stderr}")
-        outlines: list[dict[str, Any]] = json.loads(Path(scratch, "outlines.json").read_bytes())
-    for (name, script), outline in zip(scripts.items(), outlines, strict=True):
-        if "failure" in outline:
-            raise _refusal(
-                name, outline["failure"].replace(str(Path("course", f"{name}.py")), str(script))
-            )
-    return outlines
+        _write(
+            files | {"package.json": b'{"type": "module"}', "trial.js": _TRIAL.encode()}, scratch
+        )
+        for package in (*_WHEELS, _COURSE):
+            zipfile.ZipFile(io.BytesIO(files[package])).extractall(Path(scratch, "unpacked"))
+        run(["node", "trial.js"], scratch, "run Pyodide under Node.js")
+        files |= {name: Path(scratch, name).read_bytes() for name in (_LIBRARY, _COURSE)}
+        outlines = json.loads(Path(scratch, "outlines.json").read_bytes())
+    failures = {
+        name: outlines[name]["failure"].replace(f"course/{name}.py", str(script))
+        for name, script in scripts.items()
+        if "failure" in outlines[name]
+    }
+    if failures:
+        raise _refusal(failures)
+    return [outlines[name] for name in scripts]
 
 
-def _scripts(course: Course) -> dict[str, Path]:
-    return {name: opened.script for name, opened in course.lessons.items() if opened.script}
+def _write(files: dict[str, bytes], folder: PathLike) -> None:
+    for name, content in files.items():
+        make_folder(Path(folder, name).parent)
+        with atomic_write(Path(folder, name)) as stream:
+            stream.write(content)
 
 
-def _refusal(name: str, reason: str) -> IVTheoryError:
-    return IVTheoryError(
-        f"cannot export the lesson {show(name)}: {reason}. An exported lesson has only its script, "
-        "ivtheory, NumPy and the standard library. --browser can still serve it."
-    )
+def _refusal(reasons: dict[str, str]) -> IVTheoryError:
+    lines = [
+        f"cannot export the lesson {show(name)}: {reason.splitlines()[0]}"
+        for name, reason in reasons.items()
+    ]
+    rule = "An exported lesson has only its script, ivtheory, NumPy and the standard library."
+    return IVTheoryError("\n".join([*lines, f"{rule} --browser can still serve it."]))

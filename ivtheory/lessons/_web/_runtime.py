@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ _PIP = (
     *(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"),
     *("--implementation", "cp", "--python-version", _PYTHON, "--platform", _PLATFORM),
 )
+_MOST_QUOTED, _LONGEST_QUOTED = 25, 300
 # Many hosts do not serve .mjs as JavaScript, and a browser then refuses to import it.
 _FROM_PYODIDE = {
     "pyodide.mjs": "pyodide.js",
@@ -73,23 +74,26 @@ def fetched(package: Package, cache: Path, notify: Callable[[str], object]) -> P
     kept = make_folder(cache) / package.file
     if _is_whole(kept, package):
         return kept
-    program, *arguments = package.command
-    by_hand = f"Or put {package.file} in {cache} by hand."
-    if not (found := shutil.which(program)):
-        raise IVTheoryError(f"export needs {program}, which comes with Node.js. {by_hand}")
     notify(f"Fetching {package.file}")
     with tempfile.TemporaryDirectory() as scratch:
-        run = subprocess.run(
-            [found, *arguments], cwd=scratch, capture_output=True, errors="replace"
-        )
-        if run.returncode:
-            said = "\n".join(run.stderr.strip().splitlines()[-3:])
-            raise IVTheoryError(f"cannot fetch {package.file}:\n{said}\nTry again. {by_hand}")
+        run(package.command, scratch, f"fetch {package.file} for {cache}")
         if not _is_whole(draft := Path(scratch, package.file), package):
             raise IVTheoryError(f"the {package.file} that was fetched has the wrong checksum")
         with atomic_write(kept) as stream:
             stream.write(draft.read_bytes())
     return kept
+
+
+def run(command: Sequence[str], folder: str, purpose: str) -> None:
+    if not (program := shutil.which(command[0])):
+        raise IVTheoryError(f"cannot {purpose}: there is no {command[0]}. Install Node.js")
+    ended = subprocess.run(
+        [program, *command[1:]], cwd=folder, capture_output=True, errors="replace"
+    )
+    if ended.returncode:
+        # An error in Node quotes its line of source, and Pyodide's are very long.
+        said = [line for line in ended.stderr.splitlines() if 0 < len(line) < _LONGEST_QUOTED]
+        raise IVTheoryError("\n".join([f"cannot {purpose}:", *said[-_MOST_QUOTED:]]))
 
 
 def _is_whole(path: Path, package: Package) -> bool:

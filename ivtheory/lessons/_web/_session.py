@@ -124,7 +124,7 @@ def _move_point(points: Points, move: Mapping[str, Any], picture: Picture) -> in
 
 
 def _shown(control: Control[Any]) -> dict[str, object]:
-    step = control._options.index(control.value) if isinstance(control, Slider) else 0
+    step = control._grid.index(control._value) if isinstance(control, Slider) else 0
     return {"text": control._saved(), "step": step}
 
 
