@@ -5,6 +5,7 @@ import sys
 from ivtheory.claims import CLAIMS
 from proofs.audit import audit, check_that_audit_can_fail
 from proofs.cross_check import cross_check
+from proofs.exports import check_exports
 from proofs.lake import LIBRARIES, PROJECT, VERSION, CheckError, lake, require_lean
 
 SEEDS = 300
@@ -23,6 +24,7 @@ def check() -> None:
     print(f"The audit found all {check_that_audit_can_fail()} planted faults.", flush=True)
 
     print(f"Lean and ivtheory agree exactly on {cross_check(SEEDS):,} numbers from {SEEDS} seeds.")
+    print(f"Lean accepted {check_exports()} exported counterexamples, and rejected forgeries.")
 
 
 if __name__ == "__main__":

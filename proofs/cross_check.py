@@ -64,7 +64,7 @@ def _line(draws: Draws) -> Question:
     net = Network.from_weights(*zip(*layers, strict=True))
     (h,) = restrict(net, point, direction)
     expected = [
-        *_atomic(net),
+        *((f"k_{p}", lipschitz_bound(net, "atomic", p=p).value) for p in (math.inf, 1)),
         ("k_paired", lipschitz_bound(net, "paired" if len(layers) > 1 else "atomic").value),
         ("the path weight", variability_ceilings(net, direction)[-1][0] / 2),
         ("J", slope_variability(PiecewiseLinear([(t, h(t)) for t in sample]))),
@@ -79,7 +79,7 @@ def _activated(draws: Draws) -> Question:
     weights, biases = zip(*layers, strict=True)
     net = chain_network(weights, biases, activation)
     given = activation if isinstance(activation, str) else ("each", line_and_kinks(activation))
-    expected = [*_atomic(net), *_measures(restrict(net, [0], [1])[0], sample)]
+    expected = [*_measures(restrict(net, [0], [1])[0], sample)]
     return Question(_encode(("activated", given, layers, sample)), expected)
 
 
@@ -112,10 +112,6 @@ def _sampled(draws: Draws) -> Question:
         ("Proposition 2.2's score", classifier.evaluate(x)[1]),
     ]
     return Question(_encode(("sampled", size, x, samples, values, k, c)), expected)
-
-
-def _atomic(net: Network) -> list[Named]:
-    return [(f"k_{p}", lipschitz_bound(net, "atomic", p=p).value) for p in (math.inf, 1)]
 
 
 def _measures(h: PiecewiseLinear, sample: Vector) -> Iterator[Named]:

@@ -46,6 +46,9 @@ class _Job:
 @seed_option
 @family_options()
 @click.option("--out", type=PATH, metavar="DIR", help="Save each counterexample, and its plot.")
+@click.option(
+    "--lean", is_flag=True, help="With --out, save a formula's counterexample as a Lean theorem."
+)
 @click.option("--replay", "saved", type=PATH, metavar="FILE", help="Check a saved case again.")
 @json_option
 def command(
@@ -54,6 +57,7 @@ def command(
     seconds: float | None,
     seed: int,
     out: Path | None,
+    lean: bool,
     saved: Path | None,
     as_json: bool,
     **family: Any,
@@ -64,15 +68,18 @@ def command(
     FILE.py:NAME. A true claim should meet no counterexample, and a false one should meet one. The
     exit status is 1 if any does not.
     """
+    if lean and out is None:
+        raise IVTheoryError("--lean writes a file, so it needs --out DIR")
     if saved is not None:
         _refuse_beside_replay(names, _given({"examples", "seconds", "seed", *family}))
     # What a user's file prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
         jobs = _jobs(names, {name: family[name] for name in _given(family)})
     if saved is None:
-        reports = _searches(jobs, {"examples": examples, "seconds": seconds, "seed": seed}, out)
+        options = {"examples": examples, "seconds": seconds, "seed": seed}
+        reports = _searches(jobs, options, out, lean)
     else:
-        reports = _replay(saved, list(jobs.values()) if names else [], out)
+        reports = _replay(saved, list(jobs.values()) if names else [], out, lean)
 
     done = []
     with closing(reports):
@@ -129,22 +136,30 @@ def _jobs(names: tuple[str, ...], family: dict[str, Any]) -> dict[_Job, "Claim"]
     return dict(found.values())
 
 
-def _replay(saved: Path, claims: list["Claim"], out: Path | None) -> Generator[Report, None, None]:
+def _replay(
+    saved: Path, claims: list["Claim"], out: Path | None, lean: bool
+) -> Generator[Report, None, None]:
+    from ivtheory.claims.lean import require_exportable
     from ivtheory.search import replay, saved_claim
 
     with redirect_stdout(sys.stderr):
         result = replay(saved, claim=saved_claim(saved, claims) if claims else None)
+    if lean:
+        require_exportable(result.claim)
     if out is not None:
         make_folder(out)
-    yield report_on(result, out, is_named=True, replayed=saved)
+    yield report_on(result, out, is_named=True, replayed=saved, lean=lean)
 
 
 def _searches(
-    jobs: dict[_Job, "Claim"], options: dict[str, Any], out: Path | None
+    jobs: dict[_Job, "Claim"], options: dict[str, Any], out: Path | None, lean: bool
 ) -> Generator[Report, None, None]:
     """Claims share the cores. A lone one runs here, to show progress, as a formula uses all."""
     from ivtheory.claims import Conjecture
+    from ivtheory.claims.lean import require_exportable
 
+    for claim in jobs.values() if lean else ():
+        require_exportable(claim)
     if out is not None:
         make_folder(out)
     shared = [job for job, claim in jobs.items() if not isinstance(claim, Conjecture)]
@@ -152,10 +167,12 @@ def _searches(
     with process_pool(max(workers, 1)) as pool:
         futures = {job: pool.submit(_work, job, options, out) for job in shared if workers > 1}
         for job, claim in jobs.items():
-            yield futures[job].result() if job in futures else _here(job, claim, options, out)
+            yield futures[job].result() if job in futures else _here(job, claim, options, out, lean)
 
 
-def _here(job: _Job, claim: "Claim", options: dict[str, Any], out: Path | None) -> Report:
+def _here(
+    job: _Job, claim: "Claim", options: dict[str, Any], out: Path | None, lean: bool
+) -> Report:
     from ivtheory.search import check
 
     is_long = (options["examples"] or 0) >= _LONG_SEARCH or (
@@ -165,7 +182,7 @@ def _here(job: _Job, claim: "Claim", options: dict[str, Any], out: Path | None) 
         result = check(
             claim, **options, progress=progress if is_long or sys.stderr.isatty() else None
         )
-    return report_on(result, out, is_named=job.is_named)
+    return report_on(result, out, is_named=job.is_named, lean=lean)
 
 
 def _work(job: _Job, options: dict[str, Any], out: Path | None) -> Report:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, atomic_write
 from ivtheory.cli._output import say
 
 if TYPE_CHECKING:
@@ -32,7 +32,12 @@ class Report:
 
 
 def report_on(
-    result: "Result", out: Path | None, *, is_named: bool, replayed: Path | None = None
+    result: "Result",
+    out: Path | None,
+    *,
+    is_named: bool,
+    replayed: Path | None = None,
+    lean: bool = False,
 ) -> Report:
     """Also saves the counterexample in `out`, but never over the file that was replayed."""
     notices: list[str] = []
@@ -50,6 +55,18 @@ def report_on(
                 result.counterexample.save(case)
         save_figure(plot_counterexample(result), plot)
         files.append(plot)
+        if lean:
+            from ivtheory.claims.lean import lean_theorem
+
+            theorem = out / f"{result.claim.id}.lean"
+            try:
+                text = lean_theorem(result.claim, result.counterexample.case["net"])
+            except IVTheoryError as error:
+                notices.append(f"{theorem} was not written: {error}")
+            else:
+                with atomic_write(theorem) as stream:
+                    stream.write(text.encode())
+                files.append(theorem)
     lines = _lines(result, files)
     detailed = is_named or not result.as_expected
     return Report(
@@ -121,7 +138,8 @@ def _wrapped(text: str) -> str:
 
 def _proofs(claim: "BuiltIn") -> str:
     places = [claim.written]
-    for tool, names in (("SymPy", claim.symbolic), ("Lean", claim.lean)):
+    lean = f"Lean, in part ({claim.lean_covers})" if claim.lean_covers else "Lean"
+    for tool, names in (("SymPy", claim.symbolic), (lean, claim.lean)):
         if names:
             places.append(f"{tool}: {', '.join(names)}")
     return f"{'Proved' if claim.expected == 'true' else 'Refuted'} in {'; '.join(places)}"

@@ -69,8 +69,7 @@ def activated : Parser (List Rat) := do
   let σ ← activation
   let net ← network 1
   let sample ← list rational
-  return [net.atomicInf * net.gain σ, net.atomicOne * net.gain σ] ++ sample.map (net.scalarWith σ)
-    ++ measures (net.trace σ (fun _ => .line 0 1) 0).tidy
+  return sample.map (net.scalarWith σ) ++ measures (net.trace σ (fun _ => .line 0 1) 0).tidy
 
 def groups (n : Nat) : Parser (List (List (Fin n))) := list <| list do
   let unit ← natural

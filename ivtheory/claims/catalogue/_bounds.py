@@ -115,6 +115,7 @@ CLAIMS = (
         source="equation 6",
         strategy=in_every_norm(networks() | graph_networks(), (math.inf, 1, 2)),
         check=_atomic_sound,
+        depends_on=("sorting",),
         examples=USUAL_CASES,
         lean=("atomic_sound",),
         lean_covers="ReLU chains, not graphs",

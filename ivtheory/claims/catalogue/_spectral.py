@@ -90,6 +90,6 @@ CLAIMS = (
         check=_spectral_depth,
         examples=USUAL_CASES // 2,
         lean=("spectral_depth",),
-        lean_covers="the dips 4^-j, and k_2 from above",
+        lean_covers="that a net with these figures exists for every m",
     ),
 )

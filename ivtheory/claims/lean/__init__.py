@@ -1,1 +1,5 @@
-"""The Lean definitions and lemmas that a counterexample needs."""
+"""A counterexample to a formula, as a Lean file that stands alone."""
+
+from ivtheory.claims.lean._export import lean_theorem, require_exportable
+
+__all__ = ["lean_theorem", "require_exportable"]

@@ -36,7 +36,7 @@ def chain(weights: Sequence[Objects], biases: Sequence[Objects]) -> str:
         f"{matrix(weight, weight.shape[1])} (vec {listed(bias)})"
         for weight, bias in zip(weights, biases, strict=True)
     )
-    return "Net.first " + "\n    |>.next ".join(layers)
+    return "Net.first (K := Rat) " + "\n    |>.next ".join(layers)
 
 
 def line_and_kinks(

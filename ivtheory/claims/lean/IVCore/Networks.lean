@@ -78,11 +78,6 @@ def Net.hiddenWidths : {m : Nat} → Net K n m → List Nat
 /-- The number of hidden layers. -/
 def Net.depth (net : Net K n m) : Nat := net.hiddenWidths.length
 
-/-- The factor that the activations bring to each bound below. It is 1 for ReLU. -/
-def Net.gain (net : Net K n m) : Activation K → K
-  | .each g => g.lip ^ net.depth
-  | .maxmin => 1
-
 /-- The atomic bound `k_∞`. -/
 def Net.atomicInf : {m : Nat} → Net K n m → K
   | _, .first W _ => W.normInf

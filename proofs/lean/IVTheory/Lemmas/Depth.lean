@@ -187,4 +187,18 @@ theorem foldedNet_squaredAtomicTwo (j : Nat) :
     | succ j ih => exact ⟨_, _, turn, ⟨_, _, joint, ih, rfl⟩, by rw [Semiring.pow_succ]; grind⟩
   exact ⟨_, _, squaredNorm_row, inner, by rw [Semiring.pow_succ]; grind⟩
 
+theorem foldedNet_stretches (j : Nat) :
+    (foldedNet j : Net K 1 1).SquaredAtomicTwoAtLeast (8 ^ (j + 1)) := by
+  have ⟨column, turn, joint, row⟩ : (matrix 2 1 [[1], [-1]] : Matrix K 2 1).SquaredNormAtLeast 2
+      ∧ (matrix 2 2 [[1, 1], [1, -1]] : Matrix K 2 2).SquaredNormAtLeast 2
+      ∧ (matrix 2 2 [[1, 1], [-1, -1]] : Matrix K 2 2).SquaredNormAtLeast 4
+      ∧ (matrix 1 2 [[1, 1]] : Matrix K 1 2).SquaredNormAtLeast 2 := by
+    refine ⟨?_, ?_, ?_, ?_⟩ <;> refine ⟨by grind, fun _ => 1, ?_⟩ <;>
+      simp [squaredLength, Matrix.apply, sum, matrix, vec] <;> grind
+  have inner : (trunk j : Net K 1 2).SquaredAtomicTwoAtLeast (4 * 8 ^ j) := by
+    induction j with
+    | zero => exact ⟨_, _, turn, column, by grind⟩
+    | succ j ih => exact ⟨_, _, turn, ⟨_, _, joint, ih, rfl⟩, by rw [Semiring.pow_succ]; grind⟩
+  exact ⟨_, _, row, inner, by rw [Semiring.pow_succ]; grind⟩
+
 end IVTheory

@@ -84,10 +84,10 @@ theorem spectral_ceiling (net : Net K n m) (extra : Nat) (depth : net.depth = ex
       (OrderedRing.mul_nonneg (by grind) (pow_nonneg (Std.le_of_lt ha) _)) nonneg
 
 theorem spectral_depth (m : Nat) (positive : 0 < m) : ∃ net : Net K 1 1,
-    net.hiddenWidths = List.replicate (2 * m) 2
-      ∧ I net.scalar = 2 * 3 ^ m ∧ net.SquaredAtomicTwoAtMost (8 ^ m) :=
+    net.hiddenWidths = List.replicate (2 * m) 2 ∧ I net.scalar = 2 * 3 ^ m
+      ∧ net.SquaredAtomicTwoAtLeast (8 ^ m) ∧ net.SquaredAtomicTwoAtMost (8 ^ m) :=
   match m, positive with
   | j + 1, _ => ⟨foldedNet j, foldedNet_widths j, foldedNet_scalar (K := K) j ▸ I_folded j,
-      foldedNet_squaredAtomicTwo j⟩
+      foldedNet_stretches j, foldedNet_squaredAtomicTwo j⟩
 
 end IVTheory
