@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
-from random import Random
 from typing import TypeAlias
 
 from ivtheory.search._moves import Mover
@@ -14,12 +13,12 @@ Attempt: TypeAlias = Callable[[Draw], Trial | None]
 """Tries a case. It ends the climb, by raising, when the caller has what it needs."""
 
 # Heights are logarithms, so these are shares of the ratio.
-_HEAT = 0.01
+_HEATS = (0.004, 0.01, 0.03)
 _GOOD_STEP = 0.02
 _LEAST_GAIN = 0.005
-_MOST_PROMISE = 0.3
+_PROMISE = 0.3
 
-_FIRST_STEPS = 25
+FIRST_LAP = 25
 
 
 class _Climber:
@@ -29,17 +28,18 @@ class _Climber:
         self._trial = start
         self._way = deque([start.tape], maxlen=12)
 
-    def climb(self, steps: int, mover: Mover, attempt: Attempt, random: Random) -> None:
+    def climb(self, steps: int, mover: Mover, attempt: Attempt) -> None:
         """Anneal: go up, level or a little down, and less far down as the steps run out."""
         before = record = self.best.height(self.aim)
-        here = self._trial.height(self.aim)
+        here, random = self._trial.height(self.aim), mover.random
+        heat = random.choice(_HEATS)
         for step in range(steps):
             guide, kind = mover.move(self._trial.tape, random.choice(self._way))
             trial = attempt(guide)
             there = -math.inf if trial is None else trial.height(self.aim)
             rise = _rise(here, there)
             mover.reward(kind, min(max(rise, 0) / _GOOD_STEP, 1))
-            if trial is not None and rise >= -_HEAT * (1 - step / steps) * random.expovariate(1):
+            if trial is not None and rise >= -heat * (1 - step / steps) * random.expovariate(1):
                 self._way.append(self._trial.tape)
                 self._trial, here = trial, there
                 if here > record:
@@ -52,21 +52,19 @@ def _rise(start: float, end: float) -> float:
 
 
 def race(
-    starts: Iterable[Trial], aim: int, mover: Mover, attempt: Attempt, random: Random
+    starts: Iterable[Trial], aim: int, mover: Mover, attempt: Attempt, steps: int = FIRST_LAP
 ) -> Trial | None:
-    """Climb on comparison number `aim` from each start, and return the highest case reached.
+    """Climb on comparison number `aim` from each start. Returns the best of the last one left.
 
     After each lap the more promising half goes on, for twice as long. A climber that has stopped
     gaining drops out however high it is, as many claims are tight on trivial cases.
     """
-    everyone = climbers = [_Climber(start, aim) for start in starts]
-    steps = _FIRST_STEPS
+    climbers, winner = [_Climber(start, aim) for start in starts], None
     while climbers:
         for climber in climbers:
-            climber.climb(steps, mover, attempt, random)
-        climbers = sorted(
-            (climber for climber in climbers if climber.gain > _LEAST_GAIN),
-            key=lambda climber: -climber.best.height(aim) - min(climber.gain, _MOST_PROMISE),
-        )
+            climber.climb(steps, mover, attempt)
+        climbers.sort(key=lambda climber: -climber.best.height(aim) - min(climber.gain, _PROMISE))
+        winner = climbers[0].best
+        climbers = [climber for climber in climbers if climber.gain > _LEAST_GAIN]
         climbers, steps = climbers[: (len(climbers) + 1) // 2], 2 * steps
-    return max((climber.best for climber in everyone), key=lambda t: t.height(aim), default=None)
+    return winner

@@ -11,7 +11,7 @@ import numpy as np
 
 from ivtheory.claims.strategies import Chains, Functions, Lines, Matrices, Tables, Vectors
 from ivtheory.search._shape_moves import CHAIN_MOVES, FUNCTION_MOVES
-from ivtheory.search._shapes import on_its_line, smaller_tables
+from ivtheory.search._shapes import cuts, on_its_line
 from ivtheory.search._steering import with_tables
 from ivtheory.search._table_moves import (
     MATRIX_MOVES,
@@ -41,7 +41,7 @@ _FLOOR = 0.1
 
 class Mover:
     def __init__(self, random: Random) -> None:
-        self._random = random
+        self.random = random
         self._gains: defaultdict[Hashable, float] = defaultdict(lambda: 0.1)
 
     def move(self, tape: Draw, earlier: Draw) -> tuple[Draw, Hashable]:
@@ -52,7 +52,7 @@ class Mover:
         gains = [self._gains[kind] for kind, *_ in options]
         floor = _FLOOR * max(gains) + 1e-9
         weights = [option[1] * (gain + floor) for option, gain in zip(options, gains, strict=True)]
-        ((kind, _, path, make),) = self._random.choices(options, weights)
+        ((kind, _, path, make),) = self.random.choices(options, weights)
         return replaced(tape, path, make()), kind
 
     def reward(self, kind: Hashable, gain: float) -> None:
@@ -93,11 +93,11 @@ class Mover:
             yield (family, "onward"), 2 * weight, path, partial(self._onward, draw, old)
 
     def _nearby(self, choice: Choice) -> Choice:
-        return Choice(choice.kind, choice.kind.nearby(choice.value, self._random))
+        return Choice(choice.kind, choice.kind.nearby(choice.value, self.random))
 
     def _resized(self, draw: Draw) -> Draw:
         """Drop an element of a list, repeat one, or move one."""
-        parts, random = list(draw.parts), self._random
+        parts, random = list(draw.parts), self.random
         element, other = (random.choice(elements(draw)) for _ in range(2))
         taken, action = parts[element], random.choice(("drop", "repeat", "move"))
         if action != "repeat":
@@ -114,23 +114,25 @@ class Mover:
             for part in places.values()
             if isinstance(part, Draw) and type(part.strategy) is kind
         ]
-        return self._random.choice(alike)
+        return self.random.choice(alike)
 
     def _edited(self, draw: Draw, move: Move, line: object) -> Draw:
-        edit = Edit(draw.strategy, [table.copy() for table in draw.tables], self._random)
+        edit = Edit(draw.strategy, [table.copy() for table in draw.tables], self.random)
         if isinstance(line, dict):
             edit.line = floats(np.array(line["point"])), floats(np.array(line["direction"]))
         move(edit)
-        tables = tuple(edit.tables)
-        return with_tables(draw, tables, self._random) if draw.strategy.allows(tables) else draw
+        return self._if_allowed(draw, tuple(edit.tables))
 
     def _smaller(self, draw: Draw) -> Draw:
-        options = list(smaller_tables(draw)) or [draw.tables]
-        return with_tables(draw, self._random.choice(options), self._random)
+        options = list(cuts(draw))
+        return self._if_allowed(draw, self.random.choice(options)()) if options else draw
+
+    def _if_allowed(self, draw: Draw, tables: Tables) -> Draw:
+        return with_tables(draw, tables, self.random) if draw.strategy.allows(tables) else draw
 
     def _onward(self, draw: Draw, old: Draw) -> Draw:
         """Go on in the direction of the last few steps, which follows a ridge."""
-        share, tables = self._random.gauss(0.3, 0.6), []
+        share, tables = self.random.gauss(0.3, 0.6), []
         for now, then in zip(draw.tables, old.tables, strict=True):
             moved, new = now != then, now.copy()
             if moved.any():
@@ -139,7 +141,7 @@ class Mover:
                     floats(now[moved]) + step, min(np.abs(step).max(), magnitude(now)) / 32
                 )
             tables.append(new)
-        return with_tables(draw, tuple(tables), self._random)
+        return with_tables(draw, tuple(tables), self.random)
 
 
 def _shapes(tables: Tables) -> list[tuple[int, ...]]:

@@ -9,7 +9,7 @@ from random import Random
 from ivtheory._support import IVTheoryError
 from ivtheory.claims import Case, Claim, Conjecture
 from ivtheory.search._budget import Budget
-from ivtheory.search._climbing import race
+from ivtheory.search._climbing import FIRST_LAP, race
 from ivtheory.search._hypothesis import isolated
 from ivtheory.search._moves import Mover
 from ivtheory.search._results import Result, checked_case
@@ -70,7 +70,8 @@ class _Search:
         return tape
 
     def explore(self, given: list[Trial]) -> None:
-        race(given, 0, self._mover, self._climb, self._random)
+        race(given, 0, self._mover, self._climb)
+        winners: list[Trial] = []
         for number in count():
             for _ in range(_DRAWS_PER_RACE - len(self._fresh)):
                 self._draw()
@@ -78,15 +79,20 @@ class _Search:
             aim = self._random.randrange(comparisons) if number else 0
             starts = _best_of_each_size(self._fresh, aim)
             starts += self._random.sample(given, min(len(given), 2))
+            starts += winners[:1] + self._random.sample(winners[1:], min(len(winners) // 2, 1))
             self._fresh = []
-            race(starts, aim, self._mover, self._climb, self._random)
+            # No one length of lap suits all claims, so it goes as 1, 1, 2, 1, 3, 1, 2, 1, 4, ...
+            steps = FIRST_LAP * max((number & -number).bit_length(), 1)
+            if winner := race(starts, aim, self._mover, self._climb, steps):
+                winners = sorted([winner, *winners], key=lambda t: -t.height(aim))[:_CLIMBERS]
 
     def anneal(self, claim: Conjecture, seed: int, given: list[Trial]) -> None:
         """A formula has a batch form. A few exact cases come first, for ties and coincidences."""
         budget = self._budget
         for _ in range(_DRAWS_PER_RACE):
-            if budget.elapsed < (budget.seconds or math.inf) / 5:
-                self._draw()
+            self._draw()
+            if budget.elapsed > (budget.seconds or math.inf) / 5:
+                break
         nets = None if budget.examples is None else budget.examples - budget.count
         seconds = None if budget.seconds is None else budget.seconds - budget.elapsed
         start = [trial.tape.value for trial in given]
@@ -149,7 +155,7 @@ class _Search:
 def _best_of_each_size(trials: list[Trial], aim: int) -> list[Trial]:
     """The best of all are often small, and go no further."""
     # On level ground, as for an equality, a climb is a random walk, and a few of those will do.
-    groups = _CLIMBERS if len({trial.height(aim) for trial in trials}) > 1 else 2
+    groups = _CLIMBERS if len({trial.height(aim) for trial in trials} - {-math.inf}) > 1 else 2
     trials = sorted(trials, key=lambda trial: size(trial.tape))
     ends = {len(trials) * index // groups for index in range(groups + 1)}
     return [

@@ -73,10 +73,11 @@ def _inputs_of(edit: Edit, layer: int) -> Floats:
 
 def _place_kinks(edit: Edit, layer: int, units: list[int]) -> None:
     """Set biases so that units switch at some level that their input crosses, often many times."""
+    is_paired = edit.strategy.group == 2 and layer < len(edit.tables) - 1
     with np.errstate(all="ignore"):
         values = np.nan_to_num(_inputs_of(edit, layer), posinf=0, neginf=0)
         for unit in units:
-            wave = values[unit] - (values[unit ^ 1] if edit.strategy.group == 2 else 0)
+            wave = values[unit] - (values[unit ^ 1] if is_paired else 0)
             steps = np.unique(wave)
             if len(steps) > 1:
                 tries = [edit.index(steps[1:]) for _ in range(edit.random.choice((1, 4, 16)))]
@@ -92,13 +93,13 @@ def _hidden_unit(edit: Edit) -> tuple[int, int]:
 
 
 def move_kink(edit: Edit) -> None:
-    layer, unit = _hidden_unit(edit)
-    if layer < len(edit.tables) - 1:
-        _place_kinks(edit, layer, [unit])
+    """For an output, it is the zeros that move."""
+    layer = edit.index(edit.tables)
+    _place_kinks(edit, layer, [edit.index(edit.tables[layer])])
 
 
 def move_all_kinks(edit: Edit) -> None:
-    for layer in range(_hidden_unit(edit)[0], len(edit.tables) - 1):
+    for layer in range(_hidden_unit(edit)[0], len(edit.tables)):
         _place_kinks(edit, layer, list(range(len(edit.tables[layer]))))
 
 
@@ -107,8 +108,7 @@ def rewire_unit(edit: Edit) -> None:
     weights = edit.tables[layer][:, 1:]
     size, noise = magnitude(weights), edit.noise(weights.shape[1])
     weights[unit] = rounded(size * edit.random.choice((noise, np.sign(noise))), size / 8)
-    if layer < len(edit.tables) - 1:
-        _place_kinks(edit, layer, [unit])
+    _place_kinks(edit, layer, [unit])
 
 
 def rebalance_unit(edit: Edit) -> None:

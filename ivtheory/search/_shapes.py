@@ -1,92 +1,103 @@
 """Tables for a smaller matrix, function or chain that is as like the given one as may be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 
-from ivtheory.claims.strategies import Chains, Functions, Matrices, Table, Tables, Tabular
+from ivtheory.claims.strategies import Chains, Functions, Matrices, Table, Tables
 from ivtheory.search._steering import with_tables
 from ivtheory.search._tape import Draw, replaced, walk
 
-
-def smaller_tables(draw: Draw) -> Iterator[Tables]:
-    """Only those that the strategy allows."""
-    strategy: Tabular[object] = draw.strategy
-    options: Iterator[Tables] = iter(())
-    if isinstance(strategy, Chains):
-        options = _smaller_chains(draw.tables, strategy.group)
-    elif isinstance(strategy, Functions):
-        options = _fewer_knots(*draw.tables)
-    elif isinstance(strategy, Matrices):
-        options = _minors(draw.tables[0])
-    return filter(strategy.allows, options)
+Cut: TypeAlias = Callable[[], Tables]
+"""Made on demand, as a wide chain has many, and most are never used."""
 
 
-def _minors(table: Table) -> Iterator[Tables]:
-    height, width = table.shape
-    yield from ((np.delete(np.delete(table, i, 0), i, 1),) for i in range(min(height, width)))
-    yield from ((np.delete(table, i, 0),) for i in range(height))
-    yield from ((np.delete(table, j, 1),) for j in range(width))
+def cuts(draw: Draw) -> Iterator[Cut]:
+    """The ways to make a draw's tables smaller. Its strategy may not allow them all."""
+    tables = draw.tables
+    if isinstance(draw.strategy, Chains):
+        yield from _chain_cuts(tables, draw.strategy.group)
+    elif isinstance(draw.strategy, Functions):
+        last = len(tables[1]) - 1
+        yield from (partial(_without_knot, *tables, index) for index in range(last + 1) if last)
+        yield from (partial(_without_tail, *tables, index) for index in (0, last) if last)
+    elif isinstance(draw.strategy, Matrices):
+        height, width = tables[0].shape
+        yield from (partial(_minor, tables, [i], [i]) for i in range(min(height, width)))
+        yield from (partial(_minor, tables, [i], []) for i in range(height))
+        yield from (partial(_minor, tables, [], [j]) for j in range(width))
 
 
-def _fewer_knots(tails: Table, points: Table) -> Iterator[Tables]:
-    last = len(points) - 1
-    for index in range(len(points) if last else 0):
-        rest = np.delete(points, index, 0)
-        if index < last:
-            rest[index, 0] = points[index, 0] + (abs(points[index + 1, 0]) or 1)
-        yield tails, rest
-        if index in (0, last):
-            # The piece beside a tail becomes the tail.
-            (_, before), (gap, after) = points[:2] if index == 0 else points[-2:]
-            slopes = tails.copy()
-            slopes[0, min(index, 1)] = (after - before) / (abs(gap) or 1)
-            yield slopes, rest
+def _minor(tables: Tables, rows: list[int], columns: list[int]) -> Tables:
+    """The first table loses these."""
+    return np.delete(np.delete(tables[0], rows, 0), columns, 1), *tables[1:]
 
 
-def _smaller_chains(tables: Tables, group: int) -> Iterator[Tables]:
-    for layer in range(len(tables) - 1):
-        everything = range(len(tables[layer]))
-        yield _without_layer(tables, layer, everything)
-        yield from (
-            _without_layer(tables, layer, on)
-            for on in combinations(everything, len(everything) - 1)
-        )
-        if len(tables[layer]) == tables[layer].shape[1] - 1:
-            yield (*tables[:layer], *tables[layer + 1 :])
-    for column in range(1, tables[0].shape[1]):
-        yield np.delete(tables[0], column, 1), *tables[1:]
-    for layer in range(len(tables) - 1):
-        for first in range(0, len(tables[layer]), group):
-            yield from _without_units(tables, layer, first, group)
+def _without_knot(tails: Table, points: Table, index: int) -> Tables:
+    rest = np.delete(points, index, 0)
+    if index < len(rest):
+        rest[index, 0] = points[index, 0] + (abs(points[index + 1, 0]) or 1)
+    return tails, rest
 
 
-def _without_layer(tables: Tables, layer: int, passing: Sequence[int]) -> Tables:
-    """The activation after a layer goes: these units pass through it, and the others are off."""
+def _without_tail(tails: Table, points: Table, index: int) -> Tables:
+    """The first or last knot goes, and the piece beside it becomes the tail."""
+    (_, before), (gap, after) = points[:2] if index == 0 else points[-2:]
+    slopes = tails.copy()
+    slopes[0, min(index, 1)] = (after - before) / (abs(gap) or 1)
+    return _without_knot(slopes, points, index)
+
+
+def _chain_cuts(tables: Tables, group: int) -> Iterator[Cut]:
+    hidden = [(layer, range(len(table))) for layer, table in enumerate(tables[:-1])]
+    for layer, units in hidden:
+        for passing in (units, *combinations(units, len(units) - 1)):
+            yield partial(_without_activation, tables, layer, passing)
+        if len(units) == tables[layer].shape[1] - 1:
+            yield partial(tuple, tables[:layer] + tables[layer + 1 :])
+    yield from (partial(_minor, tables, [], [j]) for j in range(1, tables[0].shape[1]))
+    for layer, units in hidden:
+        for first in units[::group]:
+            gone = list(units[first : first + group])
+            yield partial(_without_units, tables, layer, gone, tables[layer + 1])
+            yield partial(_as_constants, tables, layer, gone)
+            if group == 1 and len(units) > 1:
+                yield partial(_merged_with_its_like, tables, layer, first)
+
+
+def _without_activation(tables: Tables, layer: int, passing: Sequence[int]) -> Tables:
+    """A layer joins the next: these units pass through unchanged, and the others are off."""
     inner, outer, on = tables[layer], tables[layer + 1], list(passing)
     merged = outer[:, 1:][:, on].dot(inner[on]) + Fraction(0)
     merged[:, 0] += outer[:, 0]
     return (*tables[:layer], merged, *tables[layer + 2 :])
 
 
-def _without_units(tables: Tables, layer: int, first: int, count: int) -> Iterator[Tables]:
-    """Drop a group of units; or hand its work to the next layer's biases, or to another unit."""
-    units, outer = tables[layer], tables[layer + 1]
-    gone = np.arange(first, first + count)
-    outgoing = outer[:, 1 + gone]
-    variants = [outer, outer.copy()]
-    variants[1][:, 0] += outgoing.dot(np.maximum(units[gone, 0], 0))
-    for other in range(len(units) if count == 1 else 0):
-        row, own = units[other, 1:], units[first, 1:]
-        if other != first and row.dot(own) > 0:
-            variants.append(outer.copy())
-            variants[-1][:, 1 + other] += outgoing[:, 0] * row.dot(own) / row.dot(row)
-    for variant in variants:
-        kept = np.delete(units, gone, 0), np.delete(variant, 1 + gone, 1)
-        yield (*tables[:layer], *kept, *tables[layer + 2 :])
+def _without_units(tables: Tables, layer: int, gone: list[int], outer: Table) -> Tables:
+    kept = np.delete(tables[layer], gone, 0), np.delete(outer, np.add(gone, 1), 1)
+    return (*tables[:layer], *kept, *tables[layer + 2 :])
+
+
+def _as_constants(tables: Tables, layer: int, gone: list[int]) -> Tables:
+    """The next layer's biases take over what the units give at 0."""
+    outer = tables[layer + 1].copy()
+    outer[:, 0] += outer[:, 1:][:, gone].dot(np.maximum(tables[layer][gone, 0], 0))
+    return _without_units(tables, layer, gone, outer)
+
+
+def _merged_with_its_like(tables: Tables, layer: int, unit: int) -> Tables:
+    """The unit that points most nearly the same way takes over its outgoing weights."""
+    rows, outer = tables[layer], tables[layer + 1].copy()
+    overlaps, squares = rows.dot(rows[unit]), (rows * rows).sum(1)
+    shares = [overlap / (square or 1) for overlap, square in zip(overlaps, squares, strict=True)]
+    heir = max(set(range(len(rows))) - {unit}, key=lambda i: shares[i] * abs(overlaps[i]))
+    outer[:, 1 + heir] += outer[:, 1 + unit] * shares[heir]
+    return _without_units(tables, layer, [unit], outer)
 
 
 def on_its_line(draw: Draw) -> Draw:

@@ -24,6 +24,10 @@ class _Stop(Exception):
     pass
 
 
+class _RaceOver(Exception):
+    pass
+
+
 def shrink(claim: Claim, case: Case) -> Counterexample:
     """The simplest counterexample that this one leads to, within the claim's strategy."""
     trials = Trials(claim)
@@ -116,7 +120,7 @@ class _Shrinker:
 
         def attempt(guide: Draw) -> Trial | None:
             if size(self.best.tape) < before or next(steps, None) is None:
-                raise StopIteration
+                raise _RaceOver
             trial = self._attempt(guide) if size(guide) <= most else None
             if trial is None or size(trial.tape) > most:
                 return None
@@ -124,9 +128,9 @@ class _Shrinker:
                 failures.append(trial)
             return trial
 
-        with suppress(StopIteration):
+        with suppress(_RaceOver):
             while starts:
-                race(starts, self._aim(), self._mover, attempt, self._random)
+                race(starts, self._aim(), self._mover, attempt)
         return failures
 
 

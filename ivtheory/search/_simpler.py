@@ -11,7 +11,7 @@ import numpy as np
 
 from ivtheory.claims.strategies import Chains, Functions, Lines, Table, Tables
 from ivtheory.search._choices import Integers, toward_zero
-from ivtheory.search._shapes import on_its_line, smaller_tables
+from ivtheory.search._shapes import cuts, on_its_line
 from ivtheory.search._steering import with_tables
 from ivtheory.search._tape import Choice, Draw, Part, Path, elements, size, walk
 
@@ -47,7 +47,8 @@ def _smaller(draw: Draw) -> Iterator[Part]:
     if isinstance(draw.strategy, Lines):
         yield on_its_line(draw)
     if draw.tables:
-        yield from (with_tables(draw, tables) for tables in smaller_tables(draw))
+        allowed = filter(draw.strategy.allows, (cut() for cut in cuts(draw)))
+        yield from (with_tables(draw, tables) for tables in allowed)
     elif draw.parts:
         yield replace(draw, parts=())
     for element in elements(draw):

@@ -65,7 +65,7 @@ def floats(table: Table) -> Floats:
 
 def rounded(values: Floats, error: float) -> Table:
     """Fractions within `error`, with no more digits than that takes, which keeps checks quick."""
-    grain = 2.0 ** math.floor(math.log2(max(error, _FINEST)))
+    grain = 2.0 ** math.floor(math.log2(min(max(error, _FINEST), _LARGEST)))
     near = np.round(np.clip(values, -_LARGEST, _LARGEST) / grain) * grain
     return np.reshape([*map(Fraction, near.ravel().tolist())], near.shape)
 

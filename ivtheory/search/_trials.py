@@ -13,7 +13,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import to_float
 from ivtheory.claims import Case, Claim, Comparison, compare
-from ivtheory.search._hypothesis import Player, play
+from ivtheory.search._hypothesis import Player, isolated, play
 from ivtheory.search._results import case_text
 from ivtheory.search._tape import Draw, fingerprint
 
@@ -85,6 +85,9 @@ class Trials:
 
     def attempt(self, guide: Draw, seed: int | None) -> Trial | None:
         """Draw and check. None if the case is outside the hypotheses, or was tried before."""
+        if guide.parts and fingerprint(guide) in self._seen:
+            self.repeats += 1
+            return None
         tape, comparisons = self._run(guide, seed, checked=True)
         mark = fingerprint(tape)
         self.repeats = self.repeats + 1 if mark in self._seen else 0
@@ -116,7 +119,7 @@ class Trials:
             nonlocal case, comparisons
             case = self._draw_case(player)
             if checked and fingerprint(Draw(None, None, tuple(player.recorded))) not in self._seen:
-                comparisons = comparisons_of(self.claim, case)
+                comparisons = _compared(self.claim, case)
 
         try:
             parts = play(guide.parts, None if seed is None else Random(seed), run)
@@ -143,6 +146,14 @@ def as_case(claim: Claim, value: object) -> Case:
 
 
 def comparisons_of(claim: Claim, case: Case) -> list[Comparison]:
+    """Check a case that no strategy drew."""
+    comparisons: list[Comparison] = []
+    with isolated():
+        play((), None, lambda _: comparisons.extend(_compared(claim, case)))
+    return comparisons
+
+
+def _compared(claim: Claim, case: Case) -> list[Comparison]:
     """The check's comparisons, which are none if it rejects the case. An error names the case."""
     try:
         return compare(claim, case)

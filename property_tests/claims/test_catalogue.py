@@ -98,11 +98,23 @@ def test_1_99_k_fails_theorem_4_9():
     assert result.counterexample.case["net"].sizes == (1, 1, 1, 1)
 
 
-@pytest.mark.parametrize("name", ["oscillation-limit", "alternating-radius", "paired-limit"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "oscillation-limit",
+        "alternating-radius",
+        "paired-limit",
+        "spectral-ceiling",
+        "spectral-depth",
+        "sorting",
+        "min-max-universal",
+        "sdp-sound",
+    ],
+)
 def test_a_bound_that_is_slightly_low_is_caught(sabotage, name):
-    def low(net, method):
-        true = iv.lipschitz_bound(net, method)
-        return dataclasses.replace(true, value=true.value * Fraction(99, 100))
+    def low(*arguments, **options):
+        true, share = iv.lipschitz_bound(*arguments, **options), Fraction(99, 100)
+        return dataclasses.replace(true, value=true.value * share, lower=true.lower * share)
 
     sabotage(iv.lipschitz_bound, low)
     assert falls(name)

@@ -2,13 +2,21 @@ import math
 from fractions import Fraction
 from itertools import combinations, pairwise
 
+import hypothesis
 import pytest
 from hypothesis import strategies as st
 
 import ivtheory as iv
 from ivtheory import strategies
 from ivtheory.claims import CLAIMS, Claim, Comparison
-from ivtheory.networks import Activation, Affine, Maximum, relu_layers
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Maximum,
+    chain_network,
+    parse_activation,
+    relu_layers,
+)
 from ivtheory.restriction import trace
 from ivtheory.search import check
 
@@ -142,3 +150,23 @@ def test_options_are_kept_to():
 def test_bad_options_are_refused_at_once(make, message):
     with pytest.raises(iv.IVTheoryError, match=message):
         make()
+
+
+def test_most_lines_cross_many_pieces(lines):
+    pieces = [len(iv.restrict(**case)[0].slopes) for case in lines[:100]]
+    assert pieces.count(1) < 15
+    assert sum(count > 3 for count in pieces) > 50
+
+
+@pytest.mark.parametrize("name", ["leaky_relu:0.1", "abs", "clip", "maxmin"])
+def test_chains_take_an_activation(name):
+    for net in drawn(strategies.networks(activation=name, min_hidden_layers=0), 130):
+        assert net == chain_network(*net.to_weights(), parse_activation(name))
+
+
+def test_hypothesis_itself_draws_and_shrinks_them():
+    found = hypothesis.find(
+        strategies.along_lines(strategies.networks(biases=st.integers(0, 3)), p=2),
+        lambda case: case["net"].sizes[1] > 1,
+    )
+    assert found["net"].sizes == (1, 2, 2, 1)

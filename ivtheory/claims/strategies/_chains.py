@@ -31,6 +31,7 @@ from ivtheory.networks import (
 # A unit that is a multiple of its neighbour has the same knots. None is a unit of its own.
 _TWINS = st.sampled_from([None] * 12 + [-1, -1, 2])
 _LIVELY = st.sampled_from([False, True, True, True])
+_LARGEST_BIAS = 1e11
 _PROBES = np.linspace(-4, 4, 17)
 
 
@@ -123,7 +124,7 @@ class Chains(Tabular[Network]):
                 )
             tables.append(np.array(units))
             width = len(units)
-        if lively:
+        if lively and len(hidden) > 1:
             self._make_every_unit_bend(tables)
         return tuple(tables)
 
@@ -132,7 +133,7 @@ class Chains(Tabular[Network]):
         first = tables[0][:, 1:].astype(float)
         values = self.activated(first.sum(1)[:, None] * _PROBES + tables[0][:, :1].astype(float))
         for table in tables[1:-1]:
-            sums = table[:, 1:].astype(float) @ values
+            sums = (table[:, 1:].astype(float) @ values).clip(-_LARGEST_BIAS, _LARGEST_BIAS)
             low, high = np.quantile(sums, [0.1, 0.6], axis=1)
             levels = low + (high - low) * (0.5 + np.arctan(table[:, 0].astype(float)) / np.pi)
             # A bias of 0 stays, as it makes kinks coincide and units touch zero.

@@ -35,7 +35,7 @@ _SCALES = st.sampled_from([Fraction(1000) ** power for power in (0, 0, 0, 0, 1, 
 
 
 def draw_number(draw: DrawFn) -> Fraction:
-    """A number as `rationals()` draws it, at half the cost of nesting that strategy."""
+    """For sketches: the law of `rationals()`."""
     number: Fraction | None = draw(_PICKS)
     return Fraction(draw(_TOPS) * draw(_SCALES), draw(_BOTTOMS)) if number is None else number
 
