@@ -1,0 +1,32 @@
+"""How soon the search refutes false conjectures: `python -m benchmarks.search [ID]...`.
+
+Each runs on five seeds, with a minute for each, and one search to a core.
+"""
+
+import statistics
+import sys
+
+from benchmarks.conjectures import CONJECTURES, refute
+from ivtheory._support import core_count, process_pool
+
+SEEDS = range(5)
+
+
+def main(names: list[str]) -> None:
+    print("| False conjecture | Refuted | Cases: median | most | Seconds: median | most |")
+    print("| --- " * 6 + "|")
+    with process_pool(core_count()) as pool:
+        runs = {name: [pool.submit(refute, name, seed) for seed in SEEDS] for name in names}
+        for name, futures in runs.items():
+            fell, cases, seconds = zip(*(future.result() for future in futures), strict=True)
+            cells = [
+                CONJECTURES[name].statement.replace("|", "\\|").replace("_", "\\_"),
+                f"{sum(fell)} of {len(fell)}",
+                *(f"{pick(cases):,}" for pick in (statistics.median, max)),
+                *(f"{pick(seconds):.1f}" for pick in (statistics.median, max)),
+            ]
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(CONJECTURES))
