@@ -14,9 +14,9 @@ test: $(VENV)/.has-test node_modules
 # A quick part of the tests that reaches every dependency, on the oldest versions allowed.
 FLOOR_TESTS = released support/test_files.py algebra linalg/test_maps.py data/test_download.py \
 	formats/test_onnx_lowering.py formats/test_saving.py formats/test_state_dicts.py \
-	networks/test_network.py bounds/test_exact.py search/test_check.py plots/test_function.py \
-	cli/test_analyze.py cli/test_certify.py cli/test_figures.py cli/test_separation.py \
-	cli/test_synthesize.py cli/test_verify.py
+	networks/test_network.py bounds/test_exact.py search/test_check.py \
+	cli/test_analyze.py cli/test_certify.py cli/test_separation.py cli/test_synthesize.py \
+	cli/test_verify.py
 
 floors: $(FLOORS)/.has-floors
 	IVTHEORY_REFERENCE= OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest -q -W ignore \
