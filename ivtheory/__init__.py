@@ -100,7 +100,7 @@ else:
         if name in ("lessons", "plots", "strategies"):
             return _importlib.import_module(f"ivtheory.{name}")
         if name in __all__:
-            for home in ("linalg", "data", "formats", "bounds", "synthesis", "claims", "search"):
+            for home in ("linalg", "bounds", "synthesis", "data", "formats", "claims", "search"):
                 package = _importlib.import_module(f"ivtheory.{home}")
                 if name in package.__all__:
                     globals()[name] = getattr(package, name)

@@ -1,5 +1,6 @@
 """What a network spends along lines."""
 
+from ivtheory.analysis._depth import Spending, spending_by_depth
 from ivtheory.analysis._line import (
     Analysis,
     OutputAnalysis,
@@ -12,8 +13,10 @@ from ivtheory.analysis._line import (
 __all__ = [
     "Analysis",
     "OutputAnalysis",
+    "Spending",
     "Survey",
     "analyze_line",
     "only_output",
+    "spending_by_depth",
     "survey_segments",
 ]

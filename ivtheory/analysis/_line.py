@@ -1,6 +1,7 @@
 """What a network spends along a line, beside what its weights allow."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -16,7 +17,7 @@ from ivtheory.algebra import (
     to_float,
     total_variation,
 )
-from ivtheory.bounds import lipschitz_bounds, theorem_4_9_obstacle, variability_ceilings
+from ivtheory.bounds import lipschitz_bounds, scaled_ceilings, theorem_4_9_obstacle
 from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, Matrix, RationalArray, composed, image
 from ivtheory.networks import Affine, Network, as_vector
@@ -100,7 +101,7 @@ def analyze_line(
     norm = max(map(abs, as_vector(direction, net.input_size, "direction").fractions()))
     obstacle = theorem_4_9_obstacle(net)
     atomics = lipschitz_bounds(net, "atomic", range(net.output_size))
-    ceilings = variability_ceilings(net, direction)[-1]
+    ceilings = deque(scaled_ceilings(net, direction), maxlen=1)[0].fractions()
     outputs = []
     for function, atomic, path_ceiling in zip(functions, atomics, ceilings, strict=True):
         pieces, steepest, total, intrinsic = _measure(function, interval)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ivtheory.algebra import Extended, Interval, brief, exact_text, float_above, to_float
-from ivtheory.analysis import Analysis, OutputAnalysis, Survey
+from ivtheory.analysis import Analysis, OutputAnalysis, Spending, Survey
 from ivtheory.cli._bound_options import json_below, rounded_down, rounded_up
 from ivtheory.cli._output import print_table, say
 
@@ -114,6 +114,13 @@ def draw(
             survey.intrinsic, output.function, interval=interval, title=title, segment=subject
         )
     save_figure(figure, path)
+
+
+def draw_depth(path: Path, model: str, layers: Sequence[Spending]) -> None:
+    from ivtheory.plots import plot_depth, save_figure
+
+    title = f"Along this line, {model} uses {_percent(layers[-1].share)} of its outputs' ceilings"
+    save_figure(plot_depth(layers, title=title), path)
 
 
 def _row(name: Name, output: OutputAnalysis) -> list[str]:

@@ -59,6 +59,7 @@ class _Line:
     help="Refuse a line on which a layer has more pieces.",
 )
 @click.option("--plot", type=PATH, help="Draw h and h' to this PNG, SVG or PDF file.")
+@click.option("--plot-depth", type=PATH, help="Draw I beside its ceiling, layer by layer.")
 @seed_option
 @json_option
 def command(
@@ -74,6 +75,7 @@ def command(
     exact: bool,
     max_pieces: int,
     plot: Path | None,
+    plot_depth: Path | None,
     seed: int,
     as_json: bool,
 ) -> None:
@@ -81,16 +83,17 @@ def command(
 
     Give the line with --line, with --from and --to, or with --data. Otherwise one is picked.
     """
-    from ivtheory.analysis import analyze_line, only_output
+    from ivtheory.analysis import analyze_line, only_output, spending_by_depth
     from ivtheory.cli import _analysis_report as report
     from ivtheory.formats import load_network
 
     _require_one_source(line, start, end, data, segments)
-    if plot is not None:
+    pictures = [path for path in (plot, plot_depth) if path is not None]
+    for index, path in enumerate(pictures):
         from ivtheory.plots import figure_format
 
-        figure_format(plot)
-        require_writable(plot, model, line)
+        figure_format(path)
+        require_writable(path, model, line, *pictures[:index])
     loaded = load_network(model, activation=activation)
     notify(loaded.notices)
     chosen = parse_output(output, loaded.output_size)
@@ -117,6 +120,9 @@ def command(
 
     if plot is not None:
         report.draw(plot, model.name, analysis, names, interval, survey)
+    if plot_depth is not None:
+        layers = spending_by_depth(net, found.point, found.direction, interval, max_pieces)
+        report.draw_depth(plot_depth, model.name, layers)
     if as_json:
         where = {
             "description": found.description,
@@ -133,8 +139,8 @@ def command(
         report.print_survey(survey)
     say(f"Line: {found.description}, for t in {'[0, 1]' if interval == _SEGMENT else 'all of R'}.")
     report.print_analysis(analysis, names)
-    if plot is not None:
-        say(f"Wrote {plot}")
+    for path in pictures:
+        say(f"Wrote {path}")
 
 
 def _require_one_source(

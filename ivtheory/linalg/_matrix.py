@@ -35,9 +35,7 @@ class Matrix(LinearMap):
                 f"{name} has shape {entries.shape}, but must be a matrix (out, in) with entries"
             )
         dense = Dense(entries)
-        if _LEAST_SPARSE_ENTRIES <= dense.products >= _SPARSE_COST * dense.nonzero_count:
-            return sparse(dense.shape, *dense.triplets())
-        return dense
+        return sparse(dense.shape, *dense.triplets()) if is_mostly_zeros(dense) else dense
 
     @staticmethod
     def from_triplets(
@@ -194,6 +192,12 @@ def sparse(
     """The map of nonzero values at distinct places, in row-major order. That is not checked."""
     is_selection = len(rows) == shape[0] and np.diff(rows).all()
     return (Selection if is_selection else Sparse)(shape, rows, columns, values)
+
+
+def is_mostly_zeros(matrix: LinearMap) -> bool:
+    """Whether it is quicker to apply as a sparse matrix than as a dense one."""
+    size = matrix.shape[0] * matrix.shape[1]
+    return size >= _LEAST_SPARSE_ENTRIES and size >= _SPARSE_COST * matrix.nonzero_count
 
 
 def runs(starts: Indices, chosen: Indices) -> tuple[Indices, Indices]:

@@ -11,12 +11,14 @@ from ivtheory.linalg._float_norm import MAX_GRAM_PRODUCTS, float_norm
 from ivtheory.linalg._fourier import fourier_norm
 from ivtheory.linalg._limits import MAX_WEIGHTS
 from ivtheory.linalg._map import LinearMap
+from ivtheory.linalg._matrix import is_mostly_zeros
 from ivtheory.linalg._rational_array import Objects
 from ivtheory.linalg._rounding import normalized, normalized_integers
 
 _EXACT_SIDE = 12
 _EXACT_ENTRIES = 20_000
 _ENCLOSURE_BITS = 48
+_DENSE_ENTRIES = 2**21
 
 
 def absolute_norm(matrix: LinearMap, axis: int) -> Fraction:
@@ -42,7 +44,9 @@ def squared_spectral_norm(matrix: LinearMap) -> Bound:
 
 def _norm_near_one(matrix: LinearMap) -> Bound:
     if not isinstance(matrix, Convolution):
-        return float_norm(matrix.floats)
+        # A dense matrix that is held as a sparse one keeps the tighter enclosure.
+        is_dense = matrix.shape[0] * matrix.shape[1] <= _DENSE_ENTRIES and is_mostly_zeros(matrix)
+        return float_norm(matrix.to_array().floats if is_dense else matrix.floats)
     gram_products = matrix.products**2 // max(matrix.shape)
     if matrix.products > MAX_WEIGHTS or gram_products > MAX_GRAM_PRODUCTS:
         return fourier_norm(matrix)

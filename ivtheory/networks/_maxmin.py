@@ -1,12 +1,13 @@
 """Chains with the MaxMin (GroupSort-2) activation."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ivtheory._support import IVTheoryError
-from ivtheory.linalg import Indices, Matrix, zeros
+from ivtheory.linalg import LinearMap, Matrix, zeros
 from ivtheory.networks._network import Network
 from ivtheory.networks._nodes import Affine, Maximum, Node
 
@@ -41,17 +42,19 @@ def _append_sort(nodes: list[Node], width: int, halves: bool, ascending: bool) -
     """
     if width % 2:
         raise IVTheoryError(f"MaxMin sorts pairs of units, but a hidden layer has {width}")
+    source, zero = len(nodes) - 1, zeros(width)
+    own, partners = _signed_selections(width, halves, ascending)
+    nodes += [
+        Affine((source,), (own,), zero),
+        Affine((source,), (partners,), zero),
+        Maximum((source + 1, source + 2)),
+        Affine((source + 3,), (own,), zero),
+    ]
+
+
+@lru_cache(maxsize=16)
+def _signed_selections(width: int, halves: bool, ascending: bool) -> list[LinearMap]:
     units = np.arange(width)
-    source = len(nodes) - 1
     partners = (units + width // 2) % width if halves else units ^ 1
     signs = np.where((units < partners) != ascending, 1, -1)
-
-    def signed_selection(parent: int, columns: Indices) -> Affine:
-        return Affine((parent,), (Matrix.from_selection(columns, width, signs),), zeros(width))
-
-    nodes += [
-        signed_selection(source, units),
-        signed_selection(source, partners),
-        Maximum((source + 1, source + 2)),
-        signed_selection(source + 3, units),
-    ]
+    return [Matrix.from_selection(columns, width, signs) for columns in (units, partners)]

@@ -1,12 +1,14 @@
 import json
+import math
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.analysis import _line as _analysis
+from ivtheory.analysis import _line as _analysis, spending_by_depth
 from ivtheory.cli import _bound_options
+from ivtheory.linalg import RationalArray
 
 
 @pytest.fixture
@@ -142,3 +144,14 @@ def test_the_deep_mnist_net_matches_the_reference(run, reference):
     result = iv.batch_variability(iv.load_network(model), points, directions, interval=(0, 1))
     assert result.intrinsic[0] == pytest.approx(case["intrinsic_on_segment"], rel=1e-9)
     assert result.rechecked.mean() < 0.01
+
+
+def test_spending_is_measured_and_drawn_layer_by_layer(run, tmp_path):
+    net = iv.examples.spectral_witness()
+    line = RationalArray.of([0]), RationalArray.of([1])
+    layers = spending_by_depth(net, *line, (-math.inf, math.inf), 100)
+    assert layers == [("1", 4, 4), ("2", 8, 8), ("out", 8, 8)]
+    iv.save_network(net, tmp_path / "net.json")
+    result = run("analyze", tmp_path / "net.json", "--plot-depth", tmp_path / "depth.svg")
+    assert result.exit_code == 0
+    assert "uses 100% of" in (tmp_path / "depth.svg").read_text()

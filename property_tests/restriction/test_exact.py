@@ -14,7 +14,7 @@ from benchmarks.plain_fractions import trace_chain
 from ivtheory.linalg import Matrix, RationalArray, Scaled
 from ivtheory.networks import ExactRules, walk
 from ivtheory.restriction.exact import _dense_chain, _digits, _layers as _exact_layers
-from ivtheory.restriction.exact._blocks import in_blocks
+from ivtheory.restriction.exact._wide_layers import split_at_wide_layer
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
 
@@ -146,12 +146,14 @@ def test_bad_lines_are_refused():
             iv.restrict(net, point, direction, interval=interval)
 
 
-def test_a_wide_layer_with_one_weight_in_each_row_is_taken_in_blocks():
+def test_a_wide_layer_with_one_weight_in_each_row_is_never_traced():
     random, width = np.random.default_rng(0), 5000
     spread = Matrix.from_selection(random.integers(2, size=width), 2, random.integers(1, 4, width))
-    weights = [[[1], [-1]], spread, random.integers(-3, 4, (2, width)), [[1, -1]]]
+    adding = random.integers(-3, 4, width) * np.eye(2, dtype=int)[:, random.integers(2, size=width)]
+    weights = [[[1], [-1]], spread, adding, [[1, -1]]]
+    weights[2] = Matrix.from_triplets(adding.shape, *Matrix.of(adding).triplets())
     net = iv.Network.from_weights(weights, [[0, 1], random.integers(-9, 9, width), [1, 2], [0]])
-    assert max(iv.Network(in_blocks(net.nodes)).sizes) < width / 4
+    assert len(split_at_wide_layer(net.nodes)[0]) == 3
     assert iv.restrict(net, [0], [1]) == iv.trace(net, [0], [1])[-1]
 
 

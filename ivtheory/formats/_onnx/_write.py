@@ -41,8 +41,8 @@ def write_onnx(net: Network) -> tuple[bytes, tuple[str, ...]]:
     """The file's content, and a notice if its numbers are rounded."""
     graph = _Graph(net, unrolls=False)
     dtype, rounded = _precision(list(graph.numbers.values()))
-    if dtype == np.float64 and any(node.op_type.startswith("Conv") for node in graph.nodes):
-        # onnxruntime has no convolution in float64.
+    # onnxruntime has no convolution in float64, so those are written as matrices if they can be.
+    if dtype == np.float64 and graph.kernels and not any(map(is_large_convolution, graph.kernels)):
         graph = _Graph(net, unrolls=True)
     notices = (f"Saving as ONNX rounded {rounded:,} of the network's numbers to float64.",)
     notices_made = notices if rounded else ()
@@ -85,8 +85,9 @@ class _Graph:
     """The rules that write each kind of node, on tensors (batch, units)."""
 
     def __init__(self, net: Network, *, unrolls: bool) -> None:
-        """With `unrolls`, all but large convolutions are written as matrices."""
+        """With `unrolls`, convolutions are written as matrices."""
         self._unrolls = unrolls
+        self.kernels: list[Convolution] = []
         self.nodes: list[NodeProto] = []
         self.numbers: dict[str, RationalArray] = {}
         self.indices: dict[str, Any] = {}
@@ -137,9 +138,10 @@ class _Graph:
     def _keeps_kernel(self, weight: Convolution) -> bool:
         """ONNX's convolutions have every window that fits."""
         is_plain = all(axis.length - axis.places()[-1, -1] <= axis.stride for axis in weight.axes)
-        return is_plain and (not self._unrolls or is_large_convolution(weight))
+        return is_plain and not self._unrolls
 
     def _convolution(self, parent: str, weight: Convolution) -> str:
+        self.kernels.append(weight)
         lengths, _, strides, dilations, befores, windows = map(list, zip(*weight.axes, strict=True))
         # How far the last window reaches past the image. It may also stop short of its end.
         overhangs = np.array([int(axis.places()[-1, -1]) + 1 - axis.length for axis in weight.axes])

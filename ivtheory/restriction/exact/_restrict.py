@@ -18,10 +18,10 @@ from ivtheory.networks import (
     walk,
 )
 from ivtheory.restriction._limits import MAX_PIECES
-from ivtheory.restriction.exact._blocks import in_blocks
 from ivtheory.restriction.exact._dense_chain import Declined, restrict_dense_chain
 from ivtheory.restriction.exact._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
 from ivtheory.restriction.exact._rules import LineRules
+from ivtheory.restriction.exact._wide_layers import restrict_end, split_at_wide_layer
 
 _SECONDS_OF_WORK = 5e7
 _FLOAT_WORK_PER_UNIT_AND_WEIGHT = 0.002
@@ -74,11 +74,13 @@ def restrict_within(
         with suppress(Declined):
             return restrict_dense_chain(chain, inputs, table, max_pieces, max_work, progress)
     rules = LineRules(table, max_pieces, max_work)
-    nodes = in_blocks(grouped(net).nodes)
+    nodes, end = split_at_wide_layer(grouped(net).nodes)
     for done, layer in enumerate(walk(nodes, rules, inputs)):
-        progress(done, len(nodes))
+        # The end, if there is one, takes most of the time.
+        progress(0 if end else done, len(nodes))
         output = layer
-    return output.functions(table)
+    functions = output.functions(table)
+    return restrict_end(end, functions, max_pieces, progress) if end else functions
 
 
 def trace(
