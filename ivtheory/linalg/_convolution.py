@@ -16,7 +16,8 @@ from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import sparse
 from ivtheory.linalg._rational_array import Indices, RationalArray
 
-_PATCH_ENTRIES = 2**21
+_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**16
+_LEAST_PIXEL_CHANNELS = 8
 
 
 class Axis(NamedTuple):
@@ -125,6 +126,43 @@ class Convolution(LinearMap):
         return sparse(self.shape, *self.triplets()).floats
 
     def apply(self, inputs: Floats) -> Floats:
+        if self.groups == 1 and self.channels[1] >= _LEAST_PIXEL_CHANNELS and self._tap_uses.any():
+            return self._by_pixels(inputs)
+        return self._by_samples(inputs)
+
+    @cached_property
+    def _pixel_product(self) -> tuple[Indices, Floats]:
+        """The sources of the taps that are used, and their weights as (taps x inputs, outputs)."""
+        used = np.flatnonzero(self._tap_uses)
+        weights = self._blocks(self.coefficients.floats)[0][..., used].transpose(2, 1, 0)
+        return self._sources[:, used], weights.reshape(-1, self.channels[0]).copy()
+
+    def _by_pixels(self, inputs: Floats) -> Floats:
+        """Patches are cut a pixel's channels at a time, and those that are all zero are skipped.
+
+        Along a line, most samples are the effect of one kink, which is zero outside a small field.
+        """
+        (height, depth), (places, area) = self.channels, self._areas
+        sources, weights = self._pixel_product
+        images = np.zeros((len(inputs), height, places), np.result_type(weights, inputs))
+        at_once = max(_CACHED_ENTRIES // len(weights), min(height, 256))
+        samples = max(_PATCH_ENTRIES // 8 // max(self.shape), -(-at_once // places))
+        for first in range(0, len(inputs), samples):
+            batch = inputs[first : first + samples].reshape(-1, depth, area)
+            owners, spots = np.nonzero((batch != 0).any(axis=1))
+            # Pixel 0 is all zeros, and stands for the padding too.
+            pixels = np.zeros((len(spots) + 1, depth), inputs.dtype)
+            pixels[1:] = batch[owners, :, spots]
+            numbers = np.zeros((len(batch), area + 1), np.intp)
+            numbers[owners, spots] = np.arange(1, len(pixels))
+            owners, windows = np.nonzero((numbers > 0).take(sources.T, axis=1).any(axis=1))
+            for start in range(0, len(owners), at_once):
+                owner, window = owners[start : start + at_once], windows[start : start + at_once]
+                patches = pixels.take(numbers[owner[:, None], sources[window]], axis=0)
+                images[first + owner, :, window] = patches.reshape(len(owner), -1) @ weights
+        return images.reshape(len(inputs), self.shape[0])
+
+    def _by_samples(self, inputs: Floats) -> Floats:
         """Samples run along the last axis, so that cutting out patches copies whole rows."""
         kernel, used = self.coefficients.floats, np.flatnonzero(self._tap_uses)
         (height, depth), (places, area) = self.channels, self._areas

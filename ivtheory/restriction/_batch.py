@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._support import IVTheoryError, core_count, require_integer
+from ivtheory._support import IVTheoryError, require_integer
 from ivtheory.algebra import (
     Floats,
     Interval,
@@ -19,16 +19,13 @@ from ivtheory.algebra import (
 )
 from ivtheory.linalg import Indices, RationalArray
 from ivtheory.networks import Activation, Network, NetworkStack, Sort, grouped, require_network
-from ivtheory.restriction._job import Job, Lines
+from ivtheory.restriction._job import Job, Lines, default_threads
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction.exact._restrict import restrict_within, trace
 from ivtheory.restriction.floats._guard import Guard
 from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._tally import Tally
 from ivtheory.restriction.floats._walk import Seen
-
-# More threads than this mostly wait for the interpreter lock.
-_MOST_DEFAULT_WORKERS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +73,7 @@ def batch_variability(
             "through net i"
         )
     ends, max_pieces = to_interval(interval), require_integer(max_pieces, "max_pieces", least=1)
-    threads = min(core_count(), _MOST_DEFAULT_WORKERS)
-    if workers is not None:
-        threads = require_integer(workers, "workers", least=1)
+    threads = default_threads() if workers is None else require_integer(workers, "workers", least=1)
     if chunk_size is not None:
         chunk_size = require_integer(chunk_size, "chunk_size", least=1)
 

@@ -10,13 +10,12 @@ from ivtheory._support import Progress, require_integer
 from ivtheory.algebra import Floats, Interval, IntervalLike, PiecewiseLinear, to_float, to_interval
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network
+from ivtheory.restriction._job import default_threads
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction.exact._restrict import checked_line, restrict
 from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._tally import Tally
 from ivtheory.restriction.floats._walk import Pass, careful_systems, quick_systems
-
-_MOST_UNITS_FOR_RESIDUES_FIRST = 5000
 
 
 class FloatLine(NamedTuple):
@@ -49,8 +48,7 @@ def restrict_floats(
     require_integer(max_pieces, "max_pieces", least=1)
     program = Program(net)
     # Only residues can tell every faint kink from none, but they treble the time.
-    is_large = sum(program.bent_sizes) > _MOST_UNITS_FOR_RESIDUES_FIRST
-    for systems in [*quick_systems(program)[-1:] * is_large, None]:
+    for systems in [*quick_systems(program)[-1:] * program.is_large, None]:
         with np.errstate(all="ignore"):
             systems = systems or careful_systems(program, slice(None), [line], ends)
             found = _by_one_pass(Pass(program, systems), line, ends, max_pieces, progress)
@@ -69,7 +67,9 @@ def _by_one_pass(
     guard = ready.guard(1, max_pieces)
     tally = Tally(guard, ready.program.sizes[ready.program.output])
     knots, rows, bends = [], [], []
-    for seen in ready.walk(line[:1], line[1:], interval, guard, sums_only=False):
+    threads = 0 if ready.systems.primes else default_threads()
+    lines = line[:1], line[1:]
+    for seen in ready.walk(lines, interval, guard, sums_only=False, threads=threads):
         slopes, times = tally.add(seen), seen.segments.times[0, :, 0]
         if seen.segments.ends[0]:
             anchor, start = times[0], seen.units.table[0, 0, 0]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, one_blas_thread, thread_pool
+from ivtheory._support import IVTheoryError, core_count, one_blas_thread, thread_pool
 from ivtheory.algebra import Interval
 from ivtheory.linalg import Indices, RationalArray
 from ivtheory.networks import Network, NetworkStack, as_rows
@@ -21,11 +21,19 @@ from ivtheory.restriction.floats._walk import Pass, Seen, careful_systems, quick
 
 _ENTRIES_PER_CHUNK = 2**18
 _LEAST_UNITS_PER_CHUNK = 2**15
-_LEAST_CHUNKS = 24
+_LEAST_CHUNKS = 8
+# A pass that may be in vain is tried on so many lines first.
+_SAMPLE_LINES = 8
 # Buffers for casts and broadcasts that fit the nearest cache. Leaving np.errstate restores them.
 _BUFFER_ENTRIES = 1024
 _LARGEST_REUSED_BYTES = 31 * 2**20
 _LITTLE_WORK = 1e5
+# More threads than this mostly wait for the interpreter lock.
+_MOST_DEFAULT_THREADS = 4
+
+
+def default_threads() -> int:
+    return min(core_count(), _MOST_DEFAULT_THREADS)
 
 
 class Lines:
@@ -80,8 +88,13 @@ class Job(ABC):
     ) -> None: ...
 
     def run_in_floats(self, threads: int = 1, chunk_size: int | None = None) -> None:
-        for systems in quick_systems(self.program):
-            self._run(systems, threads, chunk_size)
+        *hopeful, last = quick_systems(self.program)
+        for systems in hopeful:
+            sample, rest = np.split(np.arange(len(self.doubtful)), [_SAMPLE_LINES])
+            self._run(systems, sample, threads, chunk_size)
+            if 2 * np.count_nonzero(self.doubtful[sample]) <= len(sample):
+                self._run(systems, rest, threads, chunk_size)
+        self._run(last, np.flatnonzero(self.doubtful), threads, chunk_size)
 
     def recheck(self, threads: int = 1, chunk_size: int | None = None) -> None:
         """Settle the lines that floats alone left in doubt."""
@@ -89,36 +102,49 @@ class Job(ABC):
             with suppress(TooMuchWork):
                 self._run_exactly(_LITTLE_WORK)
         if len(lines := np.flatnonzero(self.doubtful)):
-            inputs = (rows[chunk] for chunk in self._chunks(None) for rows in self.lines)
+            inputs = (rows[chunk] for chunk in self._chunks(lines, None) for rows in self.lines)
             systems = careful_systems(self.program, lines, inputs, self.interval)
-            self._run(systems, threads, chunk_size)
+            self._run(systems, lines, threads, chunk_size)
         self._run_exactly(math.inf)
 
-    def _chunks(self, chunk_size: int | None) -> Sequence[Indices | slice]:
+    def _chunks(self, lines: Indices, chunk_size: int | None) -> list[Indices | slice]:
         """They do not depend on the number of threads, so neither does any bit of the result."""
-        lines, sizes = np.flatnonzero(self.doubtful), self.program.sizes
+        sizes = self.program.sizes
         entries = max(32, *sizes)
         if isinstance(self.net, NetworkStack):
             entries = max(entries, *(math.prod(weight.shape[1:]) for weight in self.net._weights))
-        shared_out = max(-(-len(lines) // _LEAST_CHUNKS), _LEAST_UNITS_PER_CHUNK // sum(sizes))
+        least = _LEAST_UNITS_PER_CHUNK // sum(sizes)
+        shared_out = max(-(-len(lines) // _LEAST_CHUNKS), least, 1)
         size = max(1, min(shared_out, _ENTRIES_PER_CHUNK // entries, chunk_size or shared_out))
-        spans = [slice(start, start + size) for start in range(0, len(lines), size)]
-        return spans if len(lines) == len(self.doubtful) else [lines[span] for span in spans]
+        chunks = (lines[start : start + size] for start in range(0, len(lines), size))
+        return [slice(c[0], c[-1] + 1) if c[-1] - c[0] < len(c) else c for c in chunks]
 
-    def _run(self, systems: Systems, threads: int, chunk_size: int | None) -> None:
-        if chunks := self._chunks(chunk_size):
-            with np.errstate(all="ignore"):
-                shared = Pass(self.program, systems) if isinstance(self.net, Network) else None
-            _run_each(partial(self._run_chunk, shared, systems), chunks, threads)
+    def _run(self, systems: Systems, lines: Indices, threads: int, chunk_size: int | None) -> None:
+        if not (chunks := self._chunks(lines, chunk_size)):
+            return
+        with np.errstate(all="ignore"):
+            shared = Pass(self.program, systems) if isinstance(self.net, Network) else None
+        # A tie at the end of a share would lose its kink, and layers are too large to hold.
+        may_share = self.program.is_large and not (systems.primes or self.program.layers)
+        inner, outer = (threads, 1) if may_share and len(lines) < _LEAST_CHUNKS else (0, threads)
+        _run_each(partial(self._run_chunk, shared, systems, inner), chunks, outer)
 
-    def _run_chunk(self, shared: Pass | None, systems: Systems, lines: Indices | slice) -> None:
+    def _run_chunk(
+        self, shared: Pass | None, systems: Systems, threads: int, lines: Indices | slice
+    ) -> None:
         points, directions = (rows[lines] for rows in self.lines)
         # Overflow and NaN fail the guard's tests, so they need no warning.
         with np.errstate(all="ignore"):
             np.setbufsize(_BUFFER_ENTRIES)
             ready = shared or Pass(self.program, systems, lines)
             guard = ready.guard(len(points), self.max_pieces)
-            seen = ready.walk(points, directions, self.interval, guard, sums_only=self.sums_only)
+            seen = ready.walk(
+                (points, directions),
+                self.interval,
+                guard,
+                sums_only=self.sums_only,
+                threads=threads,
+            )
             self.record(lines, seen, guard)
         self.doubtful[lines] = guard.doubtful
 

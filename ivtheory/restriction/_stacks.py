@@ -62,7 +62,7 @@ class _Measures(Job):
             slopes, own = tally.add(seen), seen.segments.lines
             if not self.sums_only:
                 knots[own] += slopes.bends(seen, guard).sum(axis=(0, 2))
-                steepest = np.abs(running_sums(slopes.rows[None])).max(axis=(0, 1, 3))
+                steepest = np.abs(running_sums(slopes.rows[..., 0])).max(axis=0)
                 lip[own] = np.maximum(lip[own], steepest)
         tally.check_outputs()
         self.found[:, lines] = tally.intrinsic[:, 0], tally.total[:, 0], knots + 1, lip

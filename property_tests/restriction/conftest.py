@@ -5,21 +5,9 @@ import pytest
 import scipy.sparse
 
 import ivtheory as iv
+from benchmarks.hostile import LAWS
 from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks import Activation, Affine, Input, Maximum
-
-LAWS = {
-    "gaussian": lambda r, s: r.normal(size=s),
-    "integers": lambda r, s: r.integers(-3, 4, s) * 1.0,
-    "signs": lambda r, s: r.integers(-1, 2, s) * 1.0,
-    "tenths": lambda r, s: r.integers(-3, 4, s) * 0.1,
-    "sparse": lambda r, s: r.normal(size=s) * (r.random(s) < 0.4),
-    "near ties": lambda r, s: (
-        r.integers(-2, 3, s) * (1 + r.integers(-1, 2, s) * 10.0 ** r.integers(-16, -5, s))
-    ),
-    "mixed scales": lambda r, s: r.integers(-2, 3, s) * 10.0 ** r.integers(-12, 12, s),
-    "overflowing": lambda r, s: r.integers(-2, 3, s) * 1e100 ** r.integers(-2, 3, s),
-}
 
 ACTIVATIONS = [
     iv.PiecewiseLinear([(0, 0)], left_slope=0, right_slope=1),

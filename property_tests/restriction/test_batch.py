@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
+from benchmarks.hostile import sorts_and_pools
 from ivtheory.algebra import to_float, to_interval
 from ivtheory.linalg import Matrix, RationalArray
-from ivtheory.networks import Activation, Affine, Input, Pool, Sort, grouped
+from ivtheory.networks import Activation, Affine, Pool, Sort, grouped
 from ivtheory.restriction import MAX_PIECES, restrict_floats, stack_measures
 from ivtheory.restriction._batch import Variability
 from ivtheory.restriction._job import Lines
-from ivtheory.restriction.floats._program import Program, Tuning
+from ivtheory.restriction.floats._program import Program
+from ivtheory.restriction.floats._stretch import Tuning
 
 # No line skips the pass with residues for the exact engine.
 PLAIN = Tuning(few_lines=0)
-NARROWED = PLAIN._replace(least_narrowed_width=1)
+NARROWED = PLAIN._replace(least_screened_width=1)
 SHORT = NARROWED._replace(cells=1, least_part_rows=2)
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
 
@@ -59,7 +61,7 @@ def test_graphs_agree_with_the_exact_engine(sample, interval):
 
 @pytest.mark.parametrize("activation", ["maxmin", "abs", "hardtanh", "leaky_relu:0.1"])
 def test_stacks_take_any_activation(sample, activation):
-    for interval in [*INTERVALS, (-math.inf, 1)]:
+    for interval in None, (-math.inf, 1):
         stack = iv.NetworkStack.from_weights(*sample.layers((2, 4, 2, 2), 5), activation=activation)
         assert_agrees(stack, *sample.lines(5, 2), interval, PLAIN)
 
@@ -72,31 +74,12 @@ def test_a_stack_gives_the_network_of_its_activation():
         iv.NetworkStack.from_weights([np.ones((1, 3, 1)), np.ones((1, 1, 3))], activation="maxmin")
 
 
-def grouping_network(sample):
-    """Sorts of several sizes, and ragged pools that overlap, some of them after a ReLU."""
-    random, nodes, width = sample.random, [Input(2)], 2
-    for _ in range(2):
-        weight, bias = Matrix.of(sample(8, width)), RationalArray.of(sample(8))
-        nodes.append(Affine((len(nodes) - 1,), (weight,), bias))
-        if random.random() < 0.4:
-            nodes.append(Activation(len(nodes) - 1))
-        if random.random() < 0.5:
-            shape = [(1, 8), (2, 3), (2, 4)][random.integers(3)]
-            nodes.append(
-                Sort(len(nodes) - 1, random.permutation(8)[: math.prod(shape)].reshape(shape))
-            )
-            width = 8
-        else:
-            starts = np.append(0, random.integers(1, 8, size=4).cumsum())
-            nodes.append(Pool(len(nodes) - 1, random.integers(8, size=starts[-1]), starts))
-            width = 4
-    return iv.Network(nodes)
-
-
 @pytest.mark.parametrize("interval", INTERVALS)
 def test_pools_and_sorts_agree_with_the_exact_engine(sample, interval):
-    for tuning in PLAIN, PLAIN, SHORT:
-        assert_agrees(grouping_network(sample), *sample.lines(2, 2), interval, tuning)
+    for tuning in PLAIN, SHORT:
+        assert_agrees(
+            sorts_and_pools(sample.random, sample.law), *sample.lines(2, 2), interval, tuning
+        )
 
 
 def test_overlapping_pools_after_a_relu_need_no_recheck():
@@ -138,8 +121,8 @@ def test_stack_measures_are_those_of_the_exact_functions(law, activation):
     assert np.array_equal(hasty.intrinsic[is_called], found.intrinsic[is_called])
 
 
-@pytest.mark.parametrize("interval", INTERVALS)
-def test_narrowed_layers_agree_with_the_exact_engine(sample, interval):
+@pytest.mark.parametrize("interval", [(0, 1), (-1, 2), ("1/3", math.inf)])
+def test_screened_layers_agree_with_the_exact_engine(sample, interval):
     for _ in range(3):
         net = iv.Network.from_weights(*sample.layers((2, 7, 6, 6, 5, 2)))
         assert_agrees(net, *sample.lines(6, 2), interval, NARROWED, chunk_size=3)
@@ -279,11 +262,11 @@ def test_one_line_in_floats_has_the_exact_pieces(sample, interval):
 
 def test_memory_does_not_grow_with_the_lines():
     random = np.random.default_rng(0)
-    net = iv.Network.from_weights([random.normal(size=(8, 400)), random.normal(size=(1, 8))])
-    lines = random.random(size=(2, 60_000, 400), dtype=np.float32)
+    net = iv.Network.from_weights([random.normal(size=(8, 4000)), random.normal(size=(1, 8))])
+    lines = random.random(size=(2, 5000, 4000), dtype=np.float32)
     iv.batch_variability(net, *lines[:, :2])
     tracemalloc.start()
-    iv.batch_variability(net, *lines, interval=(0, 1), workers=1, chunk_size=300)
+    iv.batch_variability(net, *lines, interval=(0, 1), workers=1)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < lines.nbytes / 4

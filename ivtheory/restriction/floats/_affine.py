@@ -1,14 +1,16 @@
 """The affine step of the float engine, with one map for all lines or a matrix for each."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices, LinearMap, RationalArray
-from ivtheory.restriction.floats._guard import TINY, UNDERFLOW, Guard, sizes_of
+from ivtheory.linalg import Dense, Indices, LinearMap, RationalArray
+from ivtheory.restriction.floats._guard import UNDERFLOW, Guard, sizes_of
 from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
     VALUE_ERROR,
@@ -20,50 +22,64 @@ from ivtheory.restriction.floats._systems import Systems, residues
 
 _Pair = tuple[Floats, Floats]
 
+# BLAS has a quicker kernel for products of up to so many terms, and they stay in the cache.
+_SMALL_PRODUCT, _LEAST_BLOCK_ROWS = 10**6, 64
+_MOST_ENTRIES_WRITTEN_OUT = 2**10
+_LEAST_COUNTED_TERMS = 16
+
 
 class SharedWeights:
     def __init__(self, linear: LinearMap, systems: Systems) -> None:
-        self.linear, self.fan_in, self.numbers = linear, linear.fan_in, linear.coefficients
-        self._sizes = linear.recoded(sizes_of)
-        self._residues = [linear.recoded(partial(residues, prime=p)) for p in systems.primes]
+        self.fan_in, self.numbers = linear.fan_in, linear.coefficients
+        if linear.is_sparse and math.prod(linear.shape) <= _MOST_ENTRIES_WRITTEN_OUT:
+            linear = Dense(linear.to_array())
+        self._linear = linear
+        self.floats, self.sizes = _Product(linear), _Product(linear.recoded(sizes_of))
+        codes = (partial(residues, prime=prime) for prime in systems.primes)
+        self._residues = [_Product(linear.recoded(code)) for code in codes]
 
     def image(self, units: Units, lines: Indices) -> Floats:
-        if units.columns is not None:
-            return _each_by_its_own(units.table, self._rows[0].take(units.columns, axis=0))
         count = len(units.table) - len(self._residues)
-        image = _through(self.linear, units.table[:count])
-        if not self._residues:
-            return image
-        others = map(_through, self._residues, units.table[count:, None])
-        return np.concatenate([image, *others])
+        image = self.floats(units.table[:count], units.columns)
+        others = (product(units.table[i, None]) for i, product in enumerate(self._residues, count))
+        return np.concatenate([image, *others]) if self._residues else image
 
     def bound(self, scales: Floats, columns: Indices | None, lines: Indices) -> Floats:
         """|W| times each row of the scales."""
-        if columns is not None:
-            return _each_by_its_own(scales, self._rows[1].take(columns, axis=0))
-        return _through(self._sizes, scales)
+        return self.sizes(scales, columns)
 
     def both_images(self, row: Floats, columns: Indices | None, lines: Indices) -> _Pair:
         """(segments, in) through |W|, and through W."""
+        return self._absolute(row[None], columns)[0], self.floats(row[None], columns)[0]
+
+    @cached_property
+    def _absolute(self) -> "_Product":
+        return _Product(abs(self._linear))
+
+
+class _Product:
+    """Multiplies (..., segments, in) by a map. Only a dense one takes a choice of columns."""
+
+    def __init__(self, linear: LinearMap) -> None:
+        self._linear = linear
+        self._block = 0 if linear.is_sparse else min(_SMALL_PRODUCT // linear.products, 256)
+
+    @cached_property
+    def by_input(self) -> Floats:
+        return np.ascontiguousarray(self._linear.floats.T)
+
+    def __call__(self, rows: Floats, columns: Indices | None = None) -> Floats:
         if columns is not None:
-            return _both_images(row, self._rows[0].take(columns, axis=0))
-        return abs(self.linear).apply(row), self.linear.apply(row)
-
-    @cached_property
-    def _rows(self) -> list[Floats]:
-        """The weights from each input of a dense map, and their sizes."""
-        return [np.ascontiguousarray(linear.floats.T) for linear in (self.linear, self._sizes)]
-
-
-class FirstWeights(SharedWeights):
-    """Looser bounds, which save products larger than the map's own where lines have no knots."""
-
-    def bound(self, scales: Floats, columns: Indices | None, lines: Indices) -> Floats:
-        return np.asarray(np.sqrt(np.vecdot(scales, scales))[..., None] * self._lengths)
-
-    @cached_property
-    def _lengths(self) -> Floats:
-        return np.asarray(np.sqrt(np.vecdot(self._sizes.floats, self._sizes.floats)))
+            return each_by_its_own(rows, self.by_input.take(columns, axis=0))
+        (height, width), flat = self._linear.shape, rows.reshape(-1, rows.shape[-1])
+        if self._block < _LEAST_BLOCK_ROWS:
+            image = np.ascontiguousarray(self._linear.apply(flat))
+        else:
+            image, rest = np.empty((len(flat), height)), len(flat) % self._block
+            np.matmul(flat[:rest], self.by_input, out=image[:rest])
+            blocks = image[rest:].reshape(-1, self._block, height)
+            np.matmul(flat[rest:].reshape(-1, self._block, width), self.by_input, out=blocks)
+        return image.reshape(*rows.shape[:-1], height)
 
 
 class StackedWeights:
@@ -71,25 +87,27 @@ class StackedWeights:
 
     def __init__(self, numbers: RationalArray, systems: Systems) -> None:
         self.numbers, self.fan_in = numbers, numbers.shape[2]
-        others = [residues(numbers, prime) for prime in systems.primes]
-        matrices = [numbers.floats] * systems.floats + others
-        self._systems = np.array([matrix.swapaxes(1, 2) for matrix in matrices], order="C")
+        by_input = numbers.floats.swapaxes(1, 2)
+        others = [residues(numbers, prime).swapaxes(1, 2) for prime in systems.primes]
+        self._systems = np.array([by_input] * (systems.floats if others else 1) + others, order="C")
         self._sizes = np.ascontiguousarray(sizes_of(numbers).swapaxes(1, 2))
 
     def image(self, units: Units, lines: Indices) -> Floats:
-        return _each_by_its_own(units.table, self._systems.take(lines, axis=1))
+        return each_by_its_own(units.table, self._systems.take(lines, axis=1))
 
     def bound(self, scales: Floats, columns: Indices | None, lines: Indices) -> Floats:
-        return _each_by_its_own(scales, self._sizes.take(lines, axis=0))
+        return each_by_its_own(scales, self._sizes.take(lines, axis=0))
 
     def both_images(self, row: Floats, columns: Indices | None, lines: Indices) -> _Pair:
-        return _both_images(row, self._systems[0].take(lines, axis=0))
+        own = self._systems[0].take(lines, axis=0)
+        return np.einsum("si,sio->so", row, np.abs(own)), np.einsum("si,sio->so", row, own)
 
 
 Weights = SharedWeights | StackedWeights
 
 
-class AffineStep(NamedTuple):
+@dataclass(frozen=True)
+class AffineStep:
     parents: tuple[int, ...]
     weights: tuple[Weights, ...]
     bias: Floats
@@ -97,9 +115,7 @@ class AffineStep(NamedTuple):
     bias_sizes: Floats
 
     def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard, seed: int) -> Units:
-        terms: Floats = np.full((1, 1), len(parents), dtype=np.float64)
-        for weights, units in zip(self.weights, parents, strict=True):
-            terms = terms + _live_terms(weights.fan_in, units)
+        terms = self.terms(parents)
         made = None
         for weights, units in zip(self.weights, parents, strict=True):
             incoming = guard.before_map(units, segments, terms)
@@ -110,43 +126,50 @@ class AffineStep(NamedTuple):
                 scales += made.scales
             made = Units(table, scales)
         assert made is not None
-        own = segments.lines if len(self.bias_sizes) > 1 else slice(None)
-        made.table[:, 0] += self.bias[:, own]
-        made.scales[VALUE_SIZE] += self.bias_sizes[own]
+        return self.with_bias(made, segments, guard, terms, seed)
+
+    def terms(self, parents: Sequence[Units]) -> Floats:
+        """(segments or 1, 1): the longest sum. Adding the zeros of dead units rounds nothing."""
+        terms: Floats = np.full((1, 1), len(parents), dtype=np.float64)
+        for weights, units in zip(self.weights, parents, strict=True):
+            live: Any = weights.fan_in
+            if weights.fan_in >= _LEAST_COUNTED_TERMS:
+                is_live = np.logical_or(units.scales[VALUE_ERROR], units.scales[SLOPE_ERROR])
+                live = np.minimum(is_live.sum(axis=1, keepdims=True), live)
+            terms = terms + live
+        return terms
+
+    def with_bias(
+        self, made: Units, segments: Segments, guard: Guard, terms: Floats, seed: int
+    ) -> Units:
+        """Add the bias, and the rounding of the sums, in place."""
+        bias, sizes = self.bias, self.bias_sizes
+        if made.columns is not None:
+            bias, sizes = bias[:, 0].take(made.columns, axis=1), sizes[0].take(made.columns)
+        elif len(sizes) > 1:
+            bias, sizes = bias.take(segments.lines, axis=1), sizes.take(segments.lines, axis=0)
+        made.table[:, 0] += bias
+        made.scales[VALUE_SIZE] += sizes
         guard.systems.reduce(made.table)
-        guard.after_map(made, segments, terms, seed)
+        guard.after_map(made.scales, segments, terms)
+        guard.nudge(made, segments, terms, seed)
         return made
 
-    def gain(self) -> float:
-        """The most that an error can grow here: without limit, if a weight itself underflows."""
-        gain = 1.0
+    def gains(self) -> tuple[float, float]:
+        """The least and the most by which an error can be multiplied here, with 1 between."""
+        least, most = 1.0, 1.0
         for weights in self.weights:
             sizes = np.abs(weights.numbers.floats)
-            if ((sizes < UNDERFLOW) & weights.numbers.nonzero()).any():
-                return np.inf
-            gain += weights.fan_in * float(sizes.max(initial=TINY))
-        return gain
+            most += weights.fan_in * float(sizes.max(initial=0))
+            if sizes.min(initial=1) < UNDERFLOW:
+                sizes = sizes[weights.numbers.nonzero()]
+            least = min(least, float(sizes.min(initial=1)))
+        # A weight that itself underflows is an error of any size.
+        return least, most if least >= UNDERFLOW else np.inf
 
 
-def _live_terms(fan_in: int, units: Units) -> Floats | int:
-    """Adding zeros rounds nothing. That is worth a count only where sums are long."""
-    if fan_in <= 16:
-        return fan_in
-    is_live = np.logical_or(units.scales[VALUE_ERROR], units.scales[SLOPE_ERROR])
-    return np.asarray(np.minimum(is_live.sum(axis=1, keepdims=True), fan_in))
-
-
-def _through(linear: LinearMap, rows: Floats) -> Floats:
-    image = np.ascontiguousarray(linear.apply(rows.reshape(-1, rows.shape[-1])))
-    return image.reshape(*rows.shape[:-1], -1)
-
-
-def _each_by_its_own(rows: Floats, matrices: Floats) -> Floats:
+def each_by_its_own(rows: Floats, matrices: Floats) -> Floats:
     """(..., rows, segments, in) by (..., segments, in, out)."""
     image = np.empty((*rows.shape[:-1], matrices.shape[-1]))
     np.matmul(rows.swapaxes(-2, -3), matrices, out=image.swapaxes(-2, -3))
     return image
-
-
-def _both_images(row: Floats, matrices: Floats) -> _Pair:
-    return np.einsum("si,sio->so", row, np.abs(matrices)), np.einsum("si,sio->so", row, matrices)

@@ -1,84 +1,133 @@
 """A node's slopes and values on every piece, added up from its kinks, and the zeros they have."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices
-from ivtheory.restriction.floats._guard import SCAN_ROWS, Guard, scan_errors
-from ivtheory.restriction.floats._stretch import KINK_ERROR, Segments, Units
-from ivtheory.restriction.floats._systems import Systems
+from ivtheory.restriction.floats._guard import SCAN_ROWS, Guard, block_rows, scan_errors
+from ivtheory.restriction.floats._stretch import SLOPE_SIZE, Segments, Units
 
-_TRIANGLE = np.tri(SCAN_ROWS)
+_TRIANGLE = np.tri(2 * SCAN_ROWS)
 
 
 class Curves:
-    """A cell is a flat index into (pieces, segments, units)."""
+    """A piece is a flat index into (pieces, segments); a cell, into (pieces, segments, units)."""
 
     def __init__(self, units: Units, segments: Segments, guard: Guard) -> None:
         self.table, self.segments, self.guard = units.table, segments, guard
-        self.width = self.table.shape[3]
-        self._lengths = guard.systems.reduce(np.diff(segments.times, axis=1))
-        values, slopes = _added_up(self.table[:1], self._lengths[:1, ..., None], Systems())
-        self.values, self.slopes = values[0], slopes[0]
-        """In floats: (pieces + 1, segments, units) at the times, and a row less on the pieces."""
-        self.scales = units.scales.copy()
-        self.scales[:KINK_ERROR] += scan_errors(units.scales, segments, len(segments.slack))
-        self.limits = guard.value_limits(self.scales, segments)
+        self.count, self.width = self.table.shape[2:]
+        self.slope_sizes = units.scales[SLOPE_SIZE]
+        self.errors = np.empty((2, self.count, self.width))
+        """Of those values and slopes, as in `Units.scales`."""
+        for row, added in enumerate(scan_errors(units.scales, segments, len(segments.slack))):
+            np.add(units.scales[row], added, out=self.errors[row])
+        self.limits = guard.value_limits(self.errors, self.slope_sizes, segments)
+        self.values = np.empty(self.table.shape[1:])
+        """In floats, at each of the times."""
+        self.slopes = np.empty((len(self.values) - 1, self.count, self.width))
+        # Sums of rises that came from far out on a tail would bring large roundings with them.
+        self._from_anchor = segments.tails[0]
+        self.bases = np.empty(self.slopes.shape) if self._from_anchor else self.values[:-1]
+        """The value of each piece at its origin, which is its left end or else the anchor."""
+        times = segments.times
+        runs = times[:, :1] - times[:, :-1] if self._from_anchor else times[:, 1:] - times[:, :-1]
+        self._runs = guard.systems.reduce(runs)
+
+    def add_up(self) -> Iterator[slice]:
+        """Fill in the values and slopes, and yield each block of rows while it is in the cache."""
+        table, values, slopes, bases = (
+            array.reshape(len(array), -1)
+            for array in (self.table[0], self.values, self.slopes, self.bases)
+        )
+        values[0] = table[0]
+        step = block_rows(self.limits.size)
+        for start in range(0, len(slopes), step):
+            pieces, ends = slice(start, start + step), slice(start + 1, start + step + 1)
+            _carry_on(table[ends], slopes[start - 1] if start else None, slopes[pieces])
+            rises = self._runs[0, pieces].repeat(self.width, axis=1)
+            if self._from_anchor:
+                rises *= table[ends]
+                _carry_on(rises, bases[start - 1] if start else table[0], bases[pieces])
+                rises = self.segments.distances[0, ends].repeat(self.width, axis=1)
+                rises *= slopes[pieces]
+                np.add(bases[pieces], rises, out=values[ends])
+            else:
+                rises *= slopes[pieces]
+                _carry_on(rises, values[start], values[ends])
+            yield slice(start + (start > 0), ends.stop)
 
     def pieces(self, cells: Indices) -> Floats:
-        """(systems, 2, *cells.shape): the value where each cell begins, and its slope."""
+        """(systems, 2, *cells.shape): the base and the slope of each cell."""
         found = np.empty((len(self.table), 2, *cells.shape))
-        found[0, 0], found[0, 1] = self.values.take(cells), self.slopes.take(cells)
+        found[0, 0], found[0, 1] = self.bases.take(cells), self.slopes.take(cells)
         if len(found) > 1 and cells.size:
             # The other systems are added up only for the few units that are asked for.
-            rows, columns = np.divmod(cells, self.limits.size)
+            rows = cells // self.limits.size
+            columns = cells - rows * self.limits.size
             is_wanted = np.zeros(self.limits.size, dtype=np.bool_)
             is_wanted[columns] = True
             wanted = np.flatnonzero(is_wanted)
             table = self.table[1:].reshape(len(found) - 1, -1, len(is_wanted)).take(wanted, axis=2)
-            lengths = self._lengths[1:].take(wanted // self.width, axis=2)
             others = self.guard.systems._replace(twins=self.guard.systems.twins - 1)
-            places = rows * len(wanted) + wanted.searchsorted(columns)
-            for index, sums in enumerate(_added_up(table, lengths, others)):
+            slopes = others.reduce(running_sums(table[:, 1:]))
+            if not self._from_anchor:
+                table[:, 1:] = slopes
+            table[:, 1:] *= self._runs[1:].take(wanted // self.width, axis=2)
+            bases = running_sums(others.reduce(table))[:, int(self._from_anchor) :]
+            places = rows * len(wanted) + (is_wanted.cumsum() - 1).take(columns)
+            for index, sums in enumerate((bases, slopes)):
                 found[1:, index] = sums.reshape(len(sums), -1).take(places, axis=1)
-        return found
+        return self.guard.systems.reduce(found)
+
+    def times(self, places: Indices) -> Floats:
+        """At flat indices into (pieces + 1, segments)."""
+        return self.segments.times.reshape(len(self.table), -1).take(places, axis=1)
+
+    def origins(self, pieces: Indices) -> Floats:
+        if self._from_anchor:
+            return self.segments.times[:, 0, 0].reshape(-1, *[1] * pieces.ndim)
+        return self.times(pieces)
 
     def values_at(self, lines: Floats, pieces: Indices, times: Floats) -> Floats:
-        """`lines` are as `pieces` gives them, and `pieces` are indices into (pieces, segments)."""
-        return self.guard.systems.reduce(lines[:, 0] + lines[:, 1] * (times - self.starts(pieces)))
-
-    def starts(self, pieces: Indices) -> Floats:
-        return self.segments.times.reshape(len(self.table), -1).take(pieces, axis=1)
+        """`lines` are bases and slopes, as `pieces` gives them."""
+        return self.guard.systems.reduce(lines[:, 0] + lines[:, 1] * (times - self.origins(pieces)))
 
     def zeros(self, lines: Floats, pieces: Indices, errors: Floats) -> tuple[Floats, Floats]:
         """Where lines with these errors of value and slope are zero, and the slack in that."""
         systems = self.guard.systems
-        times = systems.reduce(self.starts(pieces) - systems.divide(lines[:, 0], lines[:, 1]))
-        anchors = self.segments.times[0, 0].take(pieces, mode="wrap")
-        least_slopes = np.maximum(np.abs(lines[0, 1]) - errors[1], 0)
-        return times, (errors[0] + errors[1] * np.abs(times[0] - anchors)) / least_slopes
+        times = systems.reduce(self.origins(pieces) - systems.divide(lines[:, 0], lines[:, 1]))
+        slack = np.abs(times[0] - self.segments.anchor)
+        slack *= errors[1]
+        slack += errors[0]
+        slack /= np.maximum(np.abs(lines[0, 1]) - errors[1], 0)
+        return times, slack
 
 
-def running_sums(terms: Floats) -> Floats:
-    """Cumulative sums along axis 1. Products with a triangle of ones are quicker than `cumsum`."""
-    flat = terms.reshape(*terms.shape[:2], -1)
-    sums = np.empty(flat.shape)
-    count, rest = divmod(flat.shape[1], SCAN_ROWS)
-    whole = count * SCAN_ROWS
-    np.matmul(_TRIANGLE[:rest, :rest], flat[:, whole:], out=sums[:, whole:])
-    if count:
-        shape = len(flat), count, SCAN_ROWS, -1
-        blocks = sums[:, :whole].reshape(shape)
-        np.matmul(_TRIANGLE, flat[:, :whole].reshape(shape), out=blocks)
-        totals = running_sums(blocks[:, :, -1])
-        blocks[:, 1:] += totals[:, :-1, None]
-        sums[:, whole:] += totals[:, -1:]
-    return sums.reshape(terms.shape)
+def running_sums(terms: Floats, out: Floats | None = None) -> Floats:
+    """Cumulative sums down (..., rows, columns): by triangles of ones, which beat `cumsum`."""
+    *systems, rows, columns = terms.shape
+    sums = np.empty(terms.shape) if out is None else out
+    whole = 0 if rows <= 2 * SCAN_ROWS else rows - rows % SCAN_ROWS
+    rest = sums[..., whole:, :]
+    np.matmul(_TRIANGLE[: rows - whole, : rows - whole], terms[..., whole:, :], out=rest)
+    if whole:
+        shape = *systems, -1, SCAN_ROWS, columns
+        blocks = sums[..., :whole, :].reshape(shape)
+        np.matmul(
+            _TRIANGLE[:SCAN_ROWS, :SCAN_ROWS], terms[..., :whole, :].reshape(shape), out=blocks
+        )
+        totals = running_sums(blocks[..., -1, :])
+        blocks[..., 1:, :, :] += totals[..., :-1, None, :]
+        rest += totals[..., -1:, :]
+    return sums
 
 
-def _added_up(table: Floats, lengths: Floats, systems: Systems) -> tuple[Floats, Floats]:
-    slopes = systems.reduce(running_sums(table[:, 1:]))
-    steps = np.empty(table.shape)
-    steps[:, 0] = table[:, 0]
-    np.multiply(slopes, lengths, out=steps[:, 1:])
-    return systems.reduce(running_sums(systems.reduce(steps))), slopes
+def _carry_on(terms: Floats, before: Floats | None, out: Floats) -> None:
+    if len(terms) == 1:
+        np.add(terms, 0 if before is None else before, out=out)
+    else:
+        running_sums(terms, out)
+        if before is not None:
+            out += before

@@ -1,14 +1,13 @@
 """New knots merged into the old ones, and the longer tables made a bounded stretch at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices
+from ivtheory.linalg import Indices, runs
 from ivtheory.restriction.floats._guard import ROUNDOFF, Guard
 from ivtheory.restriction.floats._stretch import (
     KINK_ERROR,
@@ -18,140 +17,157 @@ from ivtheory.restriction.floats._stretch import (
     Kinks,
     Segments,
     Stretch,
+    Tuning,
     Units,
 )
-from ivtheory.restriction.floats._systems import Flags
 
 _MOST_PART_ROWS = 2**10
+_NOWHERE = 2**30
+# The padding that costs as much as the calls for one more stretch.
+_CELLS_WORTH_A_SPLIT = 2**16
 # Where in a piece a line is parted: a share that no later knot is likely to have.
-_PARTING = 0.3819660112501051
+PARTING = 0.3819660112501051
 
 
 class Cut:
+    """The times of all segments in one list: each old one, and then the new knots in its piece."""
+
     def __init__(self, old: Segments, kinks: Kinks, guard: Guard) -> None:
-        self.old, self.guard = old, guard
-        count, height = len(old.lines), len(old.slack)
-        row = kinks.pieces // count
-        places = (kinks.pieces - row * count) * height + row
-        order = _along_lines(places, kinks.times[0])
-        self.kinks, self.order, places = kinks, order, places.take(order)
-        times, slack = kinks.times.take(order, axis=1), kinks.slack.take(order)
-        self.owners = places // height
-        rows = places - self.owners * height + 1
-        owners = self.owners
-        if (is_new := self._are_new(places, times, slack)) is None:
-            rows += np.arange(len(rows))
-        else:
-            rows += is_new.cumsum() - 1
-            times, slack, owners = times[:, is_new], slack[is_new], owners[is_new]
-        added = np.bincount(owners, minlength=count)
-        rows -= (added.cumsum() - added).take(self.owners)
-        self.rows = rows
-        """The knot of each kink, in the order along the lines."""
+        self.old, self.kinks, self.guard = old, kinks, guard
+        places = kinks.segments * len(old.slack) + kinks.rows
+        self.order = order = _along_lines(places, kinks.times[0])
+        self.places = places = places.take(order)
+        self.times, self.slack = kinks.times.take(order, axis=1), kinks.slack.take(order)
+        self.runs: Indices | None = None
+        """If some knots have several kinks: where in `order` each knot's begin, and their end."""
+        self._check_ends()
+        is_close = ~(np.diff(self.times[0]) > self.slack[1:] + self.slack[:-1])
+        if len(close := np.flatnonzero(is_close & (places[1:] == places[:-1]))):
+            self._merge(close)
+        self.counts = old.counts + np.diff(self._bounds)
+        guard.check_pieces(old.lines, self.counts + 1)
 
-        counts = old.counts + added
-        spots = (rows if is_new is None else rows[is_new]) * count + owners
-        self.is_added = np.zeros((counts.max() + 2, count), dtype=np.bool_)
-        self.is_added.put(spots, True)
-        every_row = np.arange(len(self.is_added))[:, None]
-        self.sources = np.minimum(every_row - self.is_added.cumsum(axis=0), height - 1)
-        """For each time that is not added, its old row."""
-        origins = self.sources * count + np.arange(count)
-        origins.put(spots, np.arange(old.slack.size, old.slack.size + len(spots)))
+    def _check_ends(self) -> None:
+        """A new knot is in its piece for certain only if the errors keep it from both ends."""
+        old, (rows, segments, _, _, times, slack, _) = self.old, self.kinks
+        count = len(old.lines)
+        lows, highs = (old.times[0] + old.slack)[:-1], (old.times[0] - old.slack)[1:]
+        if old.tails[0]:
+            lows[0] = -np.inf
         if old.tails[1]:
-            origins = np.where(every_row > counts, origins[counts, np.arange(count)], origins)
-        self.new = replace(
-            old,
-            counts=counts,
-            times=np.append(old.times.reshape(len(times), -1), times, axis=1).take(origins, axis=1),
-            slack=np.append(old.slack, slack).take(origins),
-        )
-        self._check_order()
+            highs[old.counts, np.arange(count)] = np.inf
+        pieces = rows * count + segments
+        is_inside = (times[0] - slack > lows.take(pieces)) & (times[0] + slack < highs.take(pieces))
+        self.guard.doubt(old, segments[~is_inside])
 
-    def _are_new(self, places: Indices, times: Floats, slack: Floats) -> Flags | None:
-        """False for a kink at the very place of the one before. None if that cannot be known."""
-        causes, systems = self.kinks.causes, self.guard.systems
-        if causes is None and not systems.primes:
-            return None
-        is_same = systems.vanishes(np.diff(times, axis=1))
-        is_same &= np.diff(times[0]) <= slack[1:] + slack[:-1]
-        if causes is not None:
-            is_same |= np.diff(causes.take(self.order)) == 0
-        return np.append(np.ones(len(places[:1]), np.bool_), ~is_same | (np.diff(places) != 0))
+    def _merge(self, close: Indices) -> None:
+        """Each of these kinks and the next are at one knot, or else their line is in doubt."""
+        is_same = self.guard.systems.vanishes(self.times[:, close + 1] - self.times[:, close])
+        if (causes := self.kinks.causes) is not None:
+            is_same |= causes[self.order[close]] == causes[self.order[close + 1]]
+        self.guard.doubt(self.old, self.places[close[~is_same]] // len(self.old.slack))
+        if is_same.any():
+            self.runs = np.delete(np.arange(len(self.order) + 1), close[is_same] + 1)
+            firsts = self.runs[:-1]
+            # One knot stands for all the kinks of its run, so its slack must reach each of them.
+            heads = self.times[0, firsts].repeat(np.diff(self.runs))
+            self.slack = np.maximum.reduceat(self.slack + (self.times[0] - heads), firsts)
+            self.places, self.times = self.places[firsts], self.times[:, firsts]
 
-    def _check_order(self) -> None:
-        """The knots are in their true order only if their errors leave them apart."""
-        new = self.new
-        is_apart = np.diff(new.times[0], axis=0) > new.slack[1:] + new.slack[:-1]
-        is_apart |= np.arange(len(is_apart))[:, None] > new.counts - new.tails[1]
-        is_apart[0] |= new.tails[0]
-        self.guard.doubt(new, ~(is_apart.all(axis=0) & np.isfinite(new.slack.sum(axis=0))))
-        self.guard.check_pieces(new.lines, new.counts + 1)
+    @cached_property
+    def _bounds(self) -> Indices:
+        """The first new knot of each segment, and then their number."""
+        return self.places.searchsorted(np.arange(len(self.old.lines) + 1) * len(self.old.slack))
+
+    @cached_property
+    def _merged(self) -> tuple[Indices, Indices, Floats, Floats]:
+        """Where each segment starts in the list, the list as indices, and what they index."""
+        old, added = self.old, np.arange(len(self.places))
+        height, count = old.slack.shape
+        repeats = np.bincount(self.places, minlength=old.slack.size) + 1
+        origins = np.arange(old.slack.size).reshape(height, count).T.repeat(repeats)
+        origins[self.places + added + 1] = added + old.slack.size
+        times = np.append(old.times.reshape(len(old.times), -1), self.times, axis=1)
+        starts = np.arange(count) * height + self._bounds[:-1]
+        return starts, origins, times, np.append(old.slack, self.slack)
+
+    def segments(self) -> Segments:
+        return self._segments(np.arange(len(self.counts)), range(self.counts.max() + 2))[0]
+
+    def _segments(self, chosen: Indices, rows: range) -> tuple[Segments, Indices]:
+        """These rows of these segments, and the origin of each time."""
+        starts, origins, times, slack = self._merged
+        counts, column = self.counts[chosen], np.arange(rows.start, rows.stop)[:, None]
+        places = np.minimum(column, counts + 1 - self.old.tails[1])
+        places += starts[chosen]
+        origins = origins.take(places)
+        found = times.take(origins, axis=1), slack.take(origins)
+        segments = Segments(self.old.lines[chosen], counts, *found, self.old.tails, self.old.ends)
+        origins[column > counts] = _NOWHERE
+        return segments, origins
 
     def stretches(
-        self, nodes: dict[int, Units], bent: int, most_rows: int, least_part_rows: int
+        self, nodes: dict[int, Units], bent: int, width: int, tuning: Tuning
     ) -> Iterator[Callable[[], Stretch]]:
-        """Makers of stretches of about `most_rows` rows in all, to be called in order.
+        """Makers of stretches of bounded size, at `width` cells a row, to be called in order.
 
-        Node `bent` gets the new kinks. Lines in doubt are left out, and lines with about as many
-        knots go together, so that little is padding.
+        Node `bent` gets the new kinks, and lines in doubt are left out.
         """
-        counts = self.new.counts
-        trusted = np.flatnonzero(~self.guard.doubtful[self.new.lines])
-        part_rows = min(max(most_rows, least_part_rows), _MOST_PART_ROWS)
-        is_long = counts[trusted] > 2 * part_rows
+        trusted = np.flatnonzero(~self.guard.doubtful[self.old.lines])
+        part_rows = min(max(tuning.cells // width, tuning.least_part_rows), _MOST_PART_ROWS)
+        is_long = self.counts[trusted] > 2 * part_rows
         for segment in trusted[is_long].tolist():
             yield from _Parting(self, nodes, bent, segment).parts(part_rows)
         rest = trusted[~is_long]
-        if len(rest) * (counts[rest].max(initial=0) + 2) > 3 * most_rows // 2:
-            rest = rest[np.argsort(-counts[rest], kind="stable")]
-        while len(rest):
-            height = int(counts[rest].max()) + 2
-            fits = len(rest) * height <= 3 * most_rows // 2
-            chosen, rest = np.split(rest, [len(rest) if fits else max(1, most_rows // height)])
-            yield partial(self.stretch, nodes, bent, chosen, slice(0, height))
+        rest = rest[np.argsort(-self.counts[rest], kind="stable")]
+        heights = self.counts[rest] + 2
+        for span in _of_like_height(heights * width, tuning.cells):
+            yield partial(self.stretch, nodes, bent, rest[span], range(heights[span.start]))
 
-    def stretch(self, nodes: dict[int, Units], bent: int, chosen: Indices, rows: slice) -> Stretch:
+    def stretch(self, nodes: dict[int, Units], bent: int, chosen: Indices, rows: range) -> Stretch:
         """These rows of the times and the tables, for these segments."""
-        new, count = self.new, len(self.new.lines)
-        segments = replace(
-            new,
-            lines=new.lines[chosen],
-            counts=new.counts[chosen],
-            times=new.times[:, rows].take(chosen, axis=2),
-            slack=new.slack[rows].take(chosen, axis=1),
-        )
-        sources, is_blank = (array[rows].take(chosen, axis=1) for array in self._table_rows)
-        sources = sources * count + chosen
-        blanks, made = np.flatnonzero(is_blank), {}
+        segments, origins = self._segments(chosen, rows)
+        # A table has the value where the times have the anchor, and each kink a row later.
+        olds, origins = self.old.slack.size, origins[:-1].ravel()
+        sources = np.append(chosen, origins + len(self.counts))
+        blanks, made = np.flatnonzero(sources >= olds), {}
         for index, (table, scales, columns) in nodes.items():
-            flat = table.reshape(len(table), -1, table.shape[3]).take(sources.ravel(), axis=1)
+            flat = table.reshape(len(table), olds, -1).take(sources, axis=1, mode="clip")
             flat[:, blanks] = 0
             made[index] = Units(
-                flat.reshape(len(table), *sources.shape, -1),
+                flat.reshape(len(table), len(rows), len(chosen), -1),
                 scales.take(chosen, axis=1),
                 None if columns is None else columns[chosen],
             )
-
-        positions = np.full(count, -1)
-        positions[chosen] = np.arange(len(chosen))
-        owners, table = positions.take(self.owners), made[bent].table
-        own = np.flatnonzero((owners >= 0) & (self.rows > rows.start) & (self.rows < rows.stop - 1))
-        kinks = self.order.take(own)
-        cells = (self.rows.take(own) + (1 - rows.start)) * len(chosen) + owners.take(own)
-        cells = cells * table.shape[3] + self.kinks.units.take(kinks)
-        for system, jumps in zip(table, self.kinks.jumps, strict=True):
-            system.put(cells, jumps.take(kinks))
+        knots = origins.take(blanks - len(chosen))
+        is_new = knots != _NOWHERE
+        places, knots = blanks[is_new], knots[is_new] - olds
+        if self.runs is not None:
+            owners, knots = runs(self.runs, knots)
+            places = places[owners]
+        kinks, table = self.order.take(knots), made[bent].table
+        cells = places * table.shape[3] + self.kinks.units.take(kinks)
+        for system, jumps in zip(table.reshape(len(table), -1), self.kinks.jumps, strict=True):
+            system[cells] = jumps.take(kinks)
         return Stretch(segments, made)
 
-    @cached_property
-    def _table_rows(self) -> tuple[Indices, Flags]:
-        """The old row of each row of the tables, and whether it has none."""
-        last = len(self.old.slack) - 1
-        sources, is_blank = np.zeros_like(self.sources), np.zeros_like(self.is_added)
-        sources[1:] = np.minimum(self.sources[:-1] + 1, last)
-        is_blank[1:] = self.is_added[:-1] | (self.sources[:-1] == last)
-        return sources, is_blank
+
+def _of_like_height(heights: Indices, most_cells: int) -> Iterator[slice]:
+    """Runs of falling heights, split where they are too large or have too much padding."""
+    totals = np.append(0, heights.cumsum())
+    pending = [(0, len(heights))] if len(heights) else []
+    while pending:
+        start, stop = pending.pop()
+        saved = (heights[start] - heights[start:stop]) * np.arange(stop - start, 0, -1)
+        if saved.max() > _CELLS_WORTH_A_SPLIT:
+            middle = start + int(saved.argmax())
+        elif stop - start > 1 and (stop - start) * heights[start] > 2 * most_cells:
+            middle = int(totals.searchsorted((totals[start] + totals[stop]) / 2, side="right")) - 1
+        else:
+            yield slice(start, stop)
+            continue
+        middle = max(middle, start + 1)
+        pending += [(middle, stop), (start, middle)]
 
 
 class _Parting:
@@ -159,7 +175,7 @@ class _Parting:
 
     def __init__(self, cut: Cut, nodes: dict[int, Units], bent: int, segment: int) -> None:
         self.cut, self.nodes, self.bent, self.segment = cut, nodes, bent, segment
-        self.count = int(cut.new.counts[segment])
+        self.count = int(cut.counts[segment])
         self.starts: dict[int, tuple[Floats, Floats]] = {}
 
     def parts(self, most_rows: int) -> Iterator[Callable[[], Stretch]]:
@@ -170,7 +186,7 @@ class _Parting:
     def _part(self, first: int, last: int) -> Stretch:
         """The knots after `first`, up to `last`."""
         chosen, systems = np.array([self.segment]), self.cut.guard.systems
-        whole, nodes = self.cut.stretch(self.nodes, self.bent, chosen, slice(first, last + 2))
+        whole, nodes = self.cut.stretch(self.nodes, self.bent, chosen, range(first, last + 2))
         is_end = first == 0, last == self.count
         times, slack = whole.times, whole.slack
         partings = self._parting(times[0, :2, 0]), self._parting(times[0, -2:, 0])
@@ -198,7 +214,7 @@ class _Parting:
 
     def _parting(self, ends: Floats) -> Floats:
         """Its residues are arbitrary, as for a place at which no unit is zero by chance."""
-        time, systems = ends[0] + _PARTING * (ends[1] - ends[0]), self.cut.guard.systems
+        time, systems = ends[0] + PARTING * (ends[1] - ends[0]), self.cut.guard.systems
         digits = int(time.view(np.int64))
         return systems.reduce(
             np.array([time] * systems.floats + [digits % p for p in systems.primes])
@@ -209,15 +225,25 @@ def _onward(scales: Floats, ending: Floats, segments: Segments) -> Floats:
     """The scales for the next part, whose anchor is the end of this one."""
     onward, rounding = scales.copy(), ROUNDOFF * (len(segments.slack) + 4)
     onward[:KINK_ERROR] += 2 * rounding * scales[VALUE_SIZE:]
-    onward[VALUE_ERROR] += onward[SLOPE_ERROR] * (segments.reach + 2 * segments.back)
+    onward[VALUE_ERROR] += onward[SLOPE_ERROR] * abs(segments.distances[0, -1, 0])
     onward[VALUE_SIZE] = np.abs(ending[0])
     return onward
 
 
 def _along_lines(places: Indices, times: Floats) -> Indices:
-    """As np.lexsort((times, places)), but several times quicker."""
-    bits, by_time = len(times).bit_length(), np.argsort(times)
-    keys = places.take(by_time).astype(np.int64, copy=False) << bits
+    """As np.lexsort((times, places)). Sorting packed integers is several times quicker."""
+    index_bits = len(times).bit_length()
+    time_bits = 62 - index_bits - int(places.max(initial=0)).bit_length()
+    squashed = np.fmax(times / (1 + np.abs(times)), -1) + 1
+    keys = (squashed * (0.499 * 2.0**time_bits)).astype(np.int64)
+    keys += places.astype(np.int64, copy=False) << time_bits
+    keys <<= index_bits
     keys += np.arange(len(keys))
     keys.sort()
-    return by_time.take((keys & ((1 << bits) - 1)).astype(np.intp, copy=False))
+    order = (keys & ((1 << index_bits) - 1)).astype(np.intp, copy=False)
+    keys >>= index_bits
+    if len(blurred := np.flatnonzero(keys[1:] == keys[:-1])):
+        blurred = np.union1d(blurred, blurred + 1)
+        among = order[blurred]
+        order[blurred] = among[np.lexsort((times[among], keys[blurred]))]
+    return order

@@ -4,6 +4,7 @@ Where a group's order differs at the two ends of a piece, two members that swap 
 The order at that place gives the kinks there, and splits the piece into two smaller cases.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,11 +13,9 @@ import numpy as np
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices
 from ivtheory.restriction.floats._curves import Curves
-from ivtheory.restriction.floats._guard import TINY, Guard
+from ivtheory.restriction.floats._guard import LEAST_REACH, TINY, Guard
 from ivtheory.restriction.floats._stretch import (
     KINK_ERROR,
-    SLOPE_ERROR,
-    SLOPE_SIZE,
     Bent,
     Kinks,
     Segments,
@@ -46,6 +45,7 @@ class GroupStep(NamedTuple):
         if len(parents) > 1:
             parent = Units(*(np.concatenate([p[i] for p in parents], axis=-1) for i in range(2)))
         curves = Curves(parent, segments, guard)
+        deque(curves.add_up(), maxlen=0)
         pieces, count, width = curves.slopes.shape
         at_left, at_right = np.empty((2, pieces, count, self.size), dtype=np.intp)
         at_left[:] = at_right[:] = np.arange(self.size)
@@ -68,7 +68,7 @@ class GroupStep(NamedTuple):
         jumps = guard.systems.reduce((curves.pieces(after) - curves.pieces(before))[:, 1])
         table.reshape(len(table), -1)[:, tied + 2 * count * self.size] = jumps
 
-        segment = kinks.pieces % count
+        segment = kinks.segments
         units = np.append(segment * self.size + kinks.units, tied % (count * self.size))
         sources = np.append(segment * width + np.concatenate(holders), after % row)
         incoming = parent.scales.reshape(len(parent.scales), -1)
@@ -111,17 +111,29 @@ class _Contest:
         repeats = np.diff(self.members, axis=1, prepend=-1) == 0
         self.padding = np.where(repeats, -1e300, 0) if repeats.any() else None
         # For each segment and group, these limit the difference of two members.
-        self.value_limits, self.slope_limits, self.slope_sizes = (
+        self.value_errors, self.slope_limits, self.slope_sizes = (
             2 * scale.take(self.members.T, axis=1).max(axis=1)
-            for scale in (curves.limits, *curves.scales[[SLOPE_ERROR, SLOPE_SIZE]])
+            for scale in (*curves.errors, curves.slope_sizes)
         )
+        self.value_limits = self.guard.value_limits(
+            np.array([self.value_errors, self.slope_limits]), self.slope_sizes, self.segments
+        )
+
+    def _limits(
+        self, cases: tuple[Indices, Indices] | slice, times: Floats, slack: Floats
+    ) -> Floats:
+        """How far apart two members may seem at these times, though they are equal there."""
+        distances = np.abs(times - self.segments.anchor) + LEAST_REACH
+        limits: Floats = self.value_errors[cases] + self.slope_limits[cases] * distances
+        return limits + self.slope_sizes[cases] * slack if self.guard.systems.primes else limits
 
     def at_ends(self) -> tuple[Indices, Indices]:
         """(pieces, segments, groups, ranks): who holds each rank just inside each end."""
         values, counts, size = self.curves.values, self.segments.counts, len(self.members)
         places, groups = np.divmod(np.arange(len(values) * self.count * size), size)
         keys = values.take(self.members, axis=2).reshape(len(places), -1)
-        ranking = self._ranked(keys, groups, np.tile(self.value_limits.ravel(), len(values)))
+        times, slack = self.segments.times[0, ..., None], self.segments.slack[..., None]
+        ranking = self._ranked(keys, groups, self._limits(slice(None), times, slack).ravel())
         tied = np.flatnonzero(ranking.is_close.any(axis=1))
         row, segment = np.divmod(places[tied], self.count)
         ends = []
@@ -132,7 +144,7 @@ class _Contest:
             if len(cases := tied[is_end & ~(is_tail & (row - side == tail[segment]))]):
                 pieces = places[cases] - side * self.count
                 close = ranking.only(cases)
-                times = self.curves.starts(places[cases])
+                times = self.curves.times(places[cases])
                 holders[cases] = self._untied(close, pieces, groups[cases], times)[1 - side]
             holders = holders.reshape(len(values), self.count, size, -1)[side:][: len(values) - 1]
             if is_tail:
@@ -162,7 +174,14 @@ class _Contest:
             lines = self._gaps(pieces, holders, left[case, rank])
             units = self.outputs[cases.groups[case], rank]
             yield (
-                Kinks(pieces, units, lines[:, 1], times[:, case], slack[case], causes[case]),
+                Kinks(
+                    *np.divmod(pieces, self.count),
+                    units,
+                    lines[:, 1],
+                    times[:, case],
+                    slack[case],
+                    causes[case],
+                ),
                 holders,
             )
 
@@ -182,19 +201,14 @@ class _Contest:
         rank = (before != after).argmax(axis=1)[:, None]
         first, second = (np.take_along_axis(end, rank, axis=1) for end in (before, after))
         segment = pieces % self.count
-        scales = curves.scales[:KINK_ERROR]
-        errors = scales[:, segment, first[:, 0]] + scales[:, segment, second[:, 0]]
+        errors = curves.errors[:, segment, first[:, 0]] + curves.errors[:, segment, second[:, 0]]
         times, slack = curves.zeros(self._gaps(pieces, first[:, 0], second[:, 0]), pieces, errors)
 
         cells = self.members[groups] + (pieces * curves.width)[:, None]
         keys = curves.slopes.take(cells)
-        keys *= (times[0] - curves.starts(pieces)[0])[:, None]
-        keys += curves.values.take(cells)
-        distances = np.abs(times[0] - self.segments.times[0, 0, segment])
-        limits = self.value_limits[segment, groups] + self.slope_limits[segment, groups] * distances
-        if self.guard.systems.primes:
-            limits += self.slope_sizes[segment, groups] * slack
-        ranking = self._ranked(keys, groups, limits)
+        keys *= (times[0] - curves.origins(pieces)[0])[:, None]
+        keys += curves.bases.take(cells)
+        ranking = self._ranked(keys, groups, self._limits((segment, groups), times[0], slack))
         is_pair = (ranking.members == first) | (ranking.members == second)
         left, right = self._untied(ranking, pieces, groups, times, is_pair[:, 1:] & is_pair[:, :-1])
         causes = np.minimum(first, second).astype(np.int64) * curves.width + np.maximum(

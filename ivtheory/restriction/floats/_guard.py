@@ -6,6 +6,7 @@ affine step first lowers its parents' bounds to a multiple of how far the twins 
 go through the true weights and gates, with their own roundings, and are also nudged at random.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,7 +18,6 @@ from ivtheory.restriction._limits import check_size
 from ivtheory.restriction.floats._stretch import (
     ERRORS,
     KINK_ERROR,
-    SIZES,
     SLOPE_ERROR,
     SLOPE_SIZE,
     VALUE_ERROR,
@@ -32,19 +32,23 @@ ROUNDOFF = 2.0**-53
 # Scales and weights are raised to this, so that no product of two of them underflows.
 TINY = 2.0**-450
 UNDERFLOW = 2.0**-1000
-SCAN_ROWS = 16
+SCAN_ROWS = 8
+# Only a unit that is all zero gets no margin, even at the anchor.
+LEAST_REACH = 2.0**-60
 # Roundings beside those of a sum: of its weights, its bias, and the bounds themselves.
-_SPARE_TERMS = 6
-_MOST_RESULT_SAFETY = 256
+_SPARE_TERMS = 3
+_CELLS_PER_BLOCK = 2**15
 
 
 @dataclass(frozen=True)
 class Guard:
     systems: Systems
     safety: float
-    """An error is taken to be under this many times the distance to the twins."""
+    result_safety: float
+    """An error is taken to be under this many times the distance to the twins: on the way, where
+    it only widens the close calls, and in the results."""
     floor: float
-    """The most that can come of an underflow, which twins would share."""
+    """The most that can come of an underflow, or 0 if no error can be lost to one."""
     max_pieces: int
     doubtful: Flags
 
@@ -56,78 +60,106 @@ class Guard:
         check_size(int(pieces[~self.doubtful[lines]].max(initial=0)), 0, self.max_pieces)
 
     def before_map(self, units: Units, segments: Segments, terms: Floats) -> Floats:
-        """The scales to put through |W|, for sums of this many terms on each segment."""
-        sizes = np.abs(units.table[0])
-        kinks = sizes[2:].sum(axis=0)
+        """The scales to put through |W|, for sums of this many terms."""
         scales = np.empty(units.scales.shape)
-        scales[ERRORS] = self._lowered(units, segments, sizes, self.safety)
+        scales[ERRORS] = self._lowered(units, segments, self.safety)
+        kinks = np.zeros(scales.shape[1:])
+        np.abs(units.table[0, :2], out=scales[VALUE_SIZE:])
+        for rows, knots in _blocks(units.table):
+            sizes = np.abs(units.table[0, rows])
+            kinks += sizes.sum(axis=0)
+            if segments.tails[0]:
+                back = np.maximum(-segments.distances[0, knots], 0)
+                scales[VALUE_SIZE] += np.einsum("ks,ksu->su", back, sizes)
         scales[KINK_ERROR] += ROUNDOFF * (terms + _SPARE_TERMS) * kinks
-        scales[VALUE_SIZE] = sizes[0]
-        np.add(sizes[1], kinks, out=scales[SLOPE_SIZE])
-        return raised(scales)
+        scales[SLOPE_SIZE] += kinks
+        if self.floor:
+            scales[ERRORS] += (scales[ERRORS] != 0) * TINY
+        return scales
 
-    def after_map(self, units: Units, segments: Segments, terms: Floats, seed: int) -> None:
-        """Add the rounding of the map's own sums to the errors, and nudge the twins by as much."""
-        sizes = _sizes(units.scales, segments)
+    def after_map(self, scales: Floats, segments: Segments, terms: Floats) -> None:
+        """Add the rounding of the map's own sums to the errors."""
+        rounding = ROUNDOFF * (terms + _SPARE_TERMS)
+        scales[VALUE_ERROR] += rounding * segments.value_sizes(scales)
+        scales[SLOPE_ERROR] += rounding * scales[SLOPE_SIZE]
+
+    def nudge(self, units: Units, segments: Segments, terms: Floats, seed: int) -> None:
+        """Twins show most roundings by themselves, but not terms too small to change a sum."""
         if self.systems.twins:
-            # Twins show most roundings by themselves, but not terms too small to change a sum.
+            sizes = np.array([segments.value_sizes(units.scales), units.scales[SLOPE_SIZE]])
+            sizes *= ROUNDOFF * np.maximum(2, terms / self.result_safety)
             nudges = _nudges(seed, self.systems.twins, sizes.shape[2])
-            share = ROUNDOFF * np.maximum(2, terms / self._result_safety)
-            units.table[1 : self.systems.floats, :2] += nudges * (sizes * share)
-        sizes *= ROUNDOFF * (terms + _SPARE_TERMS)
-        units.scales[:KINK_ERROR] += sizes
+            units.table[1 : self.systems.floats, :2] += nudges * sizes
 
-    def after_cut(self, bent: Bent, old: Segments, new: Segments) -> None:
+    def after_cut(self, bent: Bent, old: Segments, new: Callable[[], Segments]) -> None:
         """Add the errors of the slopes and places that the new kinks were made from."""
         scales, switches = bent.units.scales, bent.switches
-        added = scan_errors(scales, new, len(old.slack))
-        scales[KINK_ERROR] += switches * (scales[SLOPE_ERROR] + added[SLOPE_ERROR])
+        values, slopes = scan_errors(scales, old, len(old.slack))
         if self.systems.primes:
             # At a tie, a kink takes the place of another that is only close in floats.
-            added[VALUE_ERROR] += 2 * self.value_limits(scales, new)
-        added *= switches
-        scales[:KINK_ERROR] += added
-        scales[SLOPE_SIZE] *= 1 + switches
+            values += 2 * self.value_limits(scales, scales[SLOPE_SIZE], new())
+        scales[KINK_ERROR] += switches * (slopes + scales[SLOPE_ERROR])
+        scales[VALUE_ERROR] += switches * values
+        scales[SLOPE_ERROR] += switches * slopes
+        scales[VALUE_SIZE if old.tails[0] else SLOPE_SIZE :] *= 1 + switches
 
-    def value_limits(self, scales: Floats, segments: Segments) -> Floats:
+    def value_limits(self, errors: Floats, slope_sizes: Floats, segments: Segments) -> Floats:
         """How far from zero a unit may seem at any of the times, though it is zero there."""
-        limits: Floats = scales[VALUE_ERROR] + scales[SLOPE_ERROR] * segments.reach
-        limits += np.minimum(scales[SLOPE_ERROR], TINY)  # Only a unit that is all zero has none.
+        limits: Floats = errors[SLOPE_ERROR] * np.maximum(segments.reach, LEAST_REACH)
+        limits += errors[VALUE_ERROR]
         if self.systems.primes:
-            limits += scales[SLOPE_SIZE] * segments.slack.max(axis=0)[:, None]
+            limits += slope_sizes * segments.slack.max(axis=0)[:, None]
         return limits
 
-    def result_errors(self, units: Units, segments: Segments, sizes: Floats) -> Floats:
-        return self._lowered(units, segments, sizes, self._result_safety)
+    def result_errors(self, units: Units, segments: Segments) -> Floats:
+        return self._lowered(units, segments, self.result_safety)
 
-    @property
-    def _result_safety(self) -> float:
-        return min(4 * self.safety, _MOST_RESULT_SAFETY)
-
-    def _lowered(self, units: Units, segments: Segments, sizes: Floats, safety: float) -> Floats:
-        """The errors, or less where the twins show it. `sizes` are those of the float table."""
+    def _lowered(self, units: Units, segments: Segments, safety: float) -> Floats:
+        """The errors, or less where the twins show it."""
         if not self.systems.twins:
             return units.scales[ERRORS]
-        twins = slice(1, self.systems.floats)
-        gaps = units.table[twins] * (1 / self.systems.factors[twins, None, None, None])
-        gaps -= units.table[0]
-        np.abs(gaps, out=gaps)
-        slopes = gaps[:, 1:].sum(axis=1)
-        shifts = np.abs(segments.times[twins, 1:-1] - segments.times[0, 1:-1])
-        values = np.matmul(shifts.transpose(2, 0, 1), sizes[2:].swapaxes(0, 1)).swapaxes(0, 1)
-        values += gaps[:, 0] + slopes * segments.back[:, None]
+        table, twins = units.table, slice(1, self.systems.floats)
+        unscaled = 1 / self.systems.factors[twins, None, None, None]
+        values, slopes = np.abs(table[twins, :2] * unscaled - table[0, :2]).swapaxes(0, 1)
+        for rows, knots in _blocks(table):
+            own, theirs = table[0, rows], table[twins, rows] * unscaled
+            here, there = segments.distances[0, knots], segments.distances[twins, knots]
+            if any(segments.tails):
+                # A far knot is far from its twin, but their pieces pass close at the anchor.
+                jumps = theirs * there[..., None]
+                jumps -= own * here[..., None]
+                values += np.abs(jumps, out=jumps).sum(axis=1)
+            else:
+                values += np.einsum("ks,ksu->su", np.abs(there - here).max(axis=0), np.abs(own))
+            theirs -= own
+            slopes += np.abs(theirs, out=theirs).sum(axis=1)
         measured = safety * np.array([values, slopes, slopes]).max(axis=1) + self.floor
         return np.asarray(np.minimum(units.scales[ERRORS], measured))
 
 
-def scan_errors(scales: Floats, segments: Segments, rows: int) -> Floats:
-    """(2, segments, units): what adding up this many rows adds to the errors of value and slope."""
-    terms = 4
-    while rows > 1:
-        terms, rows = terms + min(rows, SCAN_ROWS), rows // SCAN_ROWS
-    sizes = _sizes(scales, segments)
-    sizes *= 2 * ROUNDOFF * terms
-    return sizes
+def block_rows(cells_per_row: int) -> int:
+    """How many rows stay in the cache."""
+    return max(_CELLS_PER_BLOCK // cells_per_row, 1)
+
+
+def _blocks(table: Floats) -> Iterator[tuple[slice, slice]]:
+    """The rows of kinks, and of their times."""
+    step, end = max(block_rows(table[:, 0].size), 4), table.shape[1]
+    for start in range(2, end, step):
+        yield slice(start, start + step), slice(start - 1, min(start + step, end) - 1)
+
+
+def scan_errors(scales: Floats, segments: Segments, rows: int) -> tuple[Floats, Floats]:
+    """What adding up this many rows, and finding a zero, add to the errors of value and slope."""
+    terms = 1 + rows // block_rows(scales[0].size)
+    while rows > 2 * SCAN_ROWS:
+        terms, rows = terms + SCAN_ROWS, rows // SCAN_ROWS
+    rounding = ROUNDOFF * (terms + rows)
+    values, slopes = 3 * rounding * segments.value_sizes(scales), rounding * scales[SLOPE_SIZE]
+    if any(segments.tails):
+        return values, 3 * slopes
+    values += slopes * (2 * segments.reach)
+    return values, slopes
 
 
 def sizes_of(values: RationalArray) -> Floats:
@@ -135,20 +167,6 @@ def sizes_of(values: RationalArray) -> Floats:
     sizes = np.abs(values.floats)
     if sizes.min(initial=1) < TINY:
         sizes += TINY * values.nonzero()
-    return sizes
-
-
-def raised(scales: Floats) -> Floats:
-    """Raise all but zeros clear of underflow, in place."""
-    scales += (scales != 0) * TINY
-    return scales
-
-
-def _sizes(scales: Floats, segments: Segments) -> Floats:
-    """(2, segments, units): what the roundings of values and slopes are relative to."""
-    sizes = scales[SIZES].copy()
-    if segments.lever.any():
-        sizes[0] += sizes[1] * segments.lever
     return sizes
 
 

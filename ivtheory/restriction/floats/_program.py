@@ -1,6 +1,7 @@
 """A network, or a stack of them, as the steps that the float engine knows."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear
-from ivtheory.linalg import Indices, LinearMap, Matrix, RationalArray, zeros
+from ivtheory.linalg import Indices, Matrix, RationalArray, zeros
 from ivtheory.networks import (
     Activation,
     Affine,
@@ -22,32 +23,19 @@ from ivtheory.networks import (
     grouped,
     walk_to_output,
 )
-from ivtheory.restriction.floats._affine import (
-    AffineStep,
-    FirstWeights,
-    SharedWeights,
-    StackedWeights,
-)
+from ivtheory.restriction.floats._affine import AffineStep, SharedWeights, StackedWeights
 from ivtheory.restriction.floats._groups import Groups, GroupStep
 from ivtheory.restriction.floats._guard import sizes_of
 from ivtheory.restriction.floats._relu import ReluStep
+from ivtheory.restriction.floats._shortcuts import FirstStep, ScreenedStep
+from ivtheory.restriction.floats._stretch import Tuning
 from ivtheory.restriction.floats._systems import Systems
 
 Step = AffineStep | ReluStep | GroupStep
 
 
-class Tuning(NamedTuple):
-    """Choices that change the speed, and no result by more than rounding."""
-
-    cells: int = 2**18
-    """In the tables of one stretch."""
-    least_part_rows: int = 24
-    least_narrowed_width: int = 96
-    few_lines: int = 3
-    """So few lines may take less time exactly than a pass with residues."""
-
-
 _USUAL = Tuning()
+_MOST_SMALL_UNITS = 5000
 
 
 class _StackedAffine(NamedTuple):
@@ -79,6 +67,10 @@ class Program:
             if value in needed:
                 needed.update(self._drafts[value].parents)
         self._drafts = {value: draft for value, draft in self._drafts.items() if value in needed}
+        self._readers: dict[int, list[int]] = defaultdict(list)
+        for value, draft in self._drafts.items():
+            for parent in draft.parents:
+                self._readers[parent].append(value)
         self.bent_sizes = [
             self.sizes[value]
             for value, draft in self._drafts.items()
@@ -119,6 +111,11 @@ class Program:
         step = GroupStep((operand,), (Groups(node.groups, node.groups),), size)
         return self._layer(self._add(step, size))
 
+    @property
+    def is_large(self) -> bool:
+        """Whether one line takes long enough to share among threads."""
+        return sum(self.bent_sizes) > _MOST_SMALL_UNITS
+
     def looseness(self) -> float:
         """About how far worst-case bounds overshoot: each long sum mostly cancels."""
         looseness = {0: 1.0}
@@ -145,35 +142,37 @@ class Program:
         steps: dict[int, Step] = {}
         for value, draft in self._drafts.items():
             if isinstance(draft, Affine):
-                pairs = zip(draft.weights, draft.parents, strict=True)
-                weights = tuple(self._shared(weight, parent, systems) for weight, parent in pairs)
-                bias = draft.bias.reshape(1, -1)
-                steps[value] = AffineStep(draft.parents, weights, *_bias(bias, systems))
+                weights = tuple(SharedWeights(weight, systems) for weight in draft.weights)
+                bias = _bias(draft.bias.reshape(1, -1), systems)
+                steps[value] = self._kind(value, systems)(draft.parents, weights, *bias)
             elif isinstance(draft, _StackedAffine):
                 own = (StackedWeights(draft.weights[lines], systems),)
                 steps[value] = AffineStep(draft.parents, own, *_bias(draft.bias[lines], systems))
-            elif isinstance(draft, ReluStep) and not systems.primes:
-                steps[value] = draft._replace(may_narrow=self._may_narrow(value))
+            elif isinstance(draft, ReluStep):
+                steps[value] = ReluStep(draft.parents, self._readers[draft.parents[0]] == [value])
             else:
                 steps[value] = draft
         return steps
 
-    def _shared(self, weight: LinearMap, parent: int, systems: Systems) -> SharedWeights:
-        is_first = parent == 0 and len(self.bent_sizes) == 1 and systems.size == 1
-        return (FirstWeights if is_first and not weight.is_sparse else SharedWeights)(
-            weight, systems
-        )
-
-    def _may_narrow(self, relu: int) -> bool:
-        return (
-            self.sizes[relu] >= self.tuning.least_narrowed_width
+    def _kind(self, value: int, systems: Systems) -> type[AffineStep]:
+        if systems.primes or not self._is_dense(value) or value == self.output:
+            return AffineStep
+        if len(self.bent_sizes) <= 1:
+            return FirstStep if self._readers[0] == [value] and not systems.twins else AffineStep
+        relu, *others = self._readers[value] or [0]
+        may_screen = (
+            self.sizes[value] >= self.tuning.least_screened_width
+            and isinstance(self._drafts.get(relu), ReluStep)
+            and not others
             and relu not in (self.output, *self.layers)
-            and all(
-                isinstance(draft, Affine) and not any(weight.is_sparse for weight in draft.weights)
-                for draft in self._drafts.values()
-                if relu in draft.parents
-            )
+            and value not in self.layers
+            and all(map(self._is_dense, self._readers[relu]))
         )
+        return ScreenedStep if may_screen else AffineStep
+
+    def _is_dense(self, value: int) -> bool:
+        draft = self._drafts[value]
+        return isinstance(draft, Affine) and [w.is_sparse for w in draft.weights] == [False]
 
     def _stack(self, stack: NetworkStack) -> int:
         value = 0

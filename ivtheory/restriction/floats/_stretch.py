@@ -11,8 +11,20 @@ from ivtheory.linalg import Indices
 
 # The rows of `Units.scales`. At t, a unit is off by at most VALUE_ERROR + SLOPE_ERROR |t - anchor|.
 # KINK_ERROR limits the sum of its kinks' errors, and SLOPE_SIZE that of its first slope and kinks.
+# VALUE_SIZE limits the value at the anchor of each piece that begins to the left of it.
 VALUE_ERROR, SLOPE_ERROR, KINK_ERROR, VALUE_SIZE, SLOPE_SIZE = range(5)
-ERRORS, SIZES = slice(VALUE_SIZE), slice(VALUE_SIZE, None)
+ERRORS = slice(VALUE_SIZE)
+
+
+class Tuning(NamedTuple):
+    """Choices that change the speed, and no result by more than rounding."""
+
+    cells: int = 2**19
+    """In the tables of one stretch."""
+    least_part_rows: int = 24
+    least_screened_width: int = 96
+    few_lines: int = 3
+    """So few lines may take less time exactly than a pass with residues."""
 
 
 @dataclass(frozen=True)
@@ -35,20 +47,26 @@ class Segments:
     ends: tuple[bool, bool] = (True, True)
     """Whether they are those of the lines."""
 
-    @cached_property
-    def back(self) -> Floats:
-        """How far the first knot is to the left of the anchor, if it is."""
-        return np.asarray(np.maximum(self.times[0, 0] - self.times[0, 1], 0))
+    @property
+    def anchor(self) -> float:
+        """All the segments share it."""
+        return float(self.times[0, 0, 0])
 
     @cached_property
-    def lever(self) -> Floats:
-        """(segments, 1): what turns a rounding of slopes into one of the value at the anchor."""
-        return np.asarray(np.abs(self.times[0, 0]) + 2 * self.back)[:, None]
+    def distances(self) -> Floats:
+        """The times, less the anchor."""
+        return self.times - self.times[:, :1]
 
     @cached_property
     def reach(self) -> Floats:
         """(segments, 1): how far the times are from the anchor, at most."""
-        return np.asarray(np.maximum(self.back, self.times[0, -1] - self.times[0, 0]))[:, None]
+        first, last = self.times[0, 1, :, None], self.times[0, -1, :, None]
+        return np.asarray(np.maximum(self.anchor - first, last - self.anchor))
+
+    def value_sizes(self, scales: Floats) -> Floats:
+        """What the roundings of values, and of the times that they come from, are relative to."""
+        sizes: Floats = scales[VALUE_SIZE]
+        return sizes + scales[SLOPE_SIZE] * abs(self.anchor) if self.anchor else sizes
 
 
 class Units(NamedTuple):
@@ -72,8 +90,8 @@ class Stretch(NamedTuple):
 class Kinks(NamedTuple):
     """The kinks that one step adds, each inside a piece."""
 
-    pieces: Indices
-    """Flat indices into (pieces, segments)."""
+    rows: Indices
+    segments: Indices
     units: Indices
     jumps: Floats
     times: Floats

@@ -19,7 +19,7 @@ from ivtheory.linalg import RationalArray
 
 Flags = NDArray[np.bool_]
 
-_FACTORS = np.array([1, 0.8241370615935827, 1.3719463850274191])
+_FACTORS = np.array([1, 0.8241370615935827, 1.3719463850274191, 1.1537290846518307])
 # Residues are under 2^19 in size, so sums of 2^15 products are exact. A longer sum can only round
 # to a wrong residue, which confirms no zero, and so sends the line to the exact engine.
 _PRIME_RANGES = range(2**19, 3 * 2**18 - 200), range(3 * 2**18, 2**20 - 200)
@@ -43,10 +43,14 @@ class Systems(NamedTuple):
     def factors(self) -> Floats:
         return _FACTORS[: self.floats]
 
-    def numbers(self, values: RationalArray) -> Floats:
+    def numbers(self, values: RationalArray, out: Floats | None = None) -> Floats:
         """Values or slopes of units, in each system."""
-        scaled = [values.floats * factor for factor in self.factors[1:]]
-        return np.array([values.floats, *scaled, *(residues(values, p) for p in self.primes)])
+        out = np.empty((self.size, *values.shape)) if out is None else out
+        for system, factor in enumerate(self.factors):
+            np.multiply(values.floats, factor, out=out[system])
+        for system, prime in enumerate(self.primes, self.floats):
+            out[system] = residues(values, prime)
+        return out
 
     def times(self, values: RationalArray) -> Floats:
         """Places along a line, which twins do not scale."""

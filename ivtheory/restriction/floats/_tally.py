@@ -47,8 +47,8 @@ class Tally:
         _, segments, units, hidden = seen
         lines, systems, rows = segments.lines, self.guard.systems, units.table[0, 1:]
         sizes = np.abs(units.table[0])
-        _, first_errors, kink_errors = self.guard.result_errors(units, segments, sizes)
-        errors = last_errors = first_errors + kink_errors
+        _, first_errors, kink_errors = self.guard.result_errors(units, segments)
+        errors, last_errors = first_errors + kink_errors, first_errors
         sums, is_zero = units.table[:, 1:].sum(axis=1), None
         last = sums[0]
         if systems.primes:
@@ -56,7 +56,7 @@ class Tally:
             is_flat = systems.vanishes(sums) & (np.abs(last) <= 2 * errors)
             rows, last = np.where(is_zero, 0, rows), np.where(is_flat, 0, last)
             sizes[1:][is_zero] = 0
-            first_errors, last_errors = first_errors * ~is_zero[0], errors * ~is_flat
+            first_errors, last_errors = first_errors * ~is_zero[0], last_errors * ~is_flat
             kink_errors = kink_errors * ~is_zero[1:].all(axis=0)
         total = sizes[2:].sum(axis=0)
         if hidden is not None:

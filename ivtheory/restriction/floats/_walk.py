@@ -1,23 +1,27 @@
 """One pass of lines through a program: depth first, in stretches of bounded size."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from ivtheory._support import thread_pool
 from ivtheory.algebra import Floats, Interval, to_float
 from ivtheory.linalg import Indices, RationalArray
 from ivtheory.restriction.floats._affine import AffineStep
-from ivtheory.restriction.floats._cut import Cut
-from ivtheory.restriction.floats._guard import ROUNDOFF, UNDERFLOW, Guard, sizes_of
+from ivtheory.restriction.floats._cut import PARTING, Cut
+from ivtheory.restriction.floats._guard import ROUNDOFF, TINY, UNDERFLOW, Guard, sizes_of
 from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._relu import ReluStep
+from ivtheory.restriction.floats._shortcuts import FirstStep, ScreenedStep
 from ivtheory.restriction.floats._stretch import (
     KINK_ERROR,
+    SLOPE_ERROR,
     SLOPE_SIZE,
     VALUE_SIZE,
     Bent,
@@ -28,10 +32,14 @@ from ivtheory.restriction.floats._stretch import (
 from ivtheory.restriction.floats._systems import Systems, primes_for
 
 # Past the first looseness, worst-case bounds may fail on ordinary lines. Past the second, most do.
-_LOOSE, _HOPELESS = 1e3, 1e5
+_LOOSE, _HOPELESS = 1e3, 1e7
 _MOST_UNITS_FOR_TWO_TWINS = 128
+_SHARES = 7
 # Knots come close by chance as the square of their number, so larger nets afford less safety.
-_SAFETY_BY_UNITS_SQUARED, _LEAST_SAFETY, _MOST_SAFETY = 2**30, 8, 2**14
+_SAFETY_BY_UNITS_SQUARED, _LEAST_SAFETY, _MOST_SAFETY = 2**27, 8, 2**14
+_MOST_RESULT_SAFETY = 256
+# All twins must miss an error at once, so with one more a smaller factor is as safe.
+_WORTH_OF_A_TWIN = 6
 
 
 class Seen(NamedTuple):
@@ -54,9 +62,9 @@ def quick_systems(program: Program) -> list[Systems]:
 def careful_systems(
     program: Program, lines: Indices | slice, inputs: Iterable[RationalArray], interval: Interval
 ) -> Systems:
-    """With residues, for these lines and their points and directions."""
+    """With residues and one more twin, for these lines and their points and directions."""
     ends = RationalArray.of([end for end in interval if isinstance(end, Fraction)])
-    return Systems(_twins(program), primes_for(chain(program.numbers(lines), inputs, [ends])))
+    return Systems(_twins(program) + 1, primes_for(chain(program.numbers(lines), inputs, [ends])))
 
 
 def _twins(program: Program) -> int:
@@ -78,28 +86,57 @@ class Pass:
         self._last_reads = {
             parent: index for index, step in enumerate(steps.values()) for parent in step.parents
         }
-        gains = (step.gain() for step in steps.values() if isinstance(step, AffineStep))
-        self._floor = UNDERFLOW * prod(gains) if systems.twins else 0.0
+        gains = [step.gains() for step in steps.values() if isinstance(step, AffineStep)]
+        may_underflow = systems.twins or prod(least for least, _ in gains) < TINY
+        self._floor = UNDERFLOW * prod(most for _, most in gains) if may_underflow else 0.0
 
     def guard(self, lines: int, max_pieces: int) -> Guard:
         affordable = _SAFETY_BY_UNITS_SQUARED / (1 + sum(self.program.bent_sizes)) ** 2
         safety = min(max(affordable, _LEAST_SAFETY), _MOST_SAFETY)
-        return Guard(self.systems, safety, self._floor, max_pieces, np.zeros(lines, dtype=np.bool_))
+        safeties = np.array([safety, min(8 * safety, _MOST_RESULT_SAFETY)])
+        if self.systems.primes:
+            safeties /= _WORTH_OF_A_TWIN
+        doubtful = np.zeros(lines, dtype=np.bool_)
+        return Guard(self.systems, safeties[0], safeties[1], self._floor, max_pieces, doubtful)
 
     def walk(
         self,
-        points: RationalArray,
-        directions: RationalArray,
+        lines: tuple[RationalArray, RationalArray],
         interval: Interval,
         guard: Guard,
         *,
         sums_only: bool,
+        threads: int = 0,
     ) -> Iterator[Seen]:
-        """Each line from left to right, until it is in doubt. With `sums_only`, kinks may hide."""
+        """Each line from left to right, until it is in doubt. `lines` are points and directions.
+
+        With `sums_only`, kinks may be hidden. Any `threads` take a share of the interval each.
+        """
+
+        def along(share: Interval) -> Iterator[Seen]:
+            ends = share[0] == interval[0], share[1] == interval[1]
+            segments = replace(_segments(len(lines[0]), share, self.systems), ends=ends)
+            return self._walk(partial(self._inputs, *lines, segments, guard), guard, sums_only)
+
+        def collected(share: Interval) -> list[Seen]:
+            with np.errstate(all="ignore"):
+                return list(along(share))
+
+        low, high = interval
+        if not (threads and isinstance(low, Fraction) and isinstance(high, Fraction)):
+            yield from along(interval)
+            return
+        inner = (low + (high - low) * (i + Fraction(PARTING)) / _SHARES for i in range(_SHARES))
+        with thread_pool(threads) as pool:
+            try:
+                yield from chain.from_iterable(pool.map(collected, pairwise([low, *inner, high])))
+            except BaseException:
+                guard.doubtful[:] = True  # That stops the other threads.
+                raise
+
+    def _walk(self, start: Callable[[], Stretch], guard: Guard, sums_only: bool) -> Iterator[Seen]:
         watched = {self.program.output, *self.program.layers}
-        pending: list[tuple[int, int, Callable[[], Stretch]]] = [
-            (0, 0, partial(_whole_lines, points, directions, interval, guard))
-        ]
+        pending = [(0, 0, start)]
         while pending:
             index, value, make = pending.pop()
             segments, nodes = make()
@@ -121,25 +158,50 @@ class Pass:
                 bent = step.apply(parents, segments, guard)
                 del parents
                 cut = Cut(segments, bent.kinks, guard)
-                guard.after_cut(bent, segments, cut.new)
+                guard.after_cut(bent, segments, cut.segments)
                 if sums_only and (last := self._last_map(index)) is not None:
-                    yield _through_last_map(self.program.output, last, bent, cut.new, guard)
+                    yield _through_last_map(
+                        self.program.output, last, bent, replace(segments, counts=cut.counts), guard
+                    )
                 else:
                     nodes[value] = bent.units
-                    rows = self._most_rows(index, nodes), self.program.tuning.least_part_rows
-                    makers = cut.stretches(nodes, value, *rows)
+                    makers = cut.stretches(
+                        nodes, value, self._width(index, nodes), self.program.tuning
+                    )
                     pending += reversed([(index, value, maker) for maker in makers])
                 del bent, cut
                 break
 
-    def _most_rows(self, index: int, nodes: dict[int, Units]) -> int:
-        """How many rows fit a stretch that holds these nodes, until it is cut again."""
+    def _inputs(
+        self, points: RationalArray, directions: RationalArray, segments: Segments, guard: Guard
+    ) -> Stretch:
+        systems = self.systems
+        table = np.empty((systems.size, 2, *points.shape))
+        systems.numbers(points, out=table[:, 0])
+        systems.numbers(directions, out=table[:, 1])
+        if self._steps and isinstance(self._steps[0][1], FirstStep):
+            sizes = np.sqrt(np.vecdot(table[0], table[0]))[..., None] + TINY
+        else:
+            sizes = np.array([sizes_of(points), sizes_of(directions)])
+        if segments.anchor or segments.slack[0, 0]:
+            table[:, 0] += table[:, 1] * segments.times[:, :1, :1]
+            sizes[0] += sizes[1] * (abs(segments.anchor) + TINY)
+        units = Units(systems.reduce(table), np.zeros((SLOPE_SIZE + 1, *sizes.shape[1:])))
+        units.scales[VALUE_SIZE:] = sizes
+        guard.after_map(units.scales, segments, np.zeros((1, 1)))
+        guard.nudge(units, segments, np.zeros((1, 1)), seed=0)
+        return Stretch(segments, {0: units})
+
+    def _width(self, index: int, nodes: dict[int, Units]) -> int:
+        """About how many cells a row of these nodes needs, until it is cut again."""
         width = sum(units.table.shape[3] for units in nodes.values())
         for value, step in self._steps[index:]:
+            if isinstance(step, ScreenedStep) and nodes[max(nodes)].columns is not None:
+                break
             width = max(width, self.program.sizes[value])
             if not isinstance(step, AffineStep):
                 break
-        return self.program.tuning.cells // (width * self.systems.size)
+        return width * self.systems.size
 
     def _last_map(self, index: int) -> AffineStep | None:
         """The step at `index`, if it makes the output from the ReLU before it and nothing else."""
@@ -155,37 +217,24 @@ def _through_last_map(
 ) -> Seen:
     """A kink of one unit bends each output by its size times a weight, so it needs no row."""
     (weights,), (units, kinks, switches) = step.weights, bent
-    cells = kinks.pieces % len(switches) * switches.shape[1] + kinks.units
+    cells = kinks.segments * switches.shape[1] + kinks.units
     sums = np.bincount(cells, kinks.jumps[0], switches.size).reshape(switches.shape).astype(float)
-    units.scales[KINK_ERROR] += ROUNDOFF * (weights.fan_in + switches + 4) * sums
+    units.scales[SLOPE_ERROR : KINK_ERROR + 1] += ROUNDOFF * (weights.fan_in + switches + 4) * sums
     hidden = weights.both_images(sums, units.columns, segments.lines)
     return Seen(output, segments, step.apply([units], segments, guard, seed=0), hidden)
 
 
-def _whole_lines(
-    points: RationalArray, directions: RationalArray, interval: Interval, guard: Guard
-) -> Stretch:
-    count, systems = len(points), guard.systems
+def _segments(count: int, interval: Interval, systems: Systems) -> Segments:
     finite = [end for end in interval if isinstance(end, Fraction)] or [Fraction()]
     ends = finite[0], finite[-1]
     times = systems.times(RationalArray.of(ends))
     slack = np.array(
         [0 if to_float(end) == end else ROUNDOFF * abs(to_float(end)) + UNDERFLOW for end in ends]
     )
-    segments = Segments(
+    return Segments(
         np.arange(count),
         np.zeros(count, dtype=np.intp),
         times[..., None].repeat(count, axis=2),
         slack[:, None].repeat(count, axis=1),
         (not isinstance(interval[0], Fraction), not isinstance(interval[1], Fraction)),
     )
-    table = np.empty((systems.size, 2, *points.shape))
-    table[:, 0], table[:, 1] = systems.numbers(points), systems.numbers(directions)
-    scales = np.zeros((SLOPE_SIZE + 1, *points.shape))
-    scales[VALUE_SIZE], scales[SLOPE_SIZE] = sizes_of(points), sizes_of(directions)
-    if ends[0]:
-        table[:, 0] += table[:, 1] * times[:, :1, None]
-        scales[VALUE_SIZE] += scales[SLOPE_SIZE] * (abs(times[0, 0]) + UNDERFLOW**0.5)
-    units = Units(systems.reduce(table), scales)
-    guard.after_map(units, segments, np.zeros((1, 1)), seed=0)
-    return Stretch(segments, {0: units})
