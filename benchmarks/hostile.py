@@ -56,7 +56,8 @@ def _law(random: Generator) -> Law:
 
 def repeated_units(random: Generator) -> iv.Network:
     """Copies of a few units, half of which round differently. Each layer widens that gap."""
-    depth, kinds, copies = random.integers(2, 41), random.integers(1, 3), 2 ** random.integers(3)
+    depth, kinds, doublings = random.integers([2, 1, 0], [41, 3, 3]).tolist()
+    copies = 2**doublings
     width, gain = 2 * kinds * copies, random.choice([0, 1, 1.25, 1.5, 2, 4])
     signs = np.repeat([1.0, -1.0], copies)
     first = random.integers(-3, 4, (kinds, 1, 1)) * np.repeat(
@@ -190,7 +191,7 @@ def _exactly(
 class _NeverExactly(Variability):
     """A line that the guard hands to the exact engine needs no check, so it is only marked."""
 
-    def record_exactly(self, line: int, *_: object) -> None:  # type: ignore[override]
+    def record_exactly(self, line: int, *_: object) -> None:
         self.intrinsic[line] = _HANDED_OVER
 
 

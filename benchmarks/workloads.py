@@ -34,7 +34,6 @@ class Race:
 class Workload:
     name: str
     peer: str
-    target: float
     size: int
     prepare: Callable[[int], Race]
 
@@ -146,6 +145,24 @@ def _tiny_nets(count: int) -> Race:
     return _segments((weights, biases), (np.zeros((count, 1)), np.ones((count, 1))), (-4, 4), 1000)
 
 
+def _convolutional(file: str, count: int) -> Race:
+    from benchmarks.vertices import Tracer
+
+    net = iv.load_network(_reference() / file)
+    points, ends = np.random.default_rng(0).uniform(size=(2, count, net.input_size))
+    directions, tracer = ends - points, Tracer(net)
+
+    def errors(result: iv.BatchResult, theirs: list[Floats]) -> tuple[float, float]:
+        outputs = iv.restrict(net, points[0], directions[0], interval=(0, 1))
+        exact = [slope_variability(output) for output in outputs]
+        return _relative_error(result.intrinsic[0], exact), _relative_error(theirs[0], exact)
+
+    ours = partial(iv.batch_variability, net, points, directions, interval=(0, 1))
+    return Race(
+        ours, partial(ours, workers=1), lambda: [*map(tracer.intrinsic, points, directions)], errors
+    )
+
+
 def _exact_lines(count: int) -> Race:
     weights, biases = _model(ACAS_XU)
     net = iv.Network.from_weights(weights, biases)
@@ -209,25 +226,28 @@ WORKLOADS = {
     "shallow": Workload(
         "784-500-10, MNIST segments",
         "regioncam",
-        10,
         5000,
         lambda count: _segments(_shallow(), _images(count), (0, 1), 50),
     ),
-    "tiny": Workload("Gaussian 1-8-8-8-1 nets", "regioncam", 3, 100_000, _tiny_nets),
+    "tiny": Workload("Gaussian 1-8-8-8-1 nets", "regioncam", 100_000, _tiny_nets),
     "acas": Workload(
         "ACAS Xu 1_1, random segments",
         "regioncam",
-        2,
         5000,
         lambda count: _segments(_model(ACAS_XU), _box(count), (0, 1), 200),
     ),
     "deep": Workload(
         "mnist-net_256x6, MNIST segments",
         "regioncam",
-        3,
         1000,
         lambda count: _segments(_model(MNIST_256X6), _images(count), (0, 1), 10),
     ),
-    "exact": Workload("exact restrict, ACAS Xu 1_1, whole lines", "Fraction", 150, 2, _exact_lines),
-    "forward": Workload("forward pass, 784-500-10, float64", "PyTorch", 1, 10_000, _forward),
+    "resnet_2b": Workload(
+        "resnet_2b, random segments", "SyReNN", 8, partial(_convolutional, "models/resnet_2b.onnx")
+    ),
+    "resnet_4b": Workload(
+        "resnet_4b, random segments", "SyReNN", 1, partial(_convolutional, "more/resnet_4b.onnx")
+    ),
+    "exact": Workload("exact restrict, ACAS Xu 1_1, whole lines", "Fraction", 2, _exact_lines),
+    "forward": Workload("forward pass, 784-500-10, float64", "PyTorch", 10_000, _forward),
 }

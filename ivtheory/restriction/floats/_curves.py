@@ -7,7 +7,7 @@ import numpy as np
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices
 from ivtheory.restriction.floats._guard import SCAN_ROWS, Guard, block_rows, scan_errors
-from ivtheory.restriction.floats._stretch import SLOPE_SIZE, Segments, Units
+from ivtheory.restriction.floats._stretch import SLOPE_SIZE, VALUE_SIZE, Segments, Units
 
 _TRIANGLE = np.tri(2 * SCAN_ROWS)
 
@@ -24,6 +24,11 @@ class Curves:
         for row, added in enumerate(scan_errors(units.scales, segments, len(segments.slack))):
             np.add(units.scales[row], added, out=self.errors[row])
         self.limits = guard.value_limits(self.errors, self.slope_sizes, segments)
+        # An overflow would keep its sign through all the later sums.
+        highest = self.slope_sizes.max() * segments.reach + units.scales[VALUE_SIZE].max()
+        if not np.isfinite(2 * highest).all():
+            highest = self.slope_sizes * segments.reach + units.scales[VALUE_SIZE]
+            guard.doubt(segments, np.nonzero(~np.isfinite(2 * highest))[0])
         self.values = np.empty(self.table.shape[1:])
         """In floats, at each of the times."""
         self.slopes = np.empty((len(self.values) - 1, self.count, self.width))

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ivtheory._support import require_memory
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices, runs
 from ivtheory.restriction.floats._guard import ROUNDOFF, Guard
@@ -22,6 +23,7 @@ from ivtheory.restriction.floats._stretch import (
 )
 
 _MOST_PART_ROWS = 2**10
+_TABLES_AT_ONCE = 4
 _NOWHERE = 2**30
 # The padding that costs as much as the calls for one more stretch.
 _CELLS_WORTH_A_SPLIT = 2**16
@@ -71,7 +73,7 @@ class Cut:
             firsts = self.runs[:-1]
             # One knot stands for all the kinks of its run, so its slack must reach each of them.
             heads = self.times[0, firsts].repeat(np.diff(self.runs))
-            self.slack = np.maximum.reduceat(self.slack + (self.times[0] - heads), firsts)
+            self.slack = np.maximum.reduceat(self.slack + np.abs(self.times[0] - heads), firsts)
             self.places, self.times = self.places[firsts], self.times[:, firsts]
 
     @cached_property
@@ -115,6 +117,8 @@ class Cut:
         """
         trusted = np.flatnonzero(~self.guard.doubtful[self.old.lines])
         part_rows = min(max(tuning.cells // width, tuning.least_part_rows), _MOST_PART_ROWS)
+        largest = min(int(self.counts.max()), 2 * part_rows) + 2
+        require_memory(8 * _TABLES_AT_ONCE * largest * width, "a stretch of this line in floats")
         is_long = self.counts[trusted] > 2 * part_rows
         for segment in trusted[is_long].tolist():
             yield from _Parting(self, nodes, bent, segment).parts(part_rows)
@@ -240,7 +244,7 @@ def _along_lines(places: Indices, times: Floats) -> Indices:
     keys <<= index_bits
     keys += np.arange(len(keys))
     keys.sort()
-    order = (keys & ((1 << index_bits) - 1)).astype(np.intp, copy=False)
+    order: Indices = (keys & ((1 << index_bits) - 1)).astype(np.intp, copy=False)
     keys >>= index_bits
     if len(blurred := np.flatnonzero(keys[1:] == keys[:-1])):
         blurred = np.union1d(blurred, blurred + 1)

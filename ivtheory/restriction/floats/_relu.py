@@ -85,7 +85,8 @@ def _gated_at_ties(curves: Curves, signs: _Signs, switches: Floats) -> tuple[Flo
 def _signs(curves: Curves) -> tuple[_Signs, Flags | None]:
     """Each unit's sign at each time or infinite end, and which units may not be as flat as that."""
     values, limits, segments = curves.values, curves.limits, curves.segments
-    (is_on, is_off), lowest = np.empty((2, *values.shape), dtype=np.bool_), -limits
+    is_on, is_off = (np.empty(values.shape, dtype=np.bool_) for _ in range(2))
+    lowest = -limits
     for rows in curves.add_up():
         np.greater(values[rows], limits, out=is_on[rows])
         np.less_equal(values[rows], lowest, out=is_off[rows])

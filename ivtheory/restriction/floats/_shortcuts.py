@@ -80,7 +80,7 @@ class ScreenedStep(_OneDenseMap):
         values = np.empty(curves.values.shape, dtype=np.float32)
         for rows in curves.add_up():
             np.multiply(curves.values[rows], 1 / peak, out=values[rows], casting="same_kind")
-        rounding = (values.shape[2] + 4) * _SINGLE_ROUNDOFF
+        rounding = (curves.width + 4) * _SINGLE_ROUNDOFF
         errors = (
             rounding * np.maximum(values.max(axis=0), -values.min(axis=0)) + curves.limits / peak
         )
@@ -109,7 +109,9 @@ def _by_halves(rows: Floats, matrix: Floats) -> Floats:
     """rows @ matrix, in which no term is rounded as often as in one long sum."""
     if (half := len(matrix) // 2) * 2 < _SHORT_SUM:
         return np.asarray(rows @ matrix)
-    return _by_halves(rows[..., :half], matrix[:half]) + _by_halves(rows[..., half:], matrix[half:])
+    image = _by_halves(rows[..., :half], matrix[:half])
+    image += _by_halves(rows[..., half:], matrix[half:])
+    return image
 
 
 def _only(array: Floats, columns: Indices) -> Floats:

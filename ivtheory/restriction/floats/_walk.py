@@ -93,7 +93,7 @@ class Pass:
     def guard(self, lines: int, max_pieces: int) -> Guard:
         affordable = _SAFETY_BY_UNITS_SQUARED / (1 + sum(self.program.bent_sizes)) ** 2
         safety = min(max(affordable, _LEAST_SAFETY), _MOST_SAFETY)
-        safeties = np.array([safety, min(8 * safety, _MOST_RESULT_SAFETY)])
+        safeties = np.array([safety, min(8 * safety, _MOST_RESULT_SAFETY)], dtype=float)
         if self.systems.primes:
             safeties /= _WORTH_OF_A_TWIN
         doubtful = np.zeros(lines, dtype=np.bool_)
@@ -188,8 +188,9 @@ class Pass:
             sizes[0] += sizes[1] * (abs(segments.anchor) + TINY)
         units = Units(systems.reduce(table), np.zeros((SLOPE_SIZE + 1, *sizes.shape[1:])))
         units.scales[VALUE_SIZE:] = sizes
-        guard.after_map(units.scales, segments, np.zeros((1, 1)))
-        guard.nudge(units, segments, np.zeros((1, 1)), seed=0)
+        terms = np.full((1, 1), 2.0)
+        guard.after_map(units.scales, segments, terms)
+        guard.nudge(units, segments, terms, seed=0)
         return Stretch(segments, {0: units})
 
     def _width(self, index: int, nodes: dict[int, Units]) -> int:
