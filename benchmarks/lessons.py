@@ -59,9 +59,8 @@ def in_window(name: str) -> Iterator[float]:
     lesson = open_lesson(name)
     canvas = lesson.figure.canvas
     canvas.draw()
-    assert lesson._window is not None
     boxes: dict[str, list[Box]] = {"Track": [], "Handles": [], "TextLine": []}
-    for widget in lesson._window.widgets.values():
+    for widget in lesson._in_window().widgets.values():
         boxes[type(widget).__name__].append(widget.ax.bbox.bounds)
     for count, (kind, x, y) in enumerate(drags(boxes["Track"], boxes["Handles"])):
         if count % 120 == 119:
@@ -125,8 +124,9 @@ def main() -> None:
     parser.add_argument("--site", type=Path, help="an export to use, in place of a new one")
     options = parser.parse_args()
     moves = options.moves
-    rows = {"window": [_summary(in_window(name), moves) for name in LESSONS]}
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        # Meanwhile Chromium gets over its own start, which is no part of a move.
+        rows = {"window": [_summary(in_window(name), moves) for name in LESSONS]}
         site = options.site or Path(scratch, "site")
         if not options.site:
             course_of([]).export(site, print)

@@ -57,15 +57,13 @@ class Lesson:
         self._report = Report({})
         self._is_refused = False
         self._window: Window | None = None
+        self._shares_figure = False
 
     @property
     def figure(self) -> "Figure":
         """The lesson as a matplotlib figure, which is made on first use."""
-        if self._window is None:
-            from ivtheory.lessons._window import Window
-
-            self._window = Window(self)
-        return self._window.figure
+        self._shares_figure = True
+        return self._in_window().figure
 
     @property
     def report(self) -> Report:
@@ -103,7 +101,7 @@ class Lesson:
         )
         rows, columns = (range(min(ends), max(ends) + 1) for ends in corners)
         xlim, ylim = (ends and (float(ends[0]), float(ends[1])) for ends in (xlim, ylim))
-        panel = Panel(Layout(rows, columns, title, x, y, xlim, ylim), lambda: self.figure)
+        panel = Panel(Layout(rows, columns, title, x, y, xlim, ylim), self._in_window)
         self._panels.append(panel)
         if self._window is not None:
             self._window.add_panel(panel)
@@ -164,6 +162,13 @@ class Lesson:
         from ivtheory.lessons._catalogue import Course, Opened
 
         Course({self.name: Opened(self, lambda: self)}, self.name).serve(ready, ports=[port])
+
+    def _in_window(self) -> "Window":
+        if self._window is None:
+            from ivtheory.lessons._window import Window
+
+            self._window = Window(self)
+        return self._window
 
     def _add(self, control: _Control) -> _Control:
         if control._label in self._controls:

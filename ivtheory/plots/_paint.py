@@ -39,5 +39,7 @@ def _paint_boxes(ax: Axes, mark: Boxes) -> None:
 def _paint_label(ax: Axes, label: Label) -> None:
     style = dict(vars(label))
     x, y, text, shift = (style.pop(name) for name in ("x", "y", "text", "shift"))
-    place = offset_copy(ax.transData, figure_of(ax), shift, units="points")
+    place = (
+        offset_copy(ax.transData, figure_of(ax), shift, units="points") if shift else ax.transData
+    )
     ax.text(x, y, plain(text), transform=place, in_layout=False, **style)

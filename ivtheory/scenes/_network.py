@@ -147,7 +147,7 @@ def _sketch_cards(
     point = 1 / sketch.size[1]
     functions = {unit: line.functions[unit[0]][unit[1]] for unit in places}
     window = shared_window(functions.values(), line.interval)
-    cards, tracks, gauges = [], [], []
+    cards, tracks, gauges, curves = [], [], [], []
     for unit, (x, y) in places.items():
         left, bottom = x - half[0], y - half[1]
         cards.append((left, bottom, 2 * half[0], 2 * half[1]))
@@ -156,7 +156,8 @@ def _sketch_cards(
         t, values = _thumbnail(functions[unit], window)
         low, high = bottom + foot * point, y + half[1] - 4 * point
         across, up = x + half[0] * (1.6 * t - 0.8), low + (high - low) * values
-        sketch.line(across, up, color=COLORS.ink, linewidth=1.3, zorder=3)
+        curves += [np.array([across, up]), np.full((2, 1), np.nan)]
+    sketch.line(*np.hstack(curves), color=COLORS.ink, linewidth=1.3, zorder=3)
     fills = np.repeat(["white", COLORS.pale, COLORS.orange], len(cards)).tolist()
     sketch.marks.append(Boxes([*cards, *tracks, *gauges], fills, zorder=2))
     sketch.marks.append(Boxes(cards, ["none"], edge=COLORS.grey, zorder=3))

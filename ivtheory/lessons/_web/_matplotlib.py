@@ -20,7 +20,7 @@ _MARGINS = 48, 36, 10, 32
 
 def matplotlib_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
     """The panel's axes and their twins, moved for a moment to where they fill the picture."""
-    ax, figure = panel.ax, lesson.figure
+    ax, figure = panel.ax, lesson._in_window().figure
     home = ax.get_position(original=True)
     twins = [
         other for other in figure.axes if other.get_position(original=True).bounds == home.bounds
@@ -49,8 +49,8 @@ def matplotlib_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
 
 def rest_of_figure(lesson: Lesson) -> str:
     """What the lesson put on its figure outside the panels, such as a colour bar, or nothing."""
-    assert lesson._window is not None
-    figure, added = lesson.figure, lesson._window.added_artists()
+    window = lesson._in_window()
+    figure, added = window.figure, window.added_artists()
     boxes = [box for artist in added if (box := artist.get_tightbbox()) and box.width > 0]
     if not boxes:
         return ""

@@ -38,9 +38,9 @@ def pictures_of(lesson: Lesson, sizes: Sequence[Pair]) -> dict[Panel, Picture]:
 
 
 def _picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
-    """Matplotlib draws a panel whose axes the lesson took, or that has a style unknown here."""
+    """Matplotlib draws a panel whose axes the lesson can reach, or with a style unknown here."""
     try:
-        if not panel._shares_axes:
+        if not (panel._shares_axes or lesson._shares_figure):
             return own_picture(lesson, panel, size)
     except NeedsMatplotlibError:
         pass

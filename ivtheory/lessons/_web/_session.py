@@ -84,6 +84,7 @@ def _move(
     lesson: Lesson, move: Mapping[str, Any], shown: Mapping[Panel, Picture]
 ) -> dict[str, object]:
     """Make the move, and return what the frame must add: a notice, or the point now held."""
+    control = lesson[move["control"]] if "control" in move else None
     match move:
         case {"kind": "reset"}:
             lesson.reset()
@@ -91,14 +92,12 @@ def _move(
             work = parse_work(bytes(content), name)
             lesson._resume(work, name)
             return {"notice": f"Opened {name}" + f", by {work.student}" * bool(work.student) + "."}
-        case {"kind": "type", "control": label, "text": text}:
-            lesson[label].value = text
-        case {"kind": "slide", "control": label, "step": step} if isinstance(
-            slider := lesson[label], Slider
-        ):
-            slider.value = slider._options[step]
-        case {"control": label} if isinstance(points := lesson[label], Points):
-            return {"held": _move_point(points, move, shown[points._panel])}
+        case {"kind": "type", "text": text} if control is not None:
+            control.value = text
+        case {"kind": "slide", "step": step} if isinstance(control, Slider):
+            control.value = control._options[step]
+        case _ if isinstance(control, Points):
+            return {"held": _move_point(control, move, shown[control._panel])}
         case _:
             raise ValueError(f"no move is {move}")
     return {}

@@ -33,6 +33,7 @@ def _refusals_told(tell: Tell) -> Iterator[None]:
 class Track:
     def __init__(self, ax: Axes, control: Slider | Choice) -> None:
         self.ax, self._control = ax, control
+        self._shown: object = None
         last = len(control._options) - 1
         self._widget = widgets.Slider(
             ax,
@@ -60,12 +61,16 @@ class Track:
 
     def show(self) -> None:
         value = self._control.value
+        if value == self._shown:
+            return
+        self._shown = value
         self._widget.eventson = False
         self._widget.set_val(self._control._options.index(value))
         self._widget.eventson = True
         self._widget.valtext.set_text(plain(value) if isinstance(value, str) else number(value))
 
     def _moved(self, index: float) -> None:
+        self._shown = None  # The widget has written its own text.
         self._control.value = self._control._options[int(index)]
 
 
