@@ -90,3 +90,7 @@ def test_a_document_from_a_later_release_is_refused(tmp_path):
     write_document(tmp_path / "later.json", {}, kind="test", version=2)
     with pytest.raises(iv.IVTheoryError, match="format version 2"):
         read_document(tmp_path / "later.json", kind="test", version=1)
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {iv.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")

@@ -26,10 +26,11 @@ from ivtheory.restriction import (
     batch_variability,
     restrict_floats,
     restrict_within,
-    worthwhile_work,
 )
 
 _PROGRESS_STEPS = 10
+# Operations on integers that take some seconds.
+_WORTHWHILE_WORK = 5e7
 _SEGMENT_ENTRIES_AT_ONCE = 2**24
 
 
@@ -86,10 +87,10 @@ def analyze_line(
     max_pieces: int,
     progress: Progress,
 ) -> Analysis:
-    """Exactly if that takes seconds, is the quicker way, or is forced; otherwise in float64."""
+    """Exactly if that takes seconds or is forced; otherwise in float64."""
     functions: list[PiecewiseLinear | tuple[Floats, Floats, Floats]]
     try:
-        work = math.inf if force_exact else worthwhile_work(net)
+        work = math.inf if force_exact else _WORTHWHILE_WORK
         functions = list(
             restrict_within(work, net, point, direction, interval, max_pieces, progress)
         )

@@ -8,7 +8,6 @@ from ivtheory.restriction.exact._restrict import (
     restrict,
     restrict_within,
     trace,
-    worthwhile_work,
 )
 from ivtheory.restriction.exact._rules import TooMuchWork
 
@@ -24,5 +23,4 @@ __all__ = [
     "restrict_within",
     "stack_measures",
     "trace",
-    "worthwhile_work",
 ]

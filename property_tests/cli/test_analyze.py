@@ -61,7 +61,7 @@ def test_whole_line_and_differences(run, two_outputs, tmp_path):
 
 def test_floats_take_over_when_exact_is_slow_and_say_so(run, two_outputs, monkeypatch, tmp_path):
     exact = report(run, two_outputs, "--whole-line")
-    monkeypatch.setattr(_analysis, "worthwhile_work", lambda net: 0)
+    monkeypatch.setattr(_analysis, "_WORTHWHILE_WORK", 0)
     estimate = report(run, two_outputs, "--whole-line", "--plot", tmp_path / "h.png")
     assert estimate["arithmetic"] == "float64"
     for found, expected in zip(estimate["outputs"], exact["outputs"], strict=True):
@@ -74,7 +74,7 @@ def test_floats_take_over_when_exact_is_slow_and_say_so(run, two_outputs, monkey
 
 
 def test_a_slow_line_shows_progress(run, two_outputs, monkeypatch):
-    monkeypatch.setattr(_analysis, "worthwhile_work", lambda net: 0)
+    monkeypatch.setattr(_analysis, "_WORTHWHILE_WORK", 0)
     monkeypatch.setattr(_bound_options, "_QUIET_SECONDS", -1)
     result = run("analyze", two_outputs, "--from", "0, 1", "--to", "1, 0", "--json")
     assert "along the line: 59 of 100" in result.stderr

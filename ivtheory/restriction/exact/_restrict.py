@@ -9,7 +9,6 @@ from ivtheory._support import IVTheoryError, Progress, require_integer
 from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
-    Affine,
     Network,
     as_vector,
     grouped,
@@ -22,9 +21,6 @@ from ivtheory.restriction.exact._dense_chain import Declined, restrict_dense_cha
 from ivtheory.restriction.exact._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
 from ivtheory.restriction.exact._rules import LineRules
 from ivtheory.restriction.exact._wide_layers import restrict_end, split_at_wide_layer
-
-_SECONDS_OF_WORK = 5e7
-_FLOAT_WORK_PER_UNIT_AND_WEIGHT = 0.002
 
 
 def restrict(
@@ -42,21 +38,6 @@ def restrict(
     `max_pieces` pieces raises `LimitError`.
     """
     return restrict_within(math.inf, net, point, direction, interval, max_pieces)
-
-
-def worthwhile_work(net: Network) -> float:
-    """Operations on integers that take some seconds, or about as long as floats would.
-
-    The float engine multiplies every weight on every piece, and the exact one only the weights of
-    units that bend. On large convolutions that makes the exact engine the quicker of the two.
-    """
-    weights = units = 0
-    for node, size in zip(net.nodes, net.sizes, strict=True):
-        if isinstance(node, Affine):
-            weights += sum(weight.products for weight in node.weights)
-        elif node.parents:
-            units += size
-    return max(_SECONDS_OF_WORK, _FLOAT_WORK_PER_UNIT_AND_WEIGHT * units * weights)
 
 
 def restrict_within(
