@@ -31,7 +31,7 @@ _DIGITS = Context(prec=6, rounding=ROUND_FLOOR)
     "--examples",
     type=Count(),
     metavar="N",
-    help="Nets for each width and depth, in place of --seconds. The seed then fixes the result.",
+    help="Nets for each width and depth. Without --seconds, the seed then fixes the result.",
 )
 @seed_option
 @click.option("--out", type=PATH, metavar="DIR", help="Save the best networks, and a plot.")

@@ -122,7 +122,13 @@ def _norms(weights: Floats, p: float) -> Floats:
         return np.asarray(np.abs(weights).sum(axis=1 if p == 1 else 2).max(axis=1))
     if 1 in weights.shape[1:]:
         return np.asarray(np.sqrt(np.einsum("nij,nij->n", weights, weights)))
-    return np.asarray(np.sqrt(np.linalg.eigvalsh(weights.transpose(0, 2, 1) @ weights)[:, -1]))
+    # The top eigenvalue lies between the largest diagonal entry and the largest absolute row sum.
+    # Those agree for orthogonal layers, which the annealer tries by the million.
+    grams = weights.transpose(0, 2, 1) @ weights
+    squares = np.einsum("nii->in", grams).max(axis=0)
+    apart = np.einsum("nij->in", np.abs(grams)).max(axis=0) > squares * (1 + 1e-12)
+    squares[apart] = np.linalg.eigvalsh(grams[apart])[:, -1]
+    return np.asarray(np.sqrt(squares))
 
 
 def _path(many: FloatNets) -> Floats:

@@ -1,8 +1,7 @@
 """The largest value that annealing finds for an expression, with a net that reaches it."""
 
 import sys
-import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -10,7 +9,7 @@ from ivtheory._support import IVTheoryError, Progress, require_integer
 from ivtheory.algebra import Number, brief, float_below, to_fraction
 from ivtheory.claims.formulas import Chains, Expression, Undefined, exact_value, parse_expression
 from ivtheory.networks import Network
-from ivtheory.search._budget import require_seconds
+from ivtheory.search._budget import Budget
 from ivtheory.search.annealing._proposals import random_starts
 from ivtheory.search.annealing._run import Objective
 from ivtheory.search.annealing._schedule import anneal
@@ -54,41 +53,34 @@ def maximize(
 ) -> Best:
     """Search chains with `depth` hidden layers of `width` units for the expression's largest value.
 
-    The search takes `seconds`, by default 60, or else tries `examples` nets, which is reproducible
-    by seed. It ends early on reaching `target`. An interrupt ends it too, and returns the best so
-    far. `progress` is called with the seconds or nets used, and the budget.
+    The search ends after `seconds`, after `examples` nets, or on reaching `target`. With neither
+    budget it takes 60 seconds. An interrupt ends it too, and returns the best so far. `progress` is
+    as for `check`.
     """
     parsed = parse_expression(expression)
     family = Chains.of([width], [depth], activation)
     family.require_measurable(parsed.names)
-    if examples is None:
-        seconds = require_seconds(_SECONDS if seconds is None else seconds)
-    elif seconds is None:
-        examples = require_integer(examples, "examples", least=1)
-    else:
-        raise IVTheoryError("seconds and examples are two budgets; give only one")
+    if examples is None and seconds is None:
+        seconds = _SECONDS
+    budget = Budget(examples, seconds, progress)
     goal = None if target is None else to_fraction(target, "target")
     found = anneal(
         Objective(parsed.names, parsed.floats, family.nonlinearity),
         random_starts(family),
-        nets=examples,
-        seconds=seconds,
+        nets=budget.examples,
+        seconds=budget.seconds,
         seed=require_integer(seed, "seed", least=0),
         workers=None,
     )
     best: Best | None = None
-    count, began = 0, time.monotonic()
     try:
         with closing(found):
             for tried, nets in found:
-                count += tried
                 for net in nets:
-                    best = _better(best, parsed, family, net)
-                if progress is not None:
-                    total = examples or max(round(seconds or 0), 1)
-                    progress(
-                        count if examples else min(int(time.monotonic() - began), total), total
-                    )
+                    with suppress(Undefined):
+                        new = reached(parsed, family, net)
+                        best = new if best is None or new.value > best.value else best
+                budget.spend(tried)
                 if best and goal is not None and best.value >= goal:
                     break
     except KeyboardInterrupt:
@@ -96,17 +88,17 @@ def maximize(
             raise
         best = replace(best, interrupted=True)
     if best is None:
-        raise IVTheoryError(f"{parsed.text} is undefined on the best nets that floats found")
-    return replace(best, examples=count)
+        raise IVTheoryError(
+            f"{parsed.text} has no value on any net that was tried: it divides by zero, takes the "
+            "root of a negative number, or overflows"
+        )
+    return replace(best, examples=budget.count)
 
 
-def _better(best: Best | None, expression: Expression, family: Chains, net: Network) -> Best | None:
-    try:
-        low, high = exact_value(expression.term, family.member(net).quantities(expression.names))
-    except Undefined:
-        return best
+def reached(expression: Expression, family: Chains, net: Network) -> Best:
+    """What the expression is proved to reach on one net."""
+    member = family.member(net)
+    low, high = exact_value(expression.term, member.quantities(expression.names))
     # The end of an enclosure has hundreds of digits, of which only the first mean anything.
     value = Fraction(float_below(low)) if low < high and abs(low) < sys.float_info.max else low
-    if best and best.value >= value:
-        return best
-    return Best(expression.text, family.widths[0], family.depths[0], value, net)
+    return Best(expression.text, max(member.widths), len(member.widths), value, net)

@@ -54,7 +54,7 @@ class Change:
         """Make one unit bend at a random t, where the first layer's units bend too."""
         nets, units = self._pick(1)
         start, end = self._first_kink(), self._first_kink()
-        t = start + (end - start) * self._random.random(len(nets)) + self._steps(0.01)
+        t = start + (end - start) * self._random.random(len(nets)) + self._steps(0.005) * 2
         rows = self._switches(self.new)[nets, units]
         self.new[nets, units, -1] -= (rows[:, :-1] * self._inputs_at(t)).sum(axis=1) + rows[:, -1]
 
@@ -69,7 +69,7 @@ class Change:
         self.new[self._pick(1)] *= np.exp(self._steps())[:, None]
 
     def scale_layer(self) -> None:
-        self.new *= np.exp(self._steps(0.1))[:, None, None]
+        self.new *= np.exp(3 * self._steps(0.05))[:, None, None]
 
     def step_weight(self) -> None:
         self._weights[self._pick(2)] += self._random.choice((-2, -1, 1, 2), len(self.new))
@@ -79,9 +79,9 @@ class Change:
         self.new[nets, units, -1] += self._random.choice((-2, -1, -0.5, 0.5, 1, 2), len(nets))
 
     def _steps(self, least: float | None = None) -> Floats:
-        """Sizes are spread over decades, as no one size suits every net."""
+        """Sizes are spread over the decades up to 1, as no one size suits every net."""
         count = len(self.new)
-        sizes = np.exp(self._random.uniform(np.log(least or self._finest), np.log(2), count))
+        sizes = (least or self._finest) ** self._random.random(count)
         return sizes * self._random.standard_normal(count)
 
     def _typical_weight(self) -> Floats:
@@ -160,8 +160,7 @@ class Style(NamedTuple):
 
 
 _KEEPING_SINGULAR_VALUES = (
-    (Change.rotate_units, _HIDDEN),
-    (Change.rotate_inputs, _LATER),
+    *[(Change.rotate_units, _HIDDEN), (Change.rotate_inputs, _LATER)] * 2,
     (Change.flip_unit, _HIDDEN),
     (Change.flip_input, _LATER),
     (Change.nudge_bias, _HIDDEN),
@@ -187,7 +186,7 @@ STYLES = {
         1,
         (
             *_KEEPING_SINGULAR_VALUES,
-            *[(Change.nudge_weight, _ALL)] * 2,
+            *[(Change.nudge_weight, _ALL)] * 3,
             (Change.zero_weight, _ALL),
             (Change.scale_unit, _ALL),
             (Change.scale_layer, _ALL),

@@ -16,11 +16,12 @@ from ivtheory.search.annealing._moves import STYLES, Change
 
 LARGEST_WEIGHT = 2.0**30
 
-# As shares of how far the best net has risen above a typical random one.
-_HOT, _COLD = 0.018, 0.0005
+# A run cools slowly while its nets choose their shape, and ends with a quench that tunes them.
+# A temperature is a share of how far the best net has risen above a typical random one.
+_STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
 _MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 256, 4, 2**22
-_GRIDS = 2.0 ** np.arange(41)
+_GRIDS = 2.0 ** np.array([*range(13), 14, 16, 20, 24, 32, 48])
 _LOSS_IN_ROUNDING = 1e-6
 
 
@@ -49,7 +50,8 @@ class Start(NamedTuple):
     @property
     def population(self) -> int:
         work = sum(self.widths) * sum(a * b for a, b in pairwise(self.widths))
-        return max(_FEWEST_NETS, min(_MOST_NETS, _WORK_PER_STEP // work))
+        size = min(_MOST_NETS, _WORK_PER_STEP // work)
+        return max(_FEWEST_NETS, size // 4 if STYLES[self.style].has_ties else size)
 
 
 class Run:
@@ -86,22 +88,24 @@ class Run:
 
         A grid's step is a power of 2, so the floats that are scored are the very net.
         """
-        grids = _GRIDS[:, None, None, None]
+        best, grids = self._best, _GRIDS[:, None, None, None]
         with np.errstate(all="ignore"):
+            scalings = _rescaled(best), [*best[:-1], *_rescaled(best[-1:])], best
             candidates = [
-                (np.round(np.array(pair) * grids) / grids).reshape(-1, *pair[0].shape)
-                for pair in zip(_rescaled(self._best), self._best, strict=True)
+                (np.round(np.array(forms) * grids) / grids).reshape(-1, *forms[0].shape)
+                for forms in zip(*scalings, strict=True)
             ]
             scores = self.objective.scores(candidates, settle=True)
         needed = self.best_score - _LOSS_IN_ROUNDING * abs(self.best_score)
         keeps = scores > self.objective.enough
         if self.best_score <= self.objective.enough:
             keeps |= scores >= needed
-        return [layer[keeps.argmax()] for layer in candidates] if keeps.any() else self._best
+        return [layer[keeps.argmax()] for layer in candidates] if keeps.any() else best
 
     @property
     def _temperature(self) -> float:
-        return float(self._style.heat * _HOT * (_COLD / _HOT) ** (self.tried / self.length))
+        logarithm = np.interp(self.tried / self.length, _STAGES, np.log(_TEMPERATURES))
+        return self._style.heat * math.exp(logarithm)
 
     def _draw(self) -> None:
         start = self.start
@@ -123,13 +127,14 @@ class Run:
         height = abs(self.best_score - self._typical) if self._best else 0.0
         choices = self._style.choices(len(self._layers))
         move, index = choices[random.integers(len(choices))]
-        finest = math.sqrt(temperature) / 2
+        finest = math.sqrt(temperature)
         change = Change(random, self._layers, index, self.objective.activation, finest)
         move(change)
 
         old, new = self._layers[index], change.new
-        too_large = ~(np.abs(new).max(axis=(1, 2)) <= LARGEST_WEIGHT)
-        new[too_large] = old[too_large]
+        sizes = np.abs(new).max(axis=(1, 2))
+        out_of_range = ~(sizes <= LARGEST_WEIGHT) | ((sizes > 0) & (sizes < 1 / LARGEST_WEIGHT))
+        new[out_of_range] = old[out_of_range]
         changed = [*self._layers[:index], new, *self._layers[index + 1 :]]
         scores = self.objective.scores(changed, settle=self._style.has_ties)
         slack = temperature * height * random.standard_exponential(len(scores))

@@ -11,19 +11,23 @@ import numpy as np
 from ivtheory._support import IVTheoryError, core_count, process_pool
 from ivtheory.algebra import Floats
 from ivtheory.networks import Network
+from ivtheory.search.annealing._moves import STYLES
 from ivtheory.search.annealing._run import Objective, Run, Start, network_of
 
 _FIRST_STEPS, _GROWTH = 20, 4
+# Ties are slow to settle, and lead at once on a sharp claim, so their runs are charged more.
+_COST_OF_TIES = 30
 _STEPS_PER_TASK, _SECONDS_PER_TASK = 40, 0.25
 # A count of nets is cut into lanes by its size alone, so that the cores do not change the result.
 _NETS_PER_LANE, _MOST_LANES = 125_000, 64
-_WORTH_PROCESSES_NETS, _WORTH_PROCESSES_SECONDS = 50_000, 2
+# Less than this is done before worker processes could start.
+_QUICK_NETS, _QUICK_SECONDS = 50_000, 2
 
 
 @dataclass
 class _Record:
     start: Start
-    spent: int = 0
+    spent: float = 0
     longest: int = 0
     score: float = -math.inf
 
@@ -49,11 +53,11 @@ def anneal(
 ) -> Generator[tuple[int, list[Network]]]:
     """Yields the nets tried since the last yield, and any rounded net that is worth an exact check.
 
-    Give `nets` or `seconds`. It is refused in the end if no net had a score.
+    Give `nets`, `seconds` or both.
     """
     if workers is None:
-        is_long = (nets or 0) >= _WORTH_PROCESSES_NETS or (seconds or 0) >= _WORTH_PROCESSES_SECONDS
-        workers = core_count() if is_long else 1
+        is_short = (nets or math.inf) < _QUICK_NETS or (seconds or math.inf) < _QUICK_SECONDS
+        workers = 1 if is_short else core_count()
     schedule = _Schedule(objective, starts, nets, seconds, seed, workers)
     with process_pool(min(workers, len(schedule.lanes))) as pool:
         flying: dict[futures.Future[tuple[Run, list[Floats]]], _Lane] = {}
@@ -73,11 +77,6 @@ def anneal(
             tried = schedule.note(lane, run)
             yield tried, [network_of(rounded, objective.activation)] if rounded else []
             submit(lane, run)
-    if schedule.best == -math.inf:
-        raise IVTheoryError(
-            "the formula has no value on any net that was tried: it divides by zero, takes the "
-            "root of a negative number, or overflows"
-        )
 
 
 class _Schedule:
@@ -94,7 +93,7 @@ class _Schedule:
         self._records = [_Record(start) for start in starts]
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._longest_first_run = math.inf if nets is None else max(nets // len(starts) // 2, 1)
-        self.best = -math.inf
+        self._best = -math.inf
         shares: list[float] = [math.inf] * workers
         if nets is not None:
             count = min(max(nets // _NETS_PER_LANE, 2), _MOST_LANES)
@@ -111,13 +110,13 @@ class _Schedule:
     @property
     def bar(self) -> float:
         """A score that is enough is always worth a check, as floats may have misjudged the best."""
-        return min(self.best, self._objective.enough)
+        return min(self._best, self._objective.enough)
 
     def note(self, lane: _Lane, run: Run) -> int:
         tried, lane.tried = run.tried - lane.tried, run.tried
         lane.nets_left -= tried
         lane.record.score = max(lane.record.score, run.best_score)
-        self.best = max(self.best, run.best_score)
+        self._best = max(self._best, run.best_score)
         if run.tried >= run.length:
             lane.record.longest = max(lane.record.longest, run.tried)
         return tried
@@ -133,7 +132,7 @@ class _Schedule:
         elif self._deadline < math.inf:
             affordable = run.tried * (self._deadline - lane.began) / max(now - lane.began, 1e-3)
             if affordable < (2 if lane.record.longest else 1) * run.length:
-                run.length = max(int(affordable), run.tried + 1)
+                run.length = int(min(max(affordable, run.tried + 1), run.tried + lane.nets_left))
         return run
 
     def _most_deserving(self) -> _Record:
@@ -148,7 +147,8 @@ class _Schedule:
         first = min(_FIRST_STEPS * record.start.population, self._longest_first_run)
         length = _GROWTH * record.longest or first
         length = int(nets_left if nets_left < 2 * length else length)
-        record.spent += length
+        cost = _COST_OF_TIES if STYLES[record.start.style].has_ties else 1
+        record.spent += cost * length / record.start.population
         return Run(self._objective, record.start, length, self._seeds.spawn(1)[0])
 
 
