@@ -34,6 +34,7 @@ proofs: $(VENV)/.has-core
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.evaluators
+	$(BIN)/python -m benchmarks.formulas
 	$(BIN)/python -m benchmarks.lessons
 
 figures: $(VENV)/.has-core
