@@ -33,7 +33,7 @@ def test_the_table_rounds_down_and_says_what_it_is(run):
     [
         (["I <= k2"], "has no relation"),
         (["I / k22"], "did you mean k2?"),
-        (["I", "--seconds", 1, "--examples", 1], "only one"),
+        (["I", "--seconds", "nan"], "positive, finite"),
         (["I", "--widths", 3, "--activation", "maxmin"], "must be even"),
         (["I", "--out", __file__], "it is a file"),
     ],

@@ -1,12 +1,15 @@
+import math
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ivtheory as iv
 from ivtheory.algebra import slope_variability
+from ivtheory.plots._gallery._records import records
 from ivtheory.search.annealing import proposals
 
 
@@ -85,3 +88,12 @@ def test_a_script_needs_no_main_guard(tmp_path):
     script.write_text("import ivtheory as iv\nprint(iv.maximize('units', target=8).value)")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("8\n", "")
+
+
+def test_the_manual_gives_the_values_that_the_record_networks_reach():
+    manual = (Path(__file__).parents[2] / "docs" / "formulas.md").read_text(encoding="utf-8")
+    for depth in (2, 3):
+        values = [best.value for best in records() if best.depth == depth]
+        cells = [f"{math.floor(value * 10_000) / 10_000:.4f}" for value in values]
+        assert len(cells) >= 3
+        assert f"| {depth} | {' | '.join(cells)} |" in manual

@@ -6,7 +6,15 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from ivtheory.claims import CLAIMS
-from ivtheory.plots._gallery import _certificates, _families, _lemmas, _paper, _prices, _refutations
+from ivtheory.plots._gallery import (
+    _certificates,
+    _families,
+    _lemmas,
+    _paper,
+    _prices,
+    _records,
+    _refutations,
+)
 
 GALLERY: dict[str, Callable[[], Figure]] = {
     "figure-2": _paper.figure_2,
@@ -21,6 +29,7 @@ GALLERY: dict[str, Callable[[], Figure]] = {
         if claim.expected == "false"
     },
     "spectral-growth": _refutations.spectral_growth,
+    "spectral-records": _records.spectral_records,
     "fit-abs": _prices.fit_abs,
     "fit-sin": _prices.fit_sin,
     "oscillations": _prices.oscillations,
