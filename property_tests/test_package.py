@@ -1,6 +1,7 @@
 import doctest
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,8 @@ from ivtheory.cli._app import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def python(*arguments):
@@ -45,22 +47,44 @@ def test_the_module_runs_as_a_command():
     assert all(command in usage for command in COMMANDS)
 
 
+def run_python(block, page, namespace):
+    if block.startswith(">>>"):
+        runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+        test = doctest.DocTestParser().get_doctest(block, namespace, page.name, None, 0)
+        assert runner.run(test, clear_globs=False).failed == 0
+        namespace.update(test.globs)
+    else:
+        exec(compile(block, page.name, "exec"), namespace)
+
+
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))],
+    [
+        page
+        for page in PAGES
+        if page != TUTORIAL and "```python" in page.read_text(encoding="utf-8")
+    ],
     ids=lambda page: page.name,
 )
 def test_the_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
-    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-    for block in EXAMPLE.findall(page.read_text(encoding="utf-8")):
-        if block.startswith(">>>"):
-            test = doctest.DocTestParser().get_doctest(block, namespace, page.name, None, 0)
-            assert runner.run(test, clear_globs=False).failed == 0
-            namespace.update(test.globs)
-        else:
-            exec(compile(block, page.name, "exec"), namespace)
+    for language, block in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            run_python(block, page, namespace)
+
+
+def test_the_tutorial_runs_with_its_commands(run, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "example"}
+    for language, block in EXAMPLE.findall(TUTORIAL.read_text(encoding="utf-8")):
+        if language == "python":
+            run_python(block, TUTORIAL, namespace)
+            continue
+        for _, *arguments in map(shlex.split, block.splitlines()):
+            result = run(*arguments)
+            assert result.exit_code == (arguments[0] == "verify"), result.stderr
 
 
 def test_links_between_pages_lead_somewhere():
