@@ -20,6 +20,7 @@ from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction.exact._dense_chain import Declined, restrict_dense_chain
 from ivtheory.restriction.exact._kinks import START, Changes, KnotTable, Layer, without_empty_kinks
 from ivtheory.restriction.exact._rules import LineRules
+from ivtheory.restriction.exact._tiny import restrict_tiny
 from ivtheory.restriction.exact._wide_layers import restrict_end, split_at_wide_layer
 
 
@@ -50,6 +51,9 @@ def restrict_within(
     progress: Progress = lambda done, total: None,
 ) -> tuple[PiecewiseLinear, ...]:
     """As `restrict`, but raises `TooMuchWork` before the step that would pass `max_work`."""
+    if require_integer(max_pieces, "max_pieces", least=1) >= MAX_PIECES and max_work == math.inf:
+        with suppress(Declined):
+            return restrict_tiny(net, checked_line(net, point, direction), to_interval(interval))
     inputs, table = _start(net, point, direction, interval, max_pieces)
     if (chain := relu_layers(net)) is not None:
         with suppress(Declined):
