@@ -16,8 +16,9 @@ from ivtheory.search._steering import tape_for
 from ivtheory.search._tape import Draw, replaced, size, walk
 from ivtheory.search._trials import NoVerdict, Trial, Trials
 
-_MOST_CASES, _MOST_SECONDS = 10_000, 300
+_MOST_CASES, _MOST_SECONDS = 4000, 300
 _REPAIRED_AT_ONCE = 6
+_PLAIN_BITS = 1
 
 
 class _Stop(Exception):
@@ -47,7 +48,7 @@ def shrunk(trials: Trials, trial: Trial, search: Budget) -> tuple[Trial, int]:
         seconds = max(search.seconds - search.elapsed, search.seconds / 5, 2)
     shrinker = _Shrinker(trials, trial, Budget(_MOST_CASES, seconds))
     with suppress(_Stop):
-        shrinker.run(patience=min(max(2 * search.count, 150), 1000))
+        shrinker.run(patience=min(max(2 * search.count, 150), 600))
     return shrinker.best, shrinker.budget.count
 
 
@@ -62,9 +63,13 @@ class _Shrinker:
         self._descend(self.best, smaller_sites)
         while self._repair(patience):
             self._descend(self.best, smaller_sites)
-        # A case that has only just failed has no room to be rounded in.
-        for start in (self.best, self._with_room(patience // 2)):
-            self._descend(start, lambda tape: smaller_sites(tape) + plainer_sites(tape))
+        self._descend(self.best, _all_sites)
+        numbers, bits = complexity(self.best.tape)
+        if bits > _PLAIN_BITS * numbers:
+            # A case that only just fails has no room to be rounded in.
+            self._descend(self._with_room(patience // 2), _all_sites)
+            if self._repair(patience):
+                self._descend(self.best, _all_sites)
 
     def _attempt(self, guide: Draw) -> Trial | None:
         if self.budget.is_spent:
@@ -132,6 +137,10 @@ class _Shrinker:
             while starts:
                 race(starts, self._aim(), self._mover, attempt)
         return failures
+
+
+def _all_sites(tape: Draw) -> list[Site]:
+    return smaller_sites(tape) + plainer_sites(tape)
 
 
 def _outline(trial: Trial) -> tuple[object, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,8 @@ Site: TypeAlias = tuple[Path, Callable[[], Iterator[Part]]]
 """A place in a tape, and what might stand there instead, the simplest first."""
 
 _DENOMINATORS = (2, 3, 4, 8, 16, 100, 10**4, 10**8)
+# Finer steps would crawl where two large entries hold each other up.
+_HALVINGS = 3
 
 
 def complexity(tape: Draw) -> tuple[int, float]:
@@ -77,7 +80,7 @@ def _plainer_choices(choice: Choice) -> Iterator[Part]:
 
 def _plainer_entries(draw: Draw, index: int, at: tuple[int, ...]) -> Iterator[Part]:
     x = draw.tables[index][at]
-    whole = [0, 1, -1, math.floor(x), math.ceil(x), -x, *toward_zero(int(x))]
+    whole = [0, 1, -1, math.floor(x), math.ceil(x), -x, *islice(toward_zero(int(x)), _HALVINGS)]
     options = {*map(Fraction, whole), *map(x.limit_denominator, _DENOMINATORS)}
     if 0 < abs(x) < 1:
         options |= {1 / Fraction(int(part / x) or 1) for part in (1, Fraction(1, 2))}
