@@ -9,6 +9,7 @@ from ivtheory._support import IVTheoryError, Progress, require_integer
 from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
+    Affine,
     Network,
     as_vector,
     grouped,
@@ -50,7 +51,7 @@ def restrict_within(
     max_pieces: int,
     progress: Progress = lambda done, total: None,
 ) -> tuple[PiecewiseLinear, ...]:
-    """As `restrict`, but raises `TooMuchWork` before the step that would pass `max_work`."""
+    """As `restrict`, but raises `TooMuchWork` once it expects to pass `max_work`."""
     if require_integer(max_pieces, "max_pieces", least=1) >= MAX_PIECES and max_work == math.inf:
         with suppress(Declined):
             return restrict_tiny(net, checked_line(net, point, direction), to_interval(interval))
@@ -58,7 +59,8 @@ def restrict_within(
     if (chain := relu_layers(net)) is not None:
         with suppress(Declined):
             return restrict_dense_chain(chain, inputs, table, max_pieces, max_work, progress)
-    rules = LineRules(table, max_pieces, max_work)
+    maps = (weight for node in net.nodes if isinstance(node, Affine) for weight in node.weights)
+    rules = LineRules(table, max_pieces, max_work, sum(weight.products for weight in maps))
     nodes, end = split_at_wide_layer(grouped(net).nodes)
     for done, layer in enumerate(walk(nodes, rules, inputs)):
         # The end, if there is one, takes most of the time.
@@ -78,7 +80,7 @@ def trace(
 ) -> tuple[tuple[PiecewiseLinear, ...], ...]:
     """As `restrict`, for every unit of every node: `trace(...)[node][unit]`."""
     inputs, table = _start(net, point, direction, interval, max_pieces)
-    layers = walk(net.nodes, LineRules(table, max_pieces, math.inf), inputs)
+    layers = walk(net.nodes, LineRules(table, max_pieces), inputs)
     return tuple(layer.functions(table) for layer in layers)
 
 

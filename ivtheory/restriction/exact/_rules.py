@@ -11,19 +11,29 @@ from ivtheory.networks import Activation, Affine, Maximum, Pool, Sort, as_ramps,
 from ivtheory.restriction.exact._kinks import KnotTable, Layer
 from ivtheory.restriction.exact._layers import affine_layer, affine_work, relu_layer
 
+_LEAST_TYPICAL_PRODUCTS = 2**15
+
 
 class TooMuchWork(Exception):
     """Exact arithmetic would take longer than the caller cares to wait."""
 
 
 class LineRules:
-    def __init__(self, table: KnotTable, max_pieces: int, max_work: float) -> None:
-        self._table, self._max_pieces, self._work_left = table, max_pieces, max_work
+    def __init__(
+        self, table: KnotTable, max_pieces: int, max_work: float = math.inf, products: int = 0
+    ) -> None:
+        """`products` are those of the maps to come, by which too much work is foreseen early."""
+        self._table, self._max_pieces = table, max_pieces
+        self._work_left, self._products_left = max_work, products
 
     def affine(self, node: Affine, operands: Sequence[Layer]) -> Layer:
         if self._work_left < math.inf:
-            self._work_left -= affine_work(node, operands)
-            if self._work_left < 0:
+            work, products = affine_work(node, operands), sum(w.products for w in node.weights)
+            self._work_left -= work
+            self._products_left -= products
+            # Later maps seldom meet fewer kinks, so seldom cost under half as much for their size.
+            is_typical = products >= _LEAST_TYPICAL_PRODUCTS and self._products_left > 0
+            if self._work_left < (work * self._products_left / products / 2 if is_typical else 0):
                 raise TooMuchWork
         return affine_layer(node, operands, self._table, self._max_pieces)
 
