@@ -1,25 +1,28 @@
 """What a pass through a network costs, for choosing how to make it and how often."""
 
-from ivtheory.networks import Affine, Network
+from collections.abc import Iterator, Sequence
+
+from ivtheory.linalg import LinearMap
+from ivtheory.networks import Affine, Network, Node
 
 _EXACT_PRODUCTS = 20_000
 # About this many products take the time that NumPy spends on one unit.
 _DENSE_PRODUCTS, _SPARSE_PRODUCTS = 64, 4
 
 
-def products(net: Network, count: int | None = None) -> int:
-    """The products and units of one pass through the first `count` nodes, or all of them."""
-    weights = (w for node in net.nodes[:count] if isinstance(node, Affine) for w in node.weights)
-    return sum(weight.products for weight in weights) + sum(net.sizes[:count])
-
-
 def is_small_job(net: Network, passes: int) -> bool:
     """Whether exact arithmetic takes no time worth saving."""
-    return passes * products(net) <= _EXACT_PRODUCTS
+    products = sum(weight.products for weight in _weights(net.nodes))
+    return passes * (products + sum(net.sizes)) <= _EXACT_PRODUCTS
 
 
-def float_cost(net: Network) -> float:
-    """The time of one point's pass in floats, counted in units."""
-    weights = (w for node in net.nodes if isinstance(node, Affine) for w in node.weights)
-    costs = (w.products / (_SPARSE_PRODUCTS if w.is_sparse else _DENSE_PRODUCTS) for w in weights)
-    return sum(costs) + sum(net.sizes)
+def float_cost(net: Network, count: int | None = None) -> float:
+    """The time of one point's pass in floats, through all or `count` nodes, counted in units."""
+    return sum(net.sizes[:count]) + sum(
+        weight.products / (_SPARSE_PRODUCTS if weight.is_sparse else _DENSE_PRODUCTS)
+        for weight in _weights(net.nodes[:count])
+    )
+
+
+def _weights(nodes: Sequence[Node]) -> Iterator[LinearMap]:
+    return (weight for node in nodes if isinstance(node, Affine) for weight in node.weights)

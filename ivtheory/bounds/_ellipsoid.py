@@ -76,7 +76,7 @@ def bent(
         )
         + 4 * float(slack(len(bends) + 8))
     )
-    if not error < 1:
+    if not (error < 1 and squares.max(initial=0) <= _GREATEST_SQUARE):
         raise OverflowError
     image = _widened(image, squares, error)
     image *= np.multiply.outer(layer.middle, layer.middle)

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ivtheory._support import LimitError
 from ivtheory.bounds._atomic import atomic
 from ivtheory.bounds._chord import Bracket, Chord
 from ivtheory.bounds._clock import Clock, OutOfTime
@@ -25,6 +26,8 @@ from ivtheory.bounds._slope import steepest_chord
 from ivtheory.bounds._unfolding import LINEAR, Stage
 from ivtheory.linalg import Indices, Matrix, Objects, Scaled, combine, exactly, square_root, zeros
 from ivtheory.networks import piece_offsets
+
+MAX_INPUTS = 1024
 
 _CELLS_BEFORE_A_SEARCH = 1000
 _BEST_FIRST_BYTES, _MOST_BYTES = 2**28, 2**30
@@ -81,6 +84,11 @@ class _Cell(NamedTuple):
 
 
 def exact(problem: Problem, clock: Clock) -> Iterator[Bracket]:
+    if problem.net.input_size > MAX_INPUTS:
+        raise LimitError(
+            f"the network has {problem.net.input_size:,} inputs, but exact takes at most "
+            f"{MAX_INPUTS:,}"
+        )
     stages, last = problem.chain
     for index, (single, ceiling) in enumerate(
         zip(problem.singles(), atomic(problem, clock), strict=True)
@@ -89,7 +97,7 @@ def exact(problem: Problem, clock: Clock) -> Iterator[Bracket]:
         search = _Search(single, _layers(stages, cut(last, single.outputs)))
         search.run(part.share(4), _CELLS_BEFORE_A_SEARCH)
         if search.is_open:
-            search.offer(steepest_chord(single, 0, part.share(4), rounds=1))
+            search.offer(steepest_chord(single, 0, part.share(4), effort=1 / 4))
             search.run(part, math.inf)
         yield search.bracket(ceiling.value)
 

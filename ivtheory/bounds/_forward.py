@@ -137,6 +137,7 @@ class _FusingRules(EnclosedRules):
 def _fused_pools(net: Network) -> dict[int, _MaxPlus]:
     """The affine nodes that only copy, negate and shift units for one pool of long groups."""
     readers = Counter(id(net.nodes[parent]) for node in net.nodes for parent in node.parents)
+    readers[id(net.nodes[-1])] += 1
     fused = {}
     for pool in net.nodes:
         if not isinstance(pool, Pool) or pool.lengths.mean() < _LEAST_FUSED_GROUP:

@@ -71,7 +71,9 @@ class Problem:
             plain, _ = unfolded(grouped(self.net))
             widths = [sum(plain.sizes[node] for node in live) for live in live_nodes(plain)]
             require_narrow(max(widths[:-1], default=0))
-            self._forms["chain"] = as_chain(self._in_box(plain))
+            self._forms["chain"] = as_chain(
+                self.local if plain is self.net else self._in_box(plain)
+            )
         chain: tuple[list[Stage], LinearMap] = self._forms["chain"]
         return chain
 

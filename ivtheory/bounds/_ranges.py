@@ -15,7 +15,7 @@ import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, affine, float_above, float_below, to_float
 from ivtheory.bounds._box import Box
-from ivtheory.bounds._cost import is_small_job, products
+from ivtheory.bounds._cost import float_cost, is_small_job
 from ivtheory.bounds._forward import TINY, Ball, EnclosedRules, ball_around, enclosed_activation
 from ivtheory.bounds._unfolding import unfolded
 from ivtheory.linalg import Indices, Scaled, combine, slack
@@ -29,7 +29,7 @@ from ivtheory.networks import (
     walk_back,
 )
 
-MAX_RELAXATION_PRODUCTS = 2 * 10**11
+_RELAXATION_COST = 5e8
 _BLOCK_ENTRIES = 2**21
 
 
@@ -110,10 +110,9 @@ class _ExactIntervals:
 
 
 def _float_ranges(net: Network, box: Box) -> list[_Range]:
-    sides = zip((float_below, float_above), box, strict=True)
     rules: Any = _Intervals(net)
     with np.errstate(all="ignore"):
-        start = _Range(*(np.array([*map(outward, side)]) for outward, side in sides))
+        start = _between(*(np.array([*map(to_float, side)]) for side in box))
         for found in walk(net.nodes, rules, start):
             rules.ranges.append(found)
     return list(rules.ranges)
@@ -143,7 +142,7 @@ class _Intervals:
         self.net = net
         self.ranges: list[_Range] = []
         self.lines: dict[int, tuple[_Line, _Line]] = {}
-        self._allowance = MAX_RELAXATION_PRODUCTS
+        self._allowance = _RELAXATION_COST
 
     def affine(self, node: Affine, operands: Sequence[_Range]) -> _Range:
         balls = []
@@ -173,7 +172,7 @@ class _Intervals:
         for function, units in node.groups:
             is_bent[units] = np.less(*_spans(function, known.low[units], known.high[units]))
         count, bent = node.parent + 1, np.flatnonzero(is_bent)
-        work = 2 * len(bent) * products(self.net, count)
+        work = 2 * len(bent) * float_cost(self.net, count)
         if count < 3 or work > self._allowance:
             return known
         self._allowance -= work

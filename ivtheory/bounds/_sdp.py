@@ -23,7 +23,7 @@ from ivtheory.networks import Activation
 
 _ROUNDS = (20, 20, 40, 40, 80, 80, 160, 160, 320, 320, 640, 640, 1280)
 _GAP, _SMALL_GAP = 1e-3, 1e-5
-_SMALL_UNITS = 100
+_SMALL_WEIGHTS = 2000
 _PATIENCE, _NOISE = 4, 1e-9
 _WIDE_GAP = 0.01
 _UNFINISHED = ("sdp stopped over 1% above its primal value; more seconds may lower it",)
@@ -122,9 +122,9 @@ class _Program:
     def _proofs(self, last: Any, scale: Fraction, clock: Clock, part: Clock) -> Iterator[_Proof]:
         """Ever better proofs. Each has a notice while it is far above the ascent."""
         ascent = Ascent(self._layers, last, self._p)
-        bends = [np.count_nonzero(layer.radius) for layer in self._layers]
-        depth = sum(map(bool, bends)) + 1
-        enough = _SMALL_GAP if sum(bends) <= _SMALL_UNITS else _GAP
+        depth = sum(bool(layer.radius.any()) for layer in self._layers) + 1
+        weights = sum(math.prod(layer.matrix.shape) for layer in self._layers)
+        enough = _SMALL_GAP if weights <= _SMALL_WEIGHTS else _GAP
         best, margin, failures = math.inf, _GAP / depth, 0
         for steps in _ROUNDS:
             climbing, before = part.share(2), ascent.value

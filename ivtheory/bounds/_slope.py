@@ -29,6 +29,7 @@ from ivtheory.networks import (
     Affine,
     GradientRules,
     Network,
+    Pool,
     exact_outputs,
     float_values,
     grouped,
@@ -37,13 +38,15 @@ from ivtheory.networks import (
 )
 
 _ROUNDS = 4
-_CLIMB_STEPS, _CLIMBERS = 240, 8
+_CLIMB_STEPS, _LEAST_CLIMB_STEPS, _CLIMBERS = 240, 40, 8
+_PASSES_PER_STEP = 3 * _CLIMBERS
 _SOFTEST, _HARDEST, _STRIDE = 1.0, 0.03, 0.3
 _GENERATIONS, _POPULATION, _CULLS = 400, 256, 8
 _TOLERANCE = 0.75
 _FEW_INPUTS, _SMALL_UNITS = 16, 200
-_COST_OF_A_ROUND = 6e7
-_UNFOLDED_UNITS = 2**16
+_SAMPLES_PER_UNIT, _SAMPLES_AT_ONCE = 4000, 2048
+_FULL_COST = 2.4e8
+_UNFOLDED_MEMBERS = 2**15
 _CHORD_BITS = 48
 _INSIDE = 1 - 2.0**-30
 
@@ -59,7 +62,7 @@ def steepest_slope(
 ) -> Chord:
     """The steepest chord found, in the box or anywhere. No Lipschitz constant is below its slope.
 
-    The search has a fixed length, of a few seconds at most. With `seconds` it goes on that long.
+    The search has a fixed length, so a seed fixes its result. With `seconds` it goes on that long.
     """
     return steepest_slopes(net, [output], p=p, box=box, seed=seed, seconds=seconds)[0]
 
@@ -83,18 +86,18 @@ def steepest_slopes(
     )
     for index, single in enumerate(problem.singles()):
         part = clock.share(count - index)
-        rounds = _ROUNDS / count if part.deadline == math.inf else math.inf
-        chords.append(steepest_chord(single, seed, part, rounds=rounds))
+        effort = 1 / count if part.deadline == math.inf else math.inf
+        chords.append(steepest_chord(single, seed, part, effort=effort))
         if seconds is None:
             clock.report(index + 1, count)
     return tuple(chords)
 
 
-def steepest_chord(problem: Problem, seed: int, clock: Clock, *, rounds: float) -> Chord:
-    """For a problem with one output. Less than one round is a shorter round."""
+def steepest_chord(problem: Problem, seed: int, clock: Clock, *, effort: float) -> Chord:
+    """For a problem with one output. An effort of 1 is the default; inf lasts until time is up."""
     with np.errstate(all="ignore"):
-        search = _Search(problem, np.random.default_rng(seed), min(rounds, 1))
-        for _ in search.steps(rounds):
+        search = _Search(problem, np.random.default_rng(seed))
+        for _ in search.steps(effort):
             if clock.is_up():
                 break
         return search.chord()
@@ -142,37 +145,50 @@ class _SoftGradients(GradientRules):
 class _Search:
     """Points are measured from the box's centre, in its half widths."""
 
-    def __init__(self, problem: Problem, random: np.random.Generator, effort: float) -> None:
+    def __init__(self, problem: Problem, random: np.random.Generator) -> None:
         self._problem, self._random = problem, random
-        self._net = grouped(problem.net)
-        if sum(self._net.sizes) <= _UNFOLDED_UNITS:
-            self._net, _ = unfolded(self._net)
+        net = grouped(problem.net)
+        # The pool of a min-max network is too large to unfold, and has no slope to find but 1.
+        compared = sum(len(node.members) for node in net.nodes if isinstance(node, Pool))
+        bent = sum(net.sizes[node.parent] for node in net.nodes if isinstance(node, Activation))
+        self._is_unfolded = compared <= max(_UNFOLDED_MEMBERS, 4 * bent)
+        self._net = unfolded(net)[0] if self._is_unfolded else net
         self._centre, self._halves = (np.array([*map(to_float, side)]) for side in problem.frame)
-        self._passes = effort * _COST_OF_A_ROUND / float_cost(self._net)
         self._steepness = -1.0
-        self._point = self._gradient = np.zeros(self._net.input_size)
+        self._point = self._gradient = np.zeros(net.input_size)
 
-    def steps(self, rounds: float) -> Iterator[None]:
-        """Pause often, so that the caller may stop."""
-        net, units = self._net, sum(self._net.sizes[1:])
-        is_soft = all(isinstance(node, Affine | Activation) for node in net.nodes[1:])
-        climbs = int(np.clip(self._passes / _CLIMBERS / 3, 12, min(12 + units, _CLIMB_STEPS)))
-        children = int(self._passes * min(_FEW_INPUTS / net.input_size, 1))
-        generations = min(_CULLS + units, _GENERATIONS, children // 16) // _CULLS * _CULLS
-        count = min(_POPULATION, children // (generations or 1) // 2 * 2 + 2)
-        if units < _SMALL_UNITS and rounds < math.inf:
-            rounds = 1
-        for _ in itertools.takewhile(lambda done: done < rounds, itertools.count()):
+    def steps(self, effort: float) -> Iterator[None]:
+        """Rounds of both searches, which pause often, so that the caller may stop."""
+        units, size = sum(self._net.sizes[1:]), self._net.input_size
+        budget = min(effort, 1) * _FULL_COST / float_cost(self._net)
+        rounds = int(np.clip(budget / _PASSES_PER_STEP / _CLIMB_STEPS, 1, _ROUNDS))
+        shares: Iterable[float] = [1 / rounds] * (1 if units < _SMALL_UNITS else rounds)
+        if effort == math.inf:
+            shares = (2 ** min(done, 20) / _ROUNDS for done in itertools.count())
+        if units < _SMALL_UNITS:
+            yield from self._sample(int(min(budget, _SAMPLES_PER_UNIT * units)))
+        for share in shares:
+            children = int(share * budget * min(_FEW_INPUTS / size, 1))
+            generations = min(_CULLS + units, _GENERATIONS, children // 16) // _CULLS * _CULLS
+            count = min(_POPULATION, children // (generations or 1) // 2 * 2 + 2)
             yield from self._breed(generations, count)
-            if is_soft:
-                yield from self._climb(climbs)
+            if self._is_unfolded:
+                steps = max(int(share * budget / _PASSES_PER_STEP), _LEAST_CLIMB_STEPS)
+                yield from self._climb(min(steps, 12 + units, _CLIMB_STEPS))
+
+    def _sample(self, count: int) -> Iterator[None]:
+        """A small network has few regions, so random points visit nearly all."""
+        for _start in range(0, count, _SAMPLES_AT_ONCE):
+            points, _ = self._starts(_SAMPLES_AT_ONCE, 0.3, 100)
+            self._score(points, self._values(points), self._rows(len(points)))
+            yield
 
     def _climb(self, steps: int) -> Iterator[None]:
         """Adam, on the softened slope."""
         nodes, p, noise = self._net.nodes, self._problem.p, self._random.standard_normal
         probes = self._values(self._inside(noise((16, self._net.input_size))))
         spreads = [values.std(axis=0) + 1e-300 for values in probes]
-        points, scales = self._starts(_CLIMBERS, 10)
+        points, scales = self._starts(_CLIMBERS, 0.01, 10)
         rows, gradients = self._rows(_CLIMBERS), noise(points.shape) * (self._halves > 0)
         drift, squares = np.zeros((2, *points.shape))
         for step, softness in enumerate(np.geomspace(_SOFTEST, _HARDEST, steps), start=1):
@@ -195,10 +211,10 @@ class _Search:
 
         Steep regions are thin along their gradient, so most children are born across it.
         """
-        (points, _), rows = self._starts(count, 300), self._rows(count)
+        (points, _), rows = self._starts(count, 0.01, 300), self._rows(count)
         scores, gradients = self._score(points, self._values(points), rows)
+        yield
         for generation in range(1, generations + 1):
-            yield
             jumps = self._random.standard_normal(points.shape)
             if generation % 4 and points.shape[1] > 1:
                 normals = rescaled(gradients * self._halves)
@@ -214,10 +230,12 @@ class _Search:
                 points, rows, scores, gradients = (
                     a[best] for a in (points, rows, scores, gradients)
                 )
+            yield
 
-    def _starts(self, count: int, greatest: float) -> tuple[Floats, Floats]:
-        """Random points of many scales, and their scales."""
-        least, most = (0.01, greatest) if self._problem.box is None else (0.2, 2.0)
+    def _starts(self, count: int, least: float, most: float) -> tuple[Floats, Floats]:
+        """Random points of many scales, and their scales. A box has scales of its own."""
+        if self._problem.box is not None:
+            least, most = 0.2, 2.0
         scales = np.geomspace(least, most, count)[:, np.newaxis]
         noise = self._random.standard_normal((count, self._net.input_size))
         return self._inside(scales * noise), scales

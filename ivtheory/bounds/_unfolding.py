@@ -38,6 +38,8 @@ LINEAR = Activation(0, (IDENTITY,))
 
 def unfolded(net: Network) -> tuple[Network, list[int]]:
     """The same function without maxima, and the place in it of each node."""
+    if all(isinstance(node, Affine | Activation) for node in net.nodes[1:]):
+        return net, list(range(len(net.nodes)))
     rules = _Unfolding(net)
     places = list(walk(net.nodes, rules, 0))
     return Network(tuple(rules.nodes)), places

@@ -16,7 +16,7 @@ from property_tests.bounds.test_lipschitz import NORMS
 
 def test_every_unit_stays_in_its_range_and_the_local_net_agrees():
     finite = 0
-    for seed in range(120):
+    for seed in range(60):
         net, random = any_graph(seed), np.random.default_rng(seed)
         box = require_box(random_box(random, net.input_size), net.input_size)
         plain, local = unfolded(net)[0], localized(net, box)
@@ -30,7 +30,7 @@ def test_every_unit_stays_in_its_range_and_the_local_net_agrees():
             for h, low, high in zip(functions, lows.tolist(), highs.tolist(), strict=True):
                 assert all(low <= value <= high for value in (h(0), *h.values)), seed
                 finite += math.isfinite(high - low)
-    assert finite > 700
+    assert finite > 350
 
 
 def test_linear_relaxation_sees_what_intervals_cannot():

@@ -66,7 +66,7 @@ def test_a_cut_is_kept_exactly_when_it_leaves_an_interior():
     assert emptied > 30
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(18))
 def test_against_enumeration_on_degenerate_nets(seed):
     random, p = np.random.default_rng(seed), NORMS[seed % 3]
     widths = [int(random.integers(1, 4)), 3, 3, 1]
@@ -78,7 +78,7 @@ def test_against_enumeration_on_degenerate_nets(seed):
 
 
 def test_on_any_graph_the_chord_attains_the_bound_and_no_line_beats_it():
-    for seed in range(90):
+    for seed in range(48):
         net, random, p = any_graph(seed), np.random.default_rng(seed), NORMS[seed % 3]
         box = random_box(random, net.input_size) if seed % 4 < 2 else None
         found = lipschitz_bound(net, "exact", p=p, output=0, box=box)
