@@ -37,21 +37,23 @@ def blas_threads(libraries=None):
 def test_tasks_have_one_blas_thread_and_their_errors_come_back(pool_of, workers, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     with threadpool_limits(2):
+        before = blas_threads()
         with pool_of(workers) as pool:
             assert blas_threads(pool.submit(threadpool_info).result()) == {1}
             assert pool.submit(int, "11", base=2).result() == 3
             assert isinstance(pool.submit(int, "x").exception(), ValueError)
-        assert blas_threads() == {2}
+        assert blas_threads() == before >= {2}
 
 
 def test_limits_that_overlap_leave_blas_as_it_was():
     first, second = one_blas_thread(), one_blas_thread()
     with threadpool_limits(2), ThreadPoolExecutor(1) as other:
+        before = blas_threads()
         first.__enter__()
         other.submit(second.__enter__).result()
         first.__exit__(None, None, None)
         other.submit(second.__exit__, None, None, None).result()
-        assert blas_threads() == {2}
+        assert blas_threads() == before >= {2}
 
 
 def test_leaving_a_pool_of_threads_drops_what_has_not_begun():
