@@ -20,7 +20,7 @@ from ivtheory.cli._verify_report import Report, conclude, report_on
 if TYPE_CHECKING:
     from ivtheory.claims import Claim
 
-_LONG_SEARCH, _LONG_SECONDS = 5000, 30
+_LONG = {"examples": 5000, "seconds": 30}
 
 
 @dataclass(frozen=True)
@@ -175,13 +175,10 @@ def _here(
 ) -> Report:
     from ivtheory.search import check
 
-    is_long = (options["examples"] or 0) >= _LONG_SEARCH or (
-        options["seconds"] or 0
-    ) >= _LONG_SECONDS
+    is_long = any((options[name] or 0) >= least for name, least in _LONG.items())
+    is_shown = is_long or sys.stderr.isatty()
     with progress_bar(claim.id) as progress, redirect_stdout(sys.stderr):
-        result = check(
-            claim, **options, progress=progress if is_long or sys.stderr.isatty() else None
-        )
+        result = check(claim, **options, progress=progress if is_shown else None)
     return report_on(result, out, is_named=job.is_named, lean=lean)
 
 

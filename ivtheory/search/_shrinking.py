@@ -69,7 +69,7 @@ class _Shrinker:
             # A case that only just fails has no room to be rounded in.
             self._descend(self._with_room(patience // 2), _all_sites)
             if self._repair(patience):
-                self._descend(self.best, _all_sites)
+                self.run(patience)
 
     def _attempt(self, guide: Draw) -> Trial | None:
         if self.budget.is_spent:
@@ -105,8 +105,8 @@ class _Shrinker:
         )
         starts = [t for t in map(self._attempt, guides) if t and size(t.tape) < size(tape)]
         self._random.shuffle(starts)
-        # One of each size first, as several that drop a unit of one layer would fare alike.
         starts.sort(key=lambda trial: -trial.height(aim))
+        # The highest of each shape, as several that drop a unit of one layer would fare alike.
         varied = {_outline(trial): trial for trial in reversed(starts)}
         self._race(list(varied.values())[-_REPAIRED_AT_ONCE:], size(tape) - 1, patience)
         return size(self.best.tape) < size(tape)
@@ -144,9 +144,8 @@ def _all_sites(tape: Draw) -> list[Site]:
 
 
 def _outline(trial: Trial) -> tuple[object, ...]:
-    return tuple(
-        t.shape for _, p in walk(trial.tape) if isinstance(p, Draw) for t in p.tables
-    ), size(trial.tape)
+    draws = (part for _, part in walk(trial.tape) if isinstance(part, Draw))
+    return size(trial.tape), *(table.shape for draw in draws for table in draw.tables)
 
 
 def _is_simpler_failure(trial: Trial | None, than: Trial) -> bool:
