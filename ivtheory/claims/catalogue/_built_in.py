@@ -10,7 +10,7 @@ TEMPTING = "a tempting guess"
 
 HEADLINE_CASES = 2000
 USUAL_CASES = 120
-# A search ends at its first counterexample, so this costs nothing. docs/claims.md has the odds.
+# A search ends at its first counterexample, so this costs nothing.
 CASES_TO_REFUTE = 20_000
 
 
