@@ -78,7 +78,7 @@ def _by_one_pass(
         rows.append(slopes.rows[1:, 0])
         bends.append(slopes.bends(seen, guard)[:, 0])
         if progress is not None:
-            progress(_percent_along(times[-1], interval), 100)
+            progress(_percent_along(times[-2], interval), 100)
     tally.check_outputs()
     if guard.doubtful[0]:
         return None
