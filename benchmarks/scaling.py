@@ -60,7 +60,7 @@ def _row(name: str, net: iv.Network, count: int, interval: IntervalLike, exact: 
     lines = list(zip(starts, ends - starts, strict=True))
     batch = partial(iv.batch_variability, net, interval=interval, workers=1)
     memory = peak_memory(lambda: batch(starts, ends - starts))
-    cells = [name, f"{1e3 * _seconds(lambda: batch(starts, ends - starts)) / count:.2g} ms", memory]
+    cells = [name, f"{1e3 * _seconds(lambda: batch(starts, ends - starts)) / count:.3g} ms", memory]
     seconds = _seconds(lambda: [iv.restrict(net, *x, interval=interval) for x in lines[:exact]])
     cells.append(f"{1e3 * seconds / exact:.2g} ms" if exact else "")
     print(f"| {' | '.join(cells)} |", flush=True)

@@ -5,6 +5,7 @@ It pushes a segment's vertices through each layer, and interpolates new ones at 
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ivtheory.algebra import Floats
 from ivtheory.linalg import Convolution, LinearMap, is_identity
 from ivtheory.networks import Activation, Affine, last_readers
 
-_VERTICES_AT_ONCE = 256
+_VERTICES_AT_ONCE = 384
 
 
 class Tracer:
@@ -61,8 +62,9 @@ class Tracer:
         shares = torch.cat([torch.zeros_like(times), shares])
         times, order = torch.lerp(times[lefts], times[rights], shares).sort()
         values = self._read_after(index, values) | {index: inputs}
-        for start in range(0, len(times) - 1, _VERTICES_AT_ONCE):
-            part = slice(start, start + _VERTICES_AT_ONCE + 1)
+        count = -(-len(times) // _VERTICES_AT_ONCE)
+        for start, end in pairwise((len(times) - 1) * i // count for i in range(count + 1)):
+            part = slice(start, end + 1)
             left, right, share = (array[order[part]] for array in (lefts, rights, shares))
             made = {key: x[left].lerp_(x[right], share[:, None]) for key, x in values.items()}
             made[index].relu_()

@@ -152,10 +152,13 @@ def _convolutional(file: str, count: int) -> Race:
     points, ends = np.random.default_rng(0).uniform(size=(2, count, net.input_size))
     directions, tracer = ends - points, Tracer(net)
 
-    def errors(result: iv.BatchResult, theirs: list[Floats]) -> tuple[float, float]:
-        outputs = iv.restrict(net, points[0], directions[0], interval=(0, 1))
-        exact = [slope_variability(output) for output in outputs]
-        return _relative_error(result.intrinsic[0], exact), _relative_error(theirs[0], exact)
+    def errors(*_: object) -> tuple[float, float]:
+        """On a sixteenth of the first segment, which the exact engine can do in seconds."""
+        point, direction = points[0], directions[0] / 16
+        exact = [slope_variability(h) for h in iv.restrict(net, point, direction, interval=(0, 1))]
+        ours = iv.batch_variability(net, [point], [direction], interval=(0, 1)).intrinsic[0]
+        theirs = tracer.intrinsic(point, direction)
+        return _relative_error(ours, exact), _relative_error(theirs, exact)
 
     ours = partial(iv.batch_variability, net, points, directions, interval=(0, 1))
     return Race(
@@ -243,7 +246,7 @@ WORKLOADS = {
         lambda count: _segments(_model(MNIST_256X6), _images(count), (0, 1), 10),
     ),
     "resnet_2b": Workload(
-        "resnet_2b, random segments", "SyReNN", 8, partial(_convolutional, "models/resnet_2b.onnx")
+        "resnet_2b, random segments", "SyReNN", 16, partial(_convolutional, "models/resnet_2b.onnx")
     ),
     "resnet_4b": Workload(
         "resnet_4b, random segments", "SyReNN", 1, partial(_convolutional, "more/resnet_4b.onnx")

@@ -16,7 +16,7 @@ from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import sparse
 from ivtheory.linalg._rational_array import Indices, RationalArray
 
-_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**16
+_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**18
 _LEAST_PIXEL_CHANNELS = 8
 
 

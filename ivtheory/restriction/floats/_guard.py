@@ -37,7 +37,7 @@ SCAN_ROWS = 8
 LEAST_REACH = 2.0**-60
 # Roundings beside those of a sum: of its weights, its bias, and the bounds themselves.
 _SPARE_TERMS = 3
-_CELLS_PER_BLOCK = 2**15
+_CELLS_PER_BLOCK = 2**17
 
 
 @dataclass(frozen=True)

@@ -159,11 +159,13 @@ class Program:
             return AffineStep
         if len(self.bent_sizes) <= 1:
             return FirstStep if self._readers[0] == [value] and not systems.twins else AffineStep
+        (parent,) = self._drafts[value].parents
         relu, *others = self._readers[value] or [0]
         may_screen = (
             self.sizes[value] >= self.tuning.least_screened_width
             and isinstance(self._drafts.get(relu), ReluStep)
             and not others
+            and (parent == 0 or self.sizes[parent] <= 2 * self.sizes[value])
             and relu not in (self.output, *self.layers)
             and value not in self.layers
             and all(map(self._is_dense, self._readers[relu]))

@@ -109,7 +109,7 @@ def _by_halves(rows: Floats, matrix: Floats) -> Floats:
     """rows @ matrix, in which no term is rounded as often as in one long sum."""
     if (half := len(matrix) // 2) * 2 < _SHORT_SUM:
         return np.asarray(rows @ matrix)
-    image = _by_halves(rows[..., :half], matrix[:half])
+    image: Floats = _by_halves(rows[..., :half], matrix[:half])
     image += _by_halves(rows[..., half:], matrix[half:])
     return image
 
