@@ -20,7 +20,7 @@ LARGEST_WEIGHT = 2.0**30
 # A temperature is a share of how far the best net has risen above a typical random one.
 _STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
-_MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 256, 4, 2**22
+_MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 512, 4, 2**23
 _GRIDS = 2.0 ** np.array([*range(13), 14, 16, 20, 24, 32, 48])
 _LOSS_IN_ROUNDING = 1e-6
 
@@ -63,7 +63,7 @@ class Run:
         self.objective, self.start, self.length, self._random = objective, start, length, random
         self._style = STYLES[start.style]
         self.tried = self._steps = 0
-        self.best_score = -math.inf
+        self.first_score = self.best_score = -math.inf
         self._best: list[Floats] = []
         self._layers: list[Floats] = []
         self._scores = np.zeros(0)
@@ -118,7 +118,7 @@ class Run:
         self._scores = self.objective.scores(self._layers, settle=self._style.has_ties)
         scored = self._scores[np.isfinite(self._scores)]
         self._typical = float(np.quantile(scored, 0.25)) if len(scored) else 0.0
-        self._selected_at = self._temperature
+        self.first_score, self._selected_at = float(self._scores.max()), self._temperature
 
     def _step(self) -> None:
         if self.length - self.tried < len(self._scores):

@@ -26,10 +26,26 @@ _QUICK_NETS, _QUICK_SECONDS = 50_000, 2
 
 @dataclass
 class _Record:
+    """What the runs from one start have cost, in steps, and what they have reached."""
+
     start: Start
     spent: float = 0
     longest: int = 0
     score: float = -math.inf
+    gain: float = 0
+
+    @property
+    def promise(self) -> float:
+        """Nets that are still gaining may yet pass those that tied at once."""
+        return round(self.score + self.gain, 9)
+
+    def charge(self, steps: float) -> None:
+        self.spent += steps * (_COST_OF_TIES if STYLES[self.start.style].has_ties else 1)
+
+    def finish(self, run: Run) -> None:
+        before = max(self.score, run.first_score)
+        self.gain = max(run.best_score - before if before > -math.inf else 0, self.gain / 2)
+        self.score, self.longest = max(self.score, run.best_score), max(self.longest, run.tried)
 
 
 @dataclass
@@ -115,10 +131,10 @@ class _Schedule:
     def note(self, lane: _Lane, run: Run) -> int:
         tried, lane.tried = run.tried - lane.tried, run.tried
         lane.nets_left -= tried
-        lane.record.score = max(lane.record.score, run.best_score)
+        lane.record.charge(tried / run.start.population)
         self._best = max(self._best, run.best_score)
         if run.tried >= run.length:
-            lane.record.longest = max(lane.record.longest, run.tried)
+            lane.record.finish(run)
         return tried
 
     def next_run(self, lane: _Lane, run: Run | None) -> Run | None:
@@ -140,15 +156,14 @@ class _Schedule:
         if untried := [record for record in self._records if not record.spent]:
             return untried[0]
         # Of starts that tie, the larger nets have more room to do better.
-        ranked = sorted(self._records, key=lambda record: round(record.score, 9))[::-1]
-        return min(enumerate(ranked, start=1), key=lambda pair: pair[1].spent * pair[0] ** 3)[1]
+        ranked = sorted(self._records, key=lambda record: record.promise)[::-1]
+        return min(enumerate(ranked, start=1), key=lambda pair: pair[1].spent * pair[0] ** 4)[1]
 
     def _begun(self, record: _Record, nets_left: float) -> Run:
         first = min(_FIRST_STEPS * record.start.population, self._longest_first_run)
         length = _GROWTH * record.longest or first
         length = int(nets_left if nets_left < 2 * length else length)
-        cost = _COST_OF_TIES if STYLES[record.start.style].has_ties else 1
-        record.spent += cost * length / record.start.population
+        record.charge(1)
         return Run(self._objective, record.start, length, self._seeds.spawn(1)[0])
 
 
