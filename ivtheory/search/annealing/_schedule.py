@@ -14,9 +14,9 @@ from ivtheory.networks import Network
 from ivtheory.search.annealing._moves import STYLES
 from ivtheory.search.annealing._run import Objective, Run, Start, network_of
 
-_FIRST_STEPS, _GROWTH = 20, 4
+_FIRST_STEPS, _GROWTH = 12, 4
 # Ties are slow to settle, and lead at once on a sharp claim, so their runs are charged more.
-_COST_OF_TIES = 30
+_COST_OF_TIES = 300
 _STEPS_PER_TASK, _SECONDS_PER_TASK = 40, 0.25
 # A count of nets is cut into lanes by its size alone, so that the cores do not change the result.
 _NETS_PER_LANE, _MOST_LANES = 125_000, 64
@@ -170,6 +170,9 @@ class _Schedule:
 def _advanced(run: Run, steps: float, seconds: float, bar: float) -> tuple[Run, list[Floats]]:
     bar = max(bar, run.best_score)
     run.advance(steps, seconds)
+    if run.best_score > max(bar, run.objective.enough):
+        # A wider margin survives coarser rounding.
+        run.advance(steps, 3 * seconds)
     return run, run.rounded_best() if run.best_score > bar else []
 
 
