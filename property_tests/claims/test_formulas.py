@@ -84,7 +84,7 @@ def test_the_batch_form_agrees_with_the_exact_one(activation, law, widths):
     family = iv.conjecture("I <= 0", depths=(2, 4), activation=activation).family
     names = [*ON_WITNESS, *(["paired"] if activation != "maxmin" else [])]
     layers = random_layers(np.random.default_rng(0), law, widths, 12)
-    nets = FloatNets(*layers, family.nonlinearity, names, settle=True)
+    nets = FloatNets(*layers, family.nonlinearity, names)
     floats = nets.quantities()
     for index in range(len(nets)):
         exact = family.member(nets[index]).quantities(names)

@@ -66,7 +66,7 @@ def test_a_tally_agrees_with_exact_arithmetic_on_every_net(law):
 def test_a_float_error_is_no_violation():
     (chunk,) = SweepPlan(50, ("integer",), (1,), (2,), 0).chunks()
     swept = PLAN.claims["theorem-4.9"]
-    nets = FloatNets(*_chunk.draw_chunk(chunk), RELU, swept.formula.names, settle=True)
+    nets = FloatNets(*_chunk.draw_chunk(chunk), RELU, swept.formula.names)
     inflated = 1.01 * swept.formula.strain(nets.quantities())
     total, tightest = _chunk.judge(swept, inflated, nets, chunk)
     assert total.apparent > 0
@@ -85,7 +85,7 @@ def test_a_float_error_is_no_violation():
 def test_a_formula_is_tallied_as_its_exact_check_says(formula, activation):
     plan = SweepPlan(60, ("integer",), (2,), (2,), 0, formula, activation)
     (chunk,), claim = plan.chunks(), plan.conjecture
-    nets = FloatNets(*_chunk.draw_chunk(chunk), claim.family.nonlinearity, (), settle=True)
+    nets = FloatNets(*_chunk.draw_chunk(chunk), claim.family.nonlinearity, ())
     exact = [claim.check(nets[index]) for index in range(60)]
     sweep = run_sweep(plan)
     total = sweep.total(claim.id)

@@ -42,10 +42,7 @@ class ExactNet:
 
 
 class FloatNets:
-    """Many such chains of one shape: weights are (n, out, in), and biases (n, out).
-
-    Without `settle`, a net that is too close to call in floats has NaN for what is said of h.
-    """
+    """Many such chains of one shape: weights are (n, out, in), and biases (n, out)."""
 
     def __init__(
         self,
@@ -53,12 +50,9 @@ class FloatNets:
         biases: Sequence[Floats],
         activation: Nonlinearity,
         names: Collection[str],
-        *,
-        settle: bool,
     ) -> None:
         self.weights, self.biases, self.activation = weights, biases, activation
         self.widths = [bias.shape[1] for bias in biases[:-1]]
-        self._settle = settle
         self._names = names
 
     def __len__(self) -> int:
@@ -72,7 +66,7 @@ class FloatNets:
     def h(self) -> StackMeasures:
         shapes = "pieces" in self._names or "lip" in self._names
         stack = NetworkStack.from_weights(self.weights, self.biases, activation=self.activation)
-        return stack_measures(stack, shapes=shapes, settle=self._settle)
+        return stack_measures(stack, shapes=shapes)
 
     @cached_property
     def slopes(self) -> tuple[float, float]:

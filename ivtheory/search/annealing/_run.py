@@ -13,6 +13,7 @@ from ivtheory.claims.formulas import FloatNets
 from ivtheory.linalg import Indices
 from ivtheory.networks import Network, Nonlinearity, chain_network, random_layers
 from ivtheory.search.annealing._moves import STYLES, Change
+from ivtheory.search.annealing._sketch import SketchedNets
 
 LARGEST_WEIGHT = 2.0**30
 
@@ -20,7 +21,7 @@ LARGEST_WEIGHT = 2.0**30
 # A temperature is a share of how far the best net has risen above a typical random one.
 _STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
-_MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 512, 4, 2**23
+_MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 256, 4, 2**22
 _GRIDS = 2.0 ** np.array([*range(13), 14, 16, 20, 24, 32, 48])
 _LOSS_IN_ROUNDING = 1e-6
 
@@ -33,9 +34,9 @@ class Objective(NamedTuple):
     activation: Nonlinearity
     enough: float = math.inf
 
-    def scores(self, layers: Sequence[Floats], *, settle: bool) -> Floats:
-        """A net with no score gets -inf. Without `settle`, so does one with a close call."""
-        nets = FloatNets(*_split(layers), self.activation, self.names, settle=settle)
+    def scores(self, layers: Sequence[Floats], kind: type[FloatNets]) -> Floats:
+        """A net with no score gets -inf."""
+        nets = kind(*_split(layers), self.activation, self.names)
         found = np.broadcast_to(self.score(nets.quantities()), len(nets))
         return np.where(np.isfinite(found), found, -np.inf)
 
@@ -51,7 +52,7 @@ class Start(NamedTuple):
     def population(self) -> int:
         work = sum(self.widths) * sum(a * b for a, b in pairwise(self.widths))
         size = min(_MOST_NETS, _WORK_PER_STEP // work)
-        return max(_FEWEST_NETS, size // 4 if STYLES[self.style].has_ties else size)
+        return max(_FEWEST_NETS, size // 2 if STYLES[self.style].has_ties else size)
 
 
 class Run:
@@ -62,6 +63,7 @@ class Run:
     ) -> None:
         self.objective, self.start, self.length, self._random = objective, start, length, random
         self._style = STYLES[start.style]
+        self._kind = FloatNets if self._style.has_ties else SketchedNets
         self.tried = self._steps = 0
         self.first_score = self.best_score = -math.inf
         self._best: list[Floats] = []
@@ -95,7 +97,7 @@ class Run:
                 (np.round(np.array(forms) * grids) / grids).reshape(-1, *forms[0].shape)
                 for forms in zip(*scalings, strict=True)
             ]
-            scores = self.objective.scores(candidates, settle=True)
+            scores = self.objective.scores(candidates, FloatNets)
         needed = self.best_score - _LOSS_IN_ROUNDING * abs(self.best_score)
         keeps = scores > self.objective.enough
         if self.best_score <= self.objective.enough:
@@ -115,7 +117,7 @@ class Run:
         self._layers = [np.dstack(layer) for layer in zip(weights, biases, strict=True)]
         for layer, given in zip(self._layers, start.layers, strict=False):
             layer[: (count + 1) // 2] = given
-        self._scores = self.objective.scores(self._layers, settle=self._style.has_ties)
+        self._scores = self.objective.scores(self._layers, self._kind)
         scored = self._scores[np.isfinite(self._scores)]
         self._typical = float(np.quantile(scored, 0.25)) if len(scored) else 0.0
         self.first_score, self._selected_at = float(self._scores.max()), self._temperature
@@ -136,7 +138,7 @@ class Run:
         out_of_range = ~(sizes <= LARGEST_WEIGHT) | ((sizes > 0) & (sizes < 1 / LARGEST_WEIGHT))
         new[out_of_range] = old[out_of_range]
         changed = [*self._layers[:index], new, *self._layers[index + 1 :]]
-        scores = self.objective.scores(changed, settle=self._style.has_ties)
+        scores = self.objective.scores(changed, self._kind)
         slack = temperature * height * random.standard_exponential(len(scores))
         accepted = scores >= self._scores - slack
         old[accepted], self._scores[accepted] = new[accepted], scores[accepted]

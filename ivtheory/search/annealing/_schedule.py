@@ -14,9 +14,9 @@ from ivtheory.networks import Network
 from ivtheory.search.annealing._moves import STYLES
 from ivtheory.search.annealing._run import Objective, Run, Start, network_of
 
-_FIRST_STEPS, _GROWTH = 12, 4
+_FIRST_STEPS, _GROWTH = 16, 4
 # Ties are slow to settle, and lead at once on a sharp claim, so their runs are charged more.
-_COST_OF_TIES = 300
+_COST_OF_TIES = 1000
 _STEPS_PER_TASK, _SECONDS_PER_TASK = 40, 0.25
 # A count of nets is cut into lanes by its size alone, so that the cores do not change the result.
 _NETS_PER_LANE, _MOST_LANES = 125_000, 64

@@ -20,7 +20,7 @@ def run_chunk(chunk: Chunk) -> Outcome:
     claims = swept_claims(chunk.conjecture)
     activation = RELU if chunk.conjecture is None else chunk.conjecture.family.nonlinearity
     names = {name for swept in claims.values() for name in swept.formula.names}
-    nets = FloatNets(*draw_chunk(chunk), activation, names, settle=True)
+    nets = FloatNets(*draw_chunk(chunk), activation, names)
     quantities = nets.quantities()
     return {
         name: judge(swept, swept.formula.strain(quantities), nets, chunk)
