@@ -263,6 +263,8 @@ def test_a_lesson_stays_legible_after_random_moves_and_resets(student, name):
         ax = me.window.widgets[label].ax
         for _ in range(6 if isinstance(control, Points) else 1):
             me.stroke([ax.transAxes.transform((chance.random(), chance.random())) for _ in "ab"])
+    if name == "sorting":  # Its numbers only count valleys, so random tips often leave them alone.
+        me.slide("activation", "ReLU")
     assert me.numbers not in (start, [])
     assert faults(me.lesson.figure) == []
     if name == "relu":
