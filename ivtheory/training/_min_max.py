@@ -16,11 +16,12 @@ from ivtheory.training._loss import bounded_loss, correct_count
 from ivtheory.training._settings import Settings
 
 _FIRST_SIZE = 0.6
-_FIRST_SHARPNESS, _LAST_SHARPNESS, _SHARPEST = 8.0, 50.0, 500.0
-_LOGITS_PER_SHARPNESS, _SPARE_LOGITS = 0.4, 2.0
+_FIRST_SHARPNESS, _SHARPEST_IN_FLOAT32, _SHARPEST = 8.0, 64.0, 500.0
+_SHARPER_MINIMUM = 4.0
 _BIAS_RATE = 0.3
-_SHARPEST_IN_FLOAT32 = 64.0
-_LAST_Q = 0.1
+_SPARE_LOGITS = 2.0
+# A wider margin is out of more samples' reach, so its loss is steeper, and gives up on more.
+_RADII, _LOGITS_PER_SHARPNESS, _LAST_Q = (0.1, 0.3), (0.31, 0.47), (0.01, 0.5)
 _UNSEEN_EXPONENT = -12
 _UNSEEN_PULL = 0.003
 _NEGLIGIBLE = 1e-15
@@ -49,12 +50,12 @@ class MinMax(Architecture):
         self._span = 2 * float(half.max()) or 1.0
         self._reach = np.tile(half, 2) / self._span
         self._radius = settings.margin / self._span
-        self._sharpest = min(max(_LAST_SHARPNESS, 5 * self._span / settings.margin), _SHARPEST)
+        self._sharpest = min(max(_SHARPEST_IN_FLOAT32, 5 * self._span / settings.margin), _SHARPEST)
 
     @staticmethod
     def defaults(samples: int) -> dict[str, Any]:
         batch_size = small_batch(samples)
-        return {"hidden": (60,), "epochs": 40, "batch_size": batch_size, "learning_rate": 0.02}
+        return {"hidden": (60,), "epochs": 16, "batch_size": batch_size, "learning_rate": 0.02}
 
     def sizes(self) -> dict[str, int]:
         units = self.samples.classes * self.settings.hidden[0]
@@ -87,17 +88,20 @@ class MinMax(Architecture):
         distances = (maxima.values + _BIAS_RATE * biases).reshape(
             len(labels), self.samples.classes, -1
         )
+        # A minimum as soft as the maxima would draw the units of a class together.
+        keenness = _SHARPER_MINIMUM * sharpness
         least = distances.min(axis=2, keepdims=True)
-        shares = np.exp(np.maximum(sharpness * (least - distances), 2 * _UNSEEN_EXPONENT))
+        shares = np.exp(np.maximum(keenness * (least - distances), 2 * _UNSEEN_EXPONENT))
         totals = shares.sum(axis=2, keepdims=True)
-        logits = (np.log(totals) / sharpness - least)[..., 0]
+        logits = (np.log(totals) / keenness - least)[..., 0]
         correct = correct_count(logits, labels)
 
-        scale = _LOGITS_PER_SHARPNESS * self._sharpest
+        scale = float(np.interp(self._radius, _RADII, _LOGITS_PER_SHARPNESS)) * self._sharpest
         logits *= scale
         wanted = 2 * self._radius * scale + _SPARE_LOGITS
         logits[np.arange(len(labels)), labels] -= schedule.strength * wanted
-        value, outer = bounded_loss(logits, labels, _LAST_Q * schedule.progress)
+        q = float(np.interp(self._radius, _RADII, _LAST_Q)) * schedule.progress
+        value, outer = bounded_loss(logits, labels, q)
         pulls = (shares * (-scale * outer[..., None] / totals)).reshape(len(labels), -1)
         gradient = maxima.gradient(pulls, _UNSEEN_PULL * scale / len(labels))
         return BatchLoss(value, correct, [gradient, _BIAS_RATE * pulls.sum(axis=0)])
