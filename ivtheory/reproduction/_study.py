@@ -67,7 +67,7 @@ def full_study(seed: int) -> Study:
         Settings(epochs=15, seed=seed),
         width=500,
         margin_epochs=30,
-        family_epochs=10,
+        family_epochs=6,
         penalties={math.inf: (0.001, 0.005, 0.02, 0.1), 2: (0.01, 0.03, 0.1, 0.5)},
         paired_penalties=(0.015, 0.03),
     )
