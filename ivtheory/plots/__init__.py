@@ -7,6 +7,7 @@ from ivtheory.plots._best import plot_best as plot_best
 from ivtheory.plots._certified import plot_certified_accuracy as plot_certified_accuracy
 from ivtheory.plots._counterexample import plot_counterexample
 from ivtheory.plots._depth import plot_depth as plot_depth
+from ivtheory.plots._fonts import Fonts as Fonts
 from ivtheory.plots._function import plot_function
 from ivtheory.plots._gallery import GALLERY as GALLERY
 from ivtheory.plots._ladder import plot_ladder as plot_ladder

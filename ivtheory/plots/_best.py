@@ -8,12 +8,13 @@ from matplotlib.figure import Figure
 
 from ivtheory.algebra import to_float
 from ivtheory.plots._curve import curve_of
+from ivtheory.plots._fitting import alone_if_narrow, fitted
 from ivtheory.plots._function import draw_pair, stacked_axes
 from ivtheory.plots._style import (
     MARKERS,
     SERIES,
     add_legend,
-    new_figure,
+    plot_figure,
     set_title,
     style_axes,
 )
@@ -22,12 +23,14 @@ from ivtheory.restriction import restrict
 from ivtheory.search import Best
 
 
+@fitted
 def plot_best(found: Sequence[Best]) -> Figure:
     title = f"The largest {shortened(found[0].expression, 120)} found"
-    figure = new_figure(size=(11, 5), title=title)
+    figure = plot_figure((11, 5), title=title)
     ax, example = figure.subplots(1, 2, width_ratios=(1.1, 1))
     draw_values(ax, found)
     add_legend(ax)
+    alone_if_narrow(ax)
     draw_best(example, max(found, key=lambda best: best.value))
     return figure
 
@@ -35,7 +38,8 @@ def plot_best(found: Sequence[Best]) -> Figure:
 def draw_values(ax: Axes, found: Sequence[Best]) -> dict[int, str]:
     """A line for each depth. It returns their colours."""
     heading = "Each point is proved, so is a lower bound on the supremum"
-    style_axes(ax, title=heading, x="width", y=shortened(found[0].expression, 50))
+    style_axes(ax, x="width", y=shortened(found[0].expression, 50))
+    set_title(ax, heading, short="Proved lower bounds")
     colors = dict(zip(sorted({best.depth for best in found}), cycle(SERIES), strict=False))
     for (depth, color), marker in zip(colors.items(), cycle(MARKERS), strict=False):
         row = [best for best in found if best.depth == depth]

@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ivtheory.bounds import Attack, Certificates
+from ivtheory.plots._fitting import fitted
 from ivtheory.plots._style import (
     COLORS,
     DASHES,
     SERIES,
     legend_below,
-    new_figure,
     plain,
+    plot_figure,
     style_axes,
 )
 
@@ -23,6 +24,7 @@ _LOGARITHMIC_SPREAD = 8
 _PLAIN_RANGE = 1e-100, 1e100
 
 
+@fitted
 def plot_certified_accuracy(
     results: Mapping[str, Certificates], *, p: float, title: str, attack: Attack | None = None
 ) -> Figure:
@@ -30,7 +32,7 @@ def plot_certified_accuracy(
 
     An attack adds a curve above them all. The true robust accuracy lies in the band between.
     """
-    figure = new_figure(title=title)
+    figure = plot_figure(title=title)
     ax = figure.add_subplot()
     drops = {
         name: np.sort(result.radii[result.correct & (result.radii < math.inf)])
@@ -77,6 +79,7 @@ def plot_certified_accuracy(
         ax,
         x=f"radius, in the {norm}-norm{units}",
         y="samples proved correct" if attack is None else "samples that stay correct",
+        short_y="proved correct" if attack is None else "stay correct",
     )
     ax.set(xlim=(start, end), ylim=(-0.02, 1.02))
     ax.yaxis.set_major_formatter(PercentFormatter(1))

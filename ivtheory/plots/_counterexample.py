@@ -1,11 +1,11 @@
 """A counterexample: both sides of the broken inequality, above the case that breaks it."""
 
-import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from itertools import chain
+from math import copysign
 from typing import Any
 
 import numpy as np
@@ -18,39 +18,50 @@ from ivtheory.claims import Comparison
 from ivtheory.linalg import LinearMap, Matrix
 from ivtheory.networks import Network, describe, relu_layers
 from ivtheory.plots._curve import Curve, curve_of, shared_window
+from ivtheory.plots._fitting import alone_if_narrow, fitted, is_small
+from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._function import draw_pair, stacked_axes, sum_of_terms
 from ivtheory.plots._matrix import draw_entries, draw_image, has_plane_image
-from ivtheory.plots._network import Traced, add_key, draw_network, draw_wiring, traced
+from ivtheory.plots._network import Traced, draw_keyed_network, draw_wiring, traced
+from ivtheory.plots._paint import Repainting
 from ivtheory.plots._style import (
     COLORS,
-    NORMAL,
     axes_or_new,
     figure_of,
     fit_title,
     headline,
     legend_below,
-    new_figure,
+    plot_figure,
     size_in_points,
     style_axes,
     wrapped,
 )
-from ivtheory.plots._text import number, shortened
+from ivtheory.plots._text import as_label, number, shortened
 from ivtheory.search import Counterexample, Result, case_text
 
 _OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}
 _NOTATION = {"<=": "≤", ">=": "≥", "')": "′)", "_inf": "∞", "_2": "₂", "_1": "₁"}
 _MOST_FUNCTIONS = 3
 _MOST_LINES = 14
+_LINE_HEIGHT = 16
 
-_Exhibit = tuple[float, Callable[[Axes], None]]
+_Exhibit = tuple[float, partial[None]]
 """A relative width, and how to draw it."""
 
 
-def plot_counterexample(found: Counterexample | Result, *, ax: Axes | None = None) -> Figure:
+@fitted
+def plot_counterexample(
+    found: Counterexample | Result,
+    *,
+    ax: Axes | None = None,
+    title: str | None = None,
+    math: bool = False,
+) -> Figure:
     """Draw both sides of the comparison that fails, and under them the case.
 
     Functions, networks and matrices are drawn, and anything else is listed. A given `ax` is
-    divided up. The figure is returned.
+    divided up. With `math`, the parts of `title` between dollar signs are typeset. The figure is
+    returned.
     """
     if isinstance(found, Result):
         if found.counterexample is None:
@@ -61,16 +72,21 @@ def plot_counterexample(found: Counterexample | Result, *, ax: Axes | None = Non
     exhibits = _exhibits(found)
     widths = [width for width, _ in exhibits]
     finding = f"False: “{_typeset(found.claim.statement)}”"
+    heading = finding if title is None else as_label(title, math=math)
+    main = next((i for i, (_, draw) in enumerate(exhibits) if draw.func is _draw_function), 0)
     if ax is None:
-        figure = new_figure(size=(float(np.clip(4 * sum(widths), 7.5, 15)), 6.4))
+        figure = plot_figure((float(np.clip(4 * sum(widths), 7.5, 15)), 6.4))
         rows = figure.add_gridspec(2, height_ratios=(1, 4.2))
         above, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
         sides = above.add_subplot()
         places = list(below.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
-        headline(figure, finding)
+        alone_if_narrow(places[main])
+        headline(figure, heading)
     else:
-        sides, places = _divided(axes_or_new(ax, (0, 0)), widths)
-        fit_title(ax, finding)
+        if is_small(axes_or_new(ax, (0, 0))):
+            exhibits, widths = [exhibits[main]], [1]
+        sides, places = _divided(ax, widths)
+        fit_title(ax, heading)
     _draw_sides(sides, found.comparison, found.claim.id)
     for place, (_, draw) in zip(places, exhibits, strict=True):
         draw(place)
@@ -83,7 +99,7 @@ def _divided(ax: Axes, widths: list[float]) -> tuple[Axes, list[Axes]]:
     shares = np.array(widths) / sum(widths) * (1 - gap * (len(widths) - 1))
     lefts = np.cumsum(shares + gap) - shares - gap
     places = [ax.inset_axes((left, 0, w, 0.6)) for left, w in zip(lefts, shares, strict=True)]
-    return ax.inset_axes((0.2, 0.8, 0.8, 0.12)), places
+    return ax.inset_axes((0.2, 0.8, 0.8, 0.2 if is_small(ax) else 0.12)), places
 
 
 def _typeset(text: str) -> str:
@@ -97,18 +113,17 @@ def _draw_sides(ax: Axes, comparison: Comparison, claim: str) -> None:
     texts = _told_apart(comparison)
     left, right = (shortened(" ".join(_typeset(side).split()), 60) for side in comparison.labels)
     style_axes(ax)
-    fit_title(
-        ax, f"A counterexample to {claim}: here {left} {_OPPOSITES[comparison.relation]} {right}"
-    )
+    fonts, broken = fonts_of(ax), f"{left} {_OPPOSITES[comparison.relation]} {right}"
+    fit_title(ax, f"A counterexample to {claim}: here {broken}", short="")
     # Bars are shares of the larger side, as an exact side may be past the range of a float.
     scale = max((abs(side) for side in sides if isinstance(side, Fraction)), default=0) or 1
     lengths = [
-        to_float(side / scale) if isinstance(side, Fraction) else math.copysign(1.25, side)
+        to_float(side / scale) if isinstance(side, Fraction) else copysign(1.25, side)
         for side in sides
     ]
     bars = ax.barh([1, 0], lengths, height=0.72, color=[COLORS.red, COLORS.blue])
-    ax.bar_label(bars, texts, padding=5, size=NORMAL + 1, weight="bold", color=COLORS.ink)
-    ax.set_yticks([1, 0], [wrapped(side, 32, lines=2) for side in (left, right)], size=NORMAL)
+    ax.bar_label(bars, texts, padding=5, size=fonts.title, weight="bold", color=COLORS.ink)
+    ax.set_yticks([1, 0], [wrapped(side, 32, lines=2) for side in (left, right)], size=fonts.label)
     room = 0.08 + 0.02 * max(map(len, texts))
     ax.set_xlim(min(*lengths, 0) - room * (min(lengths) < 0), max(*lengths, 0) + room)
     ax.axvline(0, color=COLORS.grey, linewidth=0.8)
@@ -195,9 +210,9 @@ def _as_matrix(value: object) -> LinearMap | None:
 def _draw_net(ax: Axes, net: Network, line: Traced | None) -> None:
     fit_title(ax, f"The net: {describe(net)}" if relu_layers(net) else "The net")
     if line is None:
-        draw_wiring(ax, net)
+        Repainting(ax, partial(draw_wiring, ax, net))
     else:
-        add_key(ax, cards=draw_network(ax, line))
+        draw_keyed_network(ax, line)
 
 
 def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
@@ -211,6 +226,13 @@ def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
 def _list_values(ax: Axes, values: dict[str, Any]) -> None:
     ax.set_axis_off()
     fit_title(ax, "The case")
-    text = wrapped(case_text(values), size_in_points(ax)[0] / 6.2, lines=6).split("\n")
-    shown = text if len(text) <= _MOST_LINES else [*text[: _MOST_LINES - 1], "…"]
-    ax.text(0, 0.97, "\n".join(shown), va="top", size=NORMAL, linespacing=1.5, color=COLORS.ink)
+    Repainting(ax, partial(_write_values, ax, values))
+
+
+def _write_values(ax: Axes, values: dict[str, Any]) -> None:
+    width, height = size_in_points(ax)
+    most = int(np.clip(height / _LINE_HEIGHT, 2, _MOST_LINES))
+    text = wrapped(case_text(values), width / 6.2, lines=6).split("\n")
+    shown = text if len(text) <= most else [*text[: most - 1], "…"]
+    size = fonts_of(ax).normal
+    ax.text(0, 0.97, "\n".join(shown), va="top", size=size, linespacing=1.5, color=COLORS.ink)

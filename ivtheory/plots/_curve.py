@@ -1,11 +1,12 @@
 """A function and its slope on matplotlib's axes."""
 
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
 
 from ivtheory.algebra import Floats
-from ivtheory.plots._paint import sketching
+from ivtheory.plots._paint import Repainting, sketching
 from ivtheory.scenes import (
     COLORS,
     Curve as Curve,
@@ -24,6 +25,10 @@ def draw_curve(ax: Axes, curve: Curve, **options: Any) -> None:
 
 def draw_slope(ax: Axes, curve: Curve, *, color: str = COLORS.blue) -> None:
     """The axes' limits must be final."""
+    Repainting(ax, partial(_paint_slope, ax, curve, color))
+
+
+def _paint_slope(ax: Axes, curve: Curve, color: str) -> None:
     with sketching(ax) as sketch:
         sketch_slope(sketch, curve, color=color)
 

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter
 
 from ivtheory.algebra import to_float
 from ivtheory.analysis import Spending
-from ivtheory.plots._style import COLORS, add_legend, new_figure, style_axes
+from ivtheory.plots._fitting import fitted
+from ivtheory.plots._style import COLORS, add_legend, plot_figure, set_title, style_axes
 
 
+@fitted
 def plot_depth(layers: Sequence[Spending], *, title: str) -> Figure:
-    figure = new_figure(size=(8, 6), title=title)
+    figure = plot_figure((8, 6), title=title)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     places = np.arange(len(layers))
     for values, label, style in (
@@ -24,19 +26,15 @@ def plot_depth(layers: Sequence[Spending], *, title: str) -> Figure:
         top.plot(places, shown, style, color=color, label=label, markersize=4)
     if any(layer.ceiling for layer in layers):
         top.set_yscale("log")
-    style_axes(top, y="sum over the layer's units")
+    style_axes(top, y="sum over the layer's units", short_y="sum")
     add_legend(top)
 
     shares = np.array([1, *(layer.share for layer in layers)])
     kept = np.divide(shares[1:], shares[:-1], out=np.zeros(len(layers)), where=shares[:-1] > 0)
     bottom.bar(places, 100 * kept, color=COLORS.sky)
-    style_axes(
-        bottom,
-        title="Each layer's share of its ceiling, against the share before it",
-        x="layer of activations",
-        y="kept (%)",
-    )
+    style_axes(bottom, x="layer of activations", y="kept (%)", short_y="% kept")
+    set_title(bottom, "Each layer's share of its ceiling, against the share before it", short="")
     names = dict(enumerate(layer.name for layer in layers))
-    bottom.xaxis.set_major_locator(MaxNLocator(20, integer=True, min_n_ticks=1))
+    bottom.locator_params("x", nbins=20, steps=None, integer=True, min_n_ticks=1)
     bottom.xaxis.set_major_formatter(FuncFormatter(lambda x, _: names.get(round(x), "")))
     return figure

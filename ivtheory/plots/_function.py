@@ -10,18 +10,21 @@ from matplotlib.lines import Line2D
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import IntervalLike, PiecewiseLinear
 from ivtheory.plots._curve import Curve, Estimate, curve_of, draw_curve, draw_slope, frame
+from ivtheory.plots._fitting import fitted
+from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
     COLORS,
     figure_of,
     fit_title,
     headline,
     legend_below,
-    new_figure,
+    plot_figure,
     style_axes,
 )
-from ivtheory.plots._text import equals, number
+from ivtheory.plots._text import Math, as_label, equals, number
 
 
+@fitted
 def plot_function(
     function: PiecewiseLinear | Estimate,
     *,
@@ -29,20 +32,22 @@ def plot_function(
     interval: IntervalLike = None,
     name: str = "f",
     title: str | None = None,
+    math: bool = False,
 ) -> Figure:
     """Draw f above f', with the jumps and the two tail terms that add up to I(f').
 
     `function` is exact, or a float64 estimate (knots, slopes, offsets), which is labelled as one.
     On an interval, only the slopes strictly inside it count. `ax` is a pair of axes, or one to
-    split in two; by default the figure is new. The figure is returned.
+    split in two; by default the figure is new. With `math`, the parts of `name` and `title`
+    between dollar signs are typeset. The figure is returned.
     """
     curve = curve_of(function, interval)
+    name = as_label(name, math=math)
+    finding = sum_of_terms(curve, name)
+    finding = as_label(f"{title}\n{finding}" if title else finding, math=math)
     top, bottom = stacked_axes(ax)
     draw_pair(top, bottom, curve, name=name)
     legend_below(bottom, columns=2)
-    finding = sum_of_terms(curve, name)
-    if title is not None:
-        finding = f"{title}\n{finding}"
     if ax is None:
         headline(figure_of(top), finding)
     else:
@@ -54,8 +59,9 @@ def draw_pair(
     top: Axes, bottom: Axes, curve: Curve, *, name: str, beside: Sequence[Curve] = ()
 ) -> None:
     """Draw the curve and its slope, on scales that would also hold the curves `beside` it."""
-    style_axes(top, y=f"{name}(t)")
-    style_axes(bottom, x="t", y=f"slope {name}′(t)")
+    label = Math if isinstance(name, Math) else str
+    style_axes(top, y=label(f"{name}(t)"))
+    style_axes(bottom, x="t", y=label(f"slope {name}′(t)"), short_y=label(f"{name}′(t)"))
     top.tick_params(labelbottom=False)
     frame(top, curve.t, np.concatenate([other.y for other in (curve, *beside)]))
     frame(bottom, curve.t, np.concatenate([[0], *(other.levels for other in (curve, *beside))]))
@@ -73,7 +79,7 @@ def sum_of_terms(curve: Curve, name: str) -> str:
 
 def stacked_axes(ax: object) -> tuple[Axes, Axes]:
     if ax is None:
-        top, bottom = new_figure(size=(7, 5)).subplots(2, sharex=True)
+        top, bottom = plot_figure((7, 5)).subplots(2, sharex=True)
         return top, bottom
     if isinstance(ax, Axes):
         ax.set_axis_off()
@@ -91,4 +97,7 @@ def key_below(figure: Figure) -> None:
         Line2D([], [], color=COLORS.orange, linewidth=3, label="jumps, which add up to V"),
         Line2D([], [], color=COLORS.green, linewidth=5, label="tail terms; with them, I"),
     ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    size = fonts_of(figure).legend
+    figure.legend(
+        handles=handles, loc="outside lower center", ncols=2, frameon=False, fontsize=size
+    )

@@ -7,14 +7,15 @@ from fractions import Fraction
 from matplotlib.figure import Figure
 
 from ivtheory.algebra import brief
+from ivtheory.plots._fitting import fitted
+from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
     COLORS,
     MARKERS,
     SERIES,
-    SMALL,
     legend_below,
-    new_figure,
     plain,
+    plot_figure,
     style_axes,
 )
 
@@ -23,6 +24,7 @@ _DECADES = 100
 _MOST_LABELS = 12
 
 
+@fitted
 def plot_ladder(ladders: Mapping[str, Mapping[str, Fraction]], *, p: float, title: str) -> Figure:
     """For each output, a value at each rung. The first is a lower bound, and the rest upper."""
     logs = {
@@ -36,7 +38,7 @@ def plot_ladder(ladders: Mapping[str, Mapping[str, Fraction]], *, p: float, titl
     room = max(most - least, 1)
     start, end = 10 ** (least - 0.08 * room), 10 ** (most + 0.25 * room)
 
-    figure = new_figure(size=(7, 2.2 + 0.4 * len(rungs)), title=title)
+    figure = plot_figure((7, 2.2 + 0.4 * len(rungs)), title=title)
     ax = figure.add_subplot(xscale="log", xlim=(start, end), ylim=(-0.6, len(rungs) - 0.4))
     for index, (name, row) in enumerate(logs.items()):
         places = [max(10 ** (row[rung] - shift), start) for rung in rungs]
@@ -53,7 +55,9 @@ def plot_ladder(ladders: Mapping[str, Mapping[str, Fraction]], *, p: float, titl
         ax.axvspan(places[0], places[1], color=COLORS.sky, alpha=0.25, label="the true constant")
         for height, (rung, place) in enumerate(zip(rungs, places, strict=True)):
             text = brief(ladders[name][rung])
-            ax.annotate(text, (place, height), (9, -7), textcoords="offset points", size=SMALL)
+            ax.annotate(
+                text, (place, height), (9, -7), textcoords="offset points", size=fonts_of(ax).small
+            )
     norm = "∞" if p == math.inf else f"{p:g}"
     style_axes(ax, x=f"slope, in the {norm}-norm" + f", in units of 1e{shift}" * bool(shift))
     ax.set_yticks(range(len(rungs)), [plain(rung) for rung in rungs])

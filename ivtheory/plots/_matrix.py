@@ -1,5 +1,6 @@
 """A matrix: its entries, and for one with two rows, where it sends the unit ball."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from ivtheory.linalg import LinearMap
+from ivtheory.plots._fonts import fonts_of
+from ivtheory.plots._paint import Repainting
 from ivtheory.plots._style import (
     COLORS,
-    NORMAL,
     fit_title,
     legend_below,
     size_in_points,
     style_axes,
 )
 from ivtheory.plots._text import number, shortened
+from ivtheory.scenes import NORMAL
 
 _MOST_WRITTEN = 8
 
@@ -33,6 +36,13 @@ def draw_entries(ax: Axes, name: str, matrix: LinearMap) -> None:
         ax.grid(visible=False)
         ax.set_xlabel("column (blue is positive, red negative)")
         return
+    ax.set(xlim=(-0.5, 0.5), ylim=(-0.5, 0.5))
+    ax.set_axis_off()
+    Repainting(ax, partial(_write_entries, ax, entries))
+
+
+def _write_entries(ax: Axes, entries: Any) -> None:
+    rows, columns = entries.shape
     width, height = size_in_points(ax)
     letters = 2 + max(len(number(entry)) for entry in entries.flat)
     size = min(NORMAL + 8, 0.85 * width / (0.62 * letters * columns), 0.45 * height / rows)
@@ -45,15 +55,13 @@ def draw_entries(ax: Axes, name: str, matrix: LinearMap) -> None:
             number(entries[row, column]),
             ha="center",
             va="center",
-            size=size,
+            size=size * fonts_of(ax).scale,
             color=COLORS.ink,
         )
     for side in (-1, 1):
         x, y = side * (across * columns / 2 + 0.02), down * rows / 2
         tip = x - side * 0.025
         ax.plot([tip, x, x, tip], [y, y, -y, -y], color=COLORS.ink, linewidth=1.5)
-    ax.set(xlim=(-0.5, 0.5), ylim=(-0.5, 0.5))
-    ax.set_axis_off()
 
 
 def has_plane_image(matrix: LinearMap) -> bool:

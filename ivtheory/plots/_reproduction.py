@@ -9,15 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ivtheory.algebra import Floats
+from ivtheory.plots._fitting import alone_if_narrow, fitted
+from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
     COLORS,
     DASHES,
     MARKERS,
     SERIES,
-    SMALL,
     add_legend,
     legend_below,
-    new_figure,
+    plot_figure,
+    set_title,
     style_axes,
 )
 from ivtheory.reproduction import (
@@ -36,10 +38,11 @@ _CURVE_POINTS = 400
 _UNSEEN_VARIATION = 0.02
 
 
+@fitted
 def plot_penalties(result: Reproduction, data: str) -> Figure:
     """Figure 1: certified accuracy under each atomic penalty, shallow and deep, in L∞ and L2."""
     title = f"Figure 1. What an atomic penalty certifies, and what it costs in accuracy\n{data}"
-    figure = new_figure(size=(10, 8.2), title=title)
+    figure = plot_figure((10, 8.2), title=title)
     groups = [
         Group("atomic", p, depth, "penalty") for depth in ("shallow", "deep") for p in (math.inf, 2)
     ]
@@ -50,9 +53,11 @@ def plot_penalties(result: Reproduction, data: str) -> Figure:
             _draw_accuracy(ax, outcome, outcome.strength, SERIES[index], DASHES[index])
         _frame_accuracy(ax, plain, f"({letter}) {group.depth}, {NORM_NAMES[group.p]}")
         add_legend(ax, loc="upper right")
+    alone_if_narrow(figure.axes[0])
     return figure
 
 
+@fitted
 def plot_paired_against_atomic(result: Reproduction, data: str) -> Figure:
     """Figure 3a, with the margin loss beside the paper's."""
     paired, atomic = result.best(PAIRED), result.best(ATOMIC)
@@ -60,7 +65,7 @@ def plot_paired_against_atomic(result: Reproduction, data: str) -> Figure:
         f"Figure 3a. At radius {paired.radius}, paired certifies "
         f"{percent(paired.certified())} and atomic {percent(atomic.certified())}\n{data}"
     )
-    figure = new_figure(size=(8.6, 5.4), title=title)
+    figure = plot_figure((8.6, 5.4), title=title)
     ax = figure.add_subplot()
     for outcome, color, name, margin_method in (
         (paired, COLORS.blue, "paired", "paired-sdp"),
@@ -76,6 +81,7 @@ def plot_paired_against_atomic(result: Reproduction, data: str) -> Figure:
     return figure
 
 
+@fitted
 def plot_line(result: Reproduction, data: str) -> Figure:
     """Figure 3b: both networks along the line, each over its own bound, and how I adds up."""
     paired = result.paired_line
@@ -85,7 +91,7 @@ def plot_line(result: Reproduction, data: str) -> Figure:
         f"Figure 3b. The paired network has I ≈ {2 * float(paired.ratio):.3f} k, {verdict} the "
         f"atomic ceiling\n{data}"
     )
-    figure = new_figure(size=(8.6, 8), title=title)
+    figure = plot_figure((8.6, 8), title=title)
     values, slopes, totals = figure.subplots(3, sharex=True)
     low, high = _window(lines)
     for (name, line), color, dashes in zip(
@@ -106,24 +112,26 @@ def plot_line(result: Reproduction, data: str) -> Figure:
     slopes.axhline(0, color=COLORS.grey, linewidth=0.8)
     style_axes(
         totals,
-        title="I adds the first slope, every jump and the last slope",
         x="t, along a direction of max-norm 1",
         y="I so far / k",
     )
+    set_title(totals, "I adds the first slope, every jump and the last slope", short="")
     totals.axhline(2, color=COLORS.ink, linewidth=0.9)
     totals.annotate(
         "Theorem 4.9's ceiling",
         (low, 2),
         xytext=(8, 3),
         textcoords="offset points",
-        size=SMALL,
+        size=fonts_of(totals).small,
         color=COLORS.ink,
     )
     totals.set_ylim(0, 1.12 * max(2, 2 * float(paired.ratio)))
     legend_below(totals, columns=2)
+    alone_if_narrow(totals)
     return figure
 
 
+@fitted
 def plot_families(families: Sequence[Family], data: str) -> Figure:
     """I / 2k of each family on segments between classes, against Theorem 4.9's ceiling."""
     top = max(families, key=lambda family: family.segments.best.ratio)
@@ -131,7 +139,7 @@ def plot_families(families: Sequence[Family], data: str) -> Figure:
         f"Between classes, the {top.label} network spends up to "
         f"{float(top.segments.best.ratio):.2f} times the ReLU ceiling\n{data}"
     )
-    figure = new_figure(size=(10.5, 5.2), title=title)
+    figure = plot_figure((10.5, 5.2), title=title)
     ceilings = {math.inf: "any ReLU net", 2: "a shallow ReLU net"}
     labels = list(dict.fromkeys(family.label for family in families))
     for ax, (p, ceiling) in zip(figure.subplots(1, 2, sharey=True), ceilings.items(), strict=True):
@@ -147,9 +155,11 @@ def plot_families(families: Sequence[Family], data: str) -> Figure:
             title=f"{NORM_NAMES[p]}, radius {members[0].settings.margin:g}",
             x="segments, in order of I / 2k",
             y="I / 2k, for a direction of norm 1",
+            short_y="I / 2k",
         )
         ax.set_ylim(0, 1.1 * max(1, float(top.segments.best.ratio)))
         legend_below(ax, columns=2)
+    alone_if_narrow(figure.axes[0])
     return figure
 
 
@@ -160,7 +170,13 @@ def _draw_accuracy(ax: Axes, outcome: Outcome, label: str, color: str, dashes: s
 
 
 def _frame_accuracy(ax: Axes, outcome: Outcome, title: str) -> None:
-    style_axes(ax, title=title, x=f"{NORM_NAMES[outcome.p]} radius", y="test samples certified")
+    style_axes(
+        ax,
+        title=title,
+        x=f"{NORM_NAMES[outcome.p]} radius",
+        y="test samples certified",
+        short_y="certified",
+    )
     ax.set(xlim=(-0.01 * outcome.reach, outcome.reach), ylim=(-0.02, 1.02))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 

@@ -1,17 +1,35 @@
 """The one style. It is set artist by artist, so that no global matplotlib setting changes."""
 
 import io
-import textwrap
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.ticker import AutoLocator
+from matplotlib.transforms import Transform, blended_transform_factory, offset_copy
 
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, show
-from ivtheory.scenes import COLORS as COLORS, LARGE as LARGE, NORMAL as NORMAL, SMALL as SMALL
+from ivtheory.plots._fitting import (
+    SparingLocator,
+    Wrapping,
+    figure_of as figure_of,
+    is_narrow,
+    is_small,
+    on_refit,
+    refit,
+)
+from ivtheory.plots._fonts import fonts_of, users_fonts, users_setting
+from ivtheory.plots._text import as_label, plain as plain, wrapped as wrapped
+from ivtheory.scenes import COLORS as COLORS, SMALL as SMALL
 
 SERIES = COLORS[:6]
 DASHES = ("-", "--", "-.", ":")
@@ -25,12 +43,39 @@ _METADATA: dict[str, dict[str, Any]] = {
 }
 FORMATS = tuple(_METADATA)
 _DOTS_PER_INCH = 150
-_TITLE_LETTERS_PER_INCH = 9.2
+_HEADLINE_LETTERS_PER_INCH = 9.2
 _TITLE_LETTER_WIDTH = 6
+_PADS_BELOW = 11
+_TIGHT = {
+    "columnspacing": 0.9,
+    "handlelength": 1.3,
+    "handletextpad": 0.5,
+    "labelspacing": 0.2,
+    "borderpad": 0,
+    "borderaxespad": 0.3,
+}
+# Many publishers refuse matplotlib's usual Type 3 fonts.
+_TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}
 
 
-class _NotebookFigure(Figure):
-    """Jupyter shows it although pyplot does not know of it."""
+class _PlotFigure(Figure):
+    """It is refitted when resized, and Jupyter shows it although pyplot does not know of it."""
+
+    def __init__(self, size: tuple[float, float]) -> None:
+        super().__init__(figsize=size, facecolor="white")
+        self.fonts = users_fonts()
+        FigureCanvasAgg(self)
+        self.set_layout_engine("constrained", w_pad=0.08, h_pad=0.07)
+
+    def set_size_inches(self, *size: Any, **options: Any) -> None:
+        before = tuple(self.get_size_inches())
+        super().set_size_inches(*size, **options)
+        if tuple(self.get_size_inches()) != before:
+            refit(self)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context(_TRUETYPE):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         stream = io.BytesIO()
@@ -38,14 +83,26 @@ class _NotebookFigure(Figure):
         return stream.getvalue()
 
 
-def new_figure(*, size: tuple[float, float] = (7, 4.5), title: str | None = None) -> Figure:
+def new_figure(
+    *, size: tuple[float, float] = (7, 4.5), title: str | None = None, math: bool = False
+) -> Figure:
     """An empty figure of `size` inches, with constrained layout. It needs no display or closing."""
-    figure = _NotebookFigure(figsize=size, facecolor="white")
-    FigureCanvasAgg(figure)
-    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.07)
+    figure = _PlotFigure(size)
+    on_refit(figure, partial(_pad, figure))
     if title is not None:
-        headline(figure, title)
+        headline(figure, as_label(title, math=math))
     return figure
+
+
+def plot_figure(size: tuple[float, float] = (7, 4.5), title: str | None = None) -> Figure:
+    """A new figure of the size that suits the plot, unless the user has set figure.figsize."""
+    return new_figure(size=users_setting("figure.figsize") or size, title=title)
+
+
+def _pad(figure: Figure) -> None:
+    engine = figure.get_layout_engine()
+    if isinstance(engine, ConstrainedLayoutEngine) and is_small(figure):
+        engine.set(w_pad=0.03, h_pad=0.025)
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
@@ -53,8 +110,9 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     if not isinstance(figure, Figure):
         raise IVTheoryError(f"figure is {show(figure)}, but must be a matplotlib Figure")
     kind = figure_format(path)
-    with atomic_write(path) as stream:
-        figure.savefig(stream, format=kind, dpi=_DOTS_PER_INCH, metadata=_METADATA[kind])
+    dots = users_setting("savefig.dpi") or _DOTS_PER_INCH
+    with atomic_write(path) as stream, matplotlib.rc_context(_TRUETYPE):
+        figure.savefig(stream, format=kind, dpi=dots, metadata=_METADATA[kind])
 
 
 def figure_format(path: PathLike) -> str:
@@ -65,74 +123,106 @@ def figure_format(path: PathLike) -> str:
     return kind
 
 
-def plain(text: str) -> str:
-    """The text as matplotlib will show it letter for letter: no mathtext, no control characters."""
-    printable = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    return printable.replace("$", r"\$")
-
-
-def wrapped(text: str, letters: float, *, lines: int | None = None) -> str:
-    """Plain text in lines of at most `letters`, with each paragraph cut to `lines` of them."""
-    width = max(int(letters), 12)
-    rows = (textwrap.fill(row, width, max_lines=lines) for row in text.split("\n"))
-    return plain("\n".join(rows))
-
-
 def headline(figure: Figure, title: str) -> None:
     """Put the finding, as plain text, at the top of the figure."""
-    text = wrapped(title, _TITLE_LETTERS_PER_INCH * figure.get_figwidth(), lines=3)
-    figure.suptitle(text, x=0.01, ha="left", size=LARGE, weight="bold", color=COLORS.ink)
+    letters = _HEADLINE_LETTERS_PER_INCH * figure.get_figwidth()
+    style: dict[str, Any] = {"ha": "left", "weight": "bold", "color": COLORS.ink}
+    text = figure.suptitle(wrapped(title, letters, lines=3), x=0.01, **style)
+    _size_heading(text, "headline")
+    wrap = Wrapping(text, title, figure)
+    if is_small(figure) or fonts_of(figure).scale != 1:
+        wrap()
+    on_refit(figure, partial(_size_heading, text, "headline"))
+    on_refit(figure, wrap)
 
 
-def style_axes(ax: Axes, *, title: str = "", x: str = "", y: str = "") -> None:
-    """Give the axes the style, and their title and labels as plain text."""
+def _size_heading(text: Text, role: str) -> None:
+    fonts = fonts_of(text)
+    size = getattr(fonts, role)
+    text.set_fontsize(min(size, fonts.normal) if is_small(text) else size)
+
+
+def style_axes(
+    ax: Axes, *, title: str = "", x: str = "", y: str = "", short_y: str | None = None
+) -> None:
+    """Give the axes the style, and their title and labels. `short_y` is for a small figure."""
+    fonts = fonts_of(ax)
     for side, spine in ax.spines.items():
         spine.set(visible=side in ("left", "bottom"), color=COLORS.grey)
-    ax.tick_params(which="both", color=COLORS.grey, labelcolor=COLORS.ink, labelsize=SMALL)
+    for axis, label, size in ((ax.xaxis, x, fonts.x_tick), (ax.yaxis, y, fonts.y_tick)):
+        axis.set_tick_params(which="both", color=COLORS.grey, labelcolor=COLORS.ink, labelsize=size)
+        if type(axis.get_major_locator()) is AutoLocator:
+            axis.set_major_locator(SparingLocator())
+        text = axis.set_label_text(plain(label), size=fonts.label, color=COLORS.ink)
+        on_refit(ax, Wrapping(text, label, ax, short=short_y if axis is ax.yaxis else None))
     ax.grid(color=COLORS.pale, linewidth=0.6)
     ax.set_axisbelow(True)
-    ax.set_xlabel(plain(x), size=NORMAL, color=COLORS.ink)
-    ax.set_ylabel(plain(y), size=NORMAL, color=COLORS.ink)
     set_title(ax, title)
 
 
-def set_title(ax: Axes, title: str) -> None:
-    ax.set_title(plain(title), loc="left", size=NORMAL + 1, color=COLORS.ink)
+def set_title(ax: Axes, title: str, *, short: str | None = None) -> None:
+    _set_title(ax, title, plain(title), short)
 
 
-def fit_title(ax: Axes, title: str) -> None:
-    """Set a title of any length, wrapped to the axes' width."""
-    text = wrapped(title, size_in_points(ax)[0] / _TITLE_LETTER_WIDTH, lines=3)
-    ax.set_title(text, loc="left", size=NORMAL + 1, color=COLORS.ink)
+def fit_title(ax: Axes, title: str, *, short: str | None = None) -> None:
+    """Set a title of any length, wrapped to the axes' width. `short` is for a small figure."""
+    _set_title(
+        ax, title, wrapped(title, size_in_points(ax)[0] / _TITLE_LETTER_WIDTH, lines=3), short
+    )
 
 
-def add_legend(ax: Axes, **options: Any) -> None:
-    defaults = {"fontsize": SMALL, "edgecolor": "none", "framealpha": 0.85}
-    ax.legend(**(defaults | options))
+def _set_title(ax: Axes, title: str, shown: str, short: str | None) -> None:
+    text = ax.set_title(shown, loc="left", size=fonts_of(ax).title, color=COLORS.ink)
+    on_refit(ax, partial(_size_heading, text, "title"))
+    on_refit(ax, Wrapping(text, title, ax, short=short))
 
 
-def legend_below(ax: Axes, *, columns: int, **options: Any) -> None:
+def add_legend(ax: Axes, **options: Any) -> Legend:
+    defaults = {"fontsize": fonts_of(ax).legend, "edgecolor": "none", "framealpha": 0.85}
+    return ax.legend(**(defaults | options))
+
+
+def legend_below(ax: Axes, *, columns: int, handles: Sequence[Artist] = ()) -> None:
     """A legend under the axis label, where it can hide no data."""
-    drop = 30 if ax.axison else 0
-    anchor = offset_copy(ax.transAxes, figure_of(ax), y=-drop, units="points")
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
-    add_legend(ax, ncols=columns, columnspacing=1.4, handlelength=1.6, **place, **options)
+    on_refit(ax, _LegendBelow(ax, columns, handles or ax.get_legend_handles_labels()[0]).refit)
 
 
-def figure_of(ax: Axes) -> Figure:
-    figure: Any = ax.figure
-    root: Figure = figure.figure
-    return root
+class _LegendBelow:
+    def __init__(self, ax: Axes, columns: int, handles: Sequence[Artist]) -> None:
+        self._ax, self._columns, self._handles = ax, columns, handles
+        self._place(ax.transAxes, None)
+
+    def refit(self) -> None:
+        ax, figure = self._ax, figure_of(self._ax)
+        if ax.get_legend() is not self._legend or not self._legend.get_visible():
+            return
+        if is_narrow(ax) and ax.bbox.width > 0.4 * figure.bbox.width:
+            centred = blended_transform_factory(figure.transFigure, ax.transAxes)
+            self._place(centred, 0.96 * figure.bbox.width)
+        else:
+            self._place(ax.transAxes, 1.15 * ax.bbox.width)
+
+    def _place(self, frame: Transform, room: float | None) -> None:
+        ax, fonts = self._ax, fonts_of(self._ax)
+        drop = _PADS_BELOW + fonts.x_tick + fonts.label if ax.axison else 0
+        anchor = offset_copy(frame, figure_of(ax), y=-drop, units="points")
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
+        spacing = _TIGHT if is_small(ax) else {"columnspacing": 1.4, "handlelength": 1.6}
+        for columns in range(self._columns, 0, -1):
+            self._legend = add_legend(ax, handles=self._handles, ncols=columns, **place, **spacing)
+            if room is None or self._legend.get_window_extent().width <= room:
+                break
 
 
 def axes_or_new(ax: object, size: tuple[float, float]) -> Axes:
     if ax is None:
-        return new_figure(size=size).add_subplot()
+        return plot_figure(size).add_subplot()
     if not isinstance(ax, Axes):
         raise IVTheoryError(f"ax is {show(ax)}, but must be a matplotlib Axes")
     return ax
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
-    scale = 72 / figure_of(ax).dpi
+    """As if the text had its usual size."""
+    scale = 72 / figure_of(ax).dpi / fonts_of(ax).scale
     return ax.bbox.width * scale, ax.bbox.height * scale

@@ -5,10 +5,12 @@ from matplotlib.figure import Figure
 
 from ivtheory.algebra import Floats, Interval, PiecewiseLinear
 from ivtheory.plots._curve import Estimate
+from ivtheory.plots._fitting import alone_if_narrow, fitted
 from ivtheory.plots._function import plot_function
-from ivtheory.plots._style import COLORS, legend_below, new_figure, style_axes
+from ivtheory.plots._style import COLORS, legend_below, plot_figure, style_axes
 
 
+@fitted
 def plot_survey(
     intrinsic: Floats,
     function: PiecewiseLinear | Estimate,
@@ -17,7 +19,7 @@ def plot_survey(
     title: str,
     segment: str,
 ) -> Figure:
-    figure = new_figure(size=(11, 5.2), title=title)
+    figure = plot_figure((11, 5.2), title=title)
     grid = figure.add_gridspec(2, 2, width_ratios=(2, 3))
     histogram, top = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[0, 1])
     bottom = figure.add_subplot(grid[1, 1], sharex=top)
@@ -31,5 +33,6 @@ def plot_survey(
         histogram, title="All segments (float64)", x="greatest I(h′) of an output", y="segments"
     )
     legend_below(histogram, columns=1)
+    alone_if_narrow(histogram)
     plot_function(function, ax=(top, bottom), interval=interval, name="h", title=segment)
     return figure

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from ivtheory.networks import WEIGHT_LAWS
 from ivtheory.plots._curve import curve_of
+from ivtheory.plots._fitting import alone_if_narrow, fitted
 from ivtheory.plots._function import draw_pair, key_below
 from ivtheory.plots._style import (
     COLORS,
@@ -13,23 +14,26 @@ from ivtheory.plots._style import (
     SERIES,
     fit_title,
     legend_below,
-    new_figure,
+    plot_figure,
     style_axes,
 )
 from ivtheory.plots._text import equals
 from ivtheory.search.sweeps import BINS_PER_UNIT, Sweep
 
 
+@fitted
 def plot_sweep(sweep: Sweep) -> Figure:
     plan = sweep.plan
     kind = "ReLU" if plan.activation == "relu" else plan.activation
     title = f"{plan.formula or 'I(h′)'} in {plan.nets:,} random {kind} networks"
-    figure = new_figure(size=(13 if plan.formula is None else 7, 8.5), title=title)
+    figure = plot_figure((13 if plan.formula is None else 7, 8.5), title=title)
     columns = figure.subplots(3, len(plan.claims), height_ratios=(3, 2, 2), squeeze=False).T
     for name, (spread, top, bottom) in zip(plan.claims, columns, strict=True):
         _draw_distribution(spread, sweep, name)
         _draw_tightest(top, bottom, sweep, name)
-    legend_below(columns[len(columns) // 2][0], columns=len(WEIGHT_LAWS))
+    middle = columns[len(columns) // 2][0]
+    legend_below(middle, columns=len(WEIGHT_LAWS))
+    alone_if_narrow(middle)
     key_below(figure)
     return figure
 
@@ -42,7 +46,9 @@ def _draw_distribution(ax: Axes, sweep: Sweep, name: str) -> None:
     total = sweep.total(name)
     count = f"{total.violations:,} violation{'s' * (total.violations != 1)}"
     title, x = count if sweep.plan.formula else f"{name}: {count}", _ratio_name(sweep, name)
-    style_axes(ax, title=title, x=f"{x}, in float64", y="nets with a larger ratio")
+    style_axes(
+        ax, title=title, x=f"{x}, in float64", y="nets with a larger ratio", short_y="nets above"
+    )
     for law, color, dashes in zip(WEIGHT_LAWS, SERIES, DASHES, strict=False):
         if law in sweep.plan.laws:
             tally = sweep.total(name, law=law)

@@ -16,6 +16,8 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D
 
+from ivtheory.plots import Fonts
+
 SIZE = (12.0, 7.0)
 
 _Font = tuple[str, Any, tuple[str, ...]]
@@ -30,6 +32,9 @@ class LiveFigure(Figure):
 
     This is blitting done inside `draw`, as the browser and notebook canvases do not offer it.
     """
+
+    # The window has a fixed layout, so its text keeps the usual sizes.
+    fonts = Fonts()
 
     def __init__(self, owner: object) -> None:
         # Matplotlib holds callbacks weakly, so a lesson in no variable would stop answering.

@@ -1,0 +1,91 @@
+from fractions import Fraction
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import ivtheory as iv
+from ivtheory import plots
+from ivtheory.claims import CLAIMS
+from ivtheory.search import Counterexample
+from property_tests.plots.legibility import faults, words
+
+COLUMN = 3.3, 2.5
+NET = iv.examples.spectral_witness()
+(H,) = iv.restrict(NET, [0], [1])
+BROKEN = iv.Comparison(8, "<=", 5, labels=("I(h')", "2 k_2"), functions={"h": H})
+FOUND = Counterexample(CLAIMS["relu-preserves"], {"net": NET}, BROKEN)
+RADII = np.linspace(0, 0.13, 50)
+TITLE = "A title that is far too long for one line of a column"
+PLOTS = {
+    "function": lambda **options: plots.plot_function(H * 1000, title=TITLE, **options),
+    "network": lambda **options: plots.plot_network(NET, **options),
+    "counterexample": lambda **options: plots.plot_counterexample(FOUND, **options),
+    "certified": lambda: plots.plot_certified_accuracy(
+        {"atomic": iv.Certificates(RADII, RADII > 0)}, p=2, title=TITLE
+    ),
+    "ladder": lambda: plots.plot_ladder(
+        {"f_0": {"steepest chord": Fraction(31), "atomic": Fraction(120)}}, p=2, title=TITLE
+    ),
+    "survey": lambda: plots.plot_survey(RADII, H, interval=(-1, 1), title=TITLE, segment="One"),
+}
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_a_plot_is_legible_at_the_users_figure_size(name):
+    with matplotlib.rc_context({"figure.figsize": COLUMN}):
+        figure = PLOTS[name]()
+    assert tuple(figure.get_size_inches()) == COLUMN
+    assert faults(figure) == []
+
+
+@pytest.mark.parametrize("name", ["function", "network", "counterexample"])
+def test_a_plot_is_legible_when_resized_and_on_the_users_axes(name):
+    resized, own = PLOTS[name](), Figure(figsize=COLUMN)
+    resized.set_size_inches(*COLUMN)
+    PLOTS[name](ax=own.add_subplot())
+    assert faults(resized) == faults(own) == []
+    assert own.get_layout_engine() is None
+
+
+def test_resizing_keeps_the_users_changes():
+    figure = plots.plot_function(H)
+    figure.suptitle("Mine")
+    figure.axes[1].get_legend().remove()
+    line = figure.axes[1].axhline(1)
+    figure.set_size_inches(*COLUMN)
+    assert (figure.get_suptitle(), figure.axes[1].get_legend()) == ("Mine", None)
+    assert line in figure.axes[1].lines
+
+
+def test_text_follows_the_users_font_sizes():
+    with matplotlib.rc_context({"font.size": 7, "legend.fontsize": 5}):
+        slope = plots.plot_function(H).axes[1]
+    texts = slope.xaxis.label, slope.get_xticklabels()[0], slope.texts[0]
+    sizes = [text.get_fontsize() for text in (*texts, slope.get_legend().get_texts()[0])]
+    assert sizes == pytest.approx([7, 6.3, 6.3, 5])
+
+
+def test_a_pdf_has_no_type_3_font(tmp_path):
+    own = Figure()
+    own.text(0, 0, "a")
+    plots.save_figure(own, tmp_path / "own.pdf")
+    plots.new_figure(title="$x^2$", math=True).savefig(tmp_path / "ours.pdf")
+    for path in tmp_path.iterdir():
+        assert b"/FontFile2" in path.read_bytes()
+        assert b"/Type3" not in path.read_bytes()
+    assert matplotlib.rcParams["pdf.fonttype"] == 3
+
+
+def test_mathematics_is_typeset_only_on_request():
+    name, formula = r"$h_\theta$", r"$a + b + c + d = e$"
+    with matplotlib.rc_context({"figure.figsize": COLUMN}):
+        typeset = words(plots.plot_function(H, name=name, title=f"{formula} " * 4, math=True))
+    assert f"{name}(t)" in typeset
+    assert max(text.count(formula) for text in typeset) == 4
+    with matplotlib.rc_context({"text.usetex": True}):
+        label = plots.plot_function(H, name=name).axes[0].yaxis.label
+    assert (label.get_text(), label.get_usetex()) == (r"\$h_\theta\$(t)", False)
+    with pytest.raises(iv.IVTheoryError, match="cannot typeset"):
+        plots.plot_network(NET, title=r"$\nothing$", math=True)
