@@ -1,4 +1,4 @@
-"""What every package needs: refusals, files, workers and progress."""
+"""What every package needs: refusals, files, tables, workers and progress."""
 
 from ivtheory._support._choices import did_you_mean, require_choice
 from ivtheory._support._errors import IVTheoryError, LimitError, require_integer, show
@@ -13,22 +13,29 @@ from ivtheory._support._files import (
     require_writable,
     write_document,
 )
+from ivtheory._support._frames import Rounded, Tabular
 from ivtheory._support._memory import require_memory
 from ivtheory._support._progress import Progress
+from ivtheory._support._tables import TABLE_FORMATS, csv_table, printable
 from ivtheory._support._workers import core_count, one_blas_thread, process_pool, thread_pool
 
 __all__ = [
+    "TABLE_FORMATS",
     "IVTheoryError",
     "LimitError",
     "PathLike",
     "Progress",
+    "Rounded",
+    "Tabular",
     "atomic_write",
     "core_count",
+    "csv_table",
     "decode_text",
     "did_you_mean",
     "make_folder",
     "one_blas_thread",
     "parse_document",
+    "printable",
     "process_pool",
     "read_bytes",
     "read_document",

@@ -30,6 +30,13 @@ from ivtheory.algebra._numbers import (
     to_pair,
 )
 from ivtheory.algebra._pieces import Pieces
+from ivtheory.algebra._rounding import (
+    lower_column,
+    nearest_column,
+    rounded_down,
+    rounded_up,
+    upper_column,
+)
 from ivtheory.algebra._step import StepFunction
 from ivtheory.algebra._variation import intrinsic_variability, slope_variability, total_variation
 
@@ -54,9 +61,13 @@ __all__ = [
     "from_fmpq",
     "intrinsic_variability",
     "leaky_relu",
+    "lower_column",
     "maximum",
     "minimum",
+    "nearest_column",
     "require_function",
+    "rounded_down",
+    "rounded_up",
     "slope_variability",
     "to_float",
     "to_fmpq",
@@ -64,4 +75,5 @@ __all__ = [
     "to_interval",
     "to_pair",
     "total_variation",
+    "upper_column",
 ]

@@ -11,8 +11,16 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivtheory._support import LimitError, Progress, require_integer
-from ivtheory.algebra import Floats, Number, PiecewiseLinear, float_below, maximum, to_float
+from ivtheory._support import LimitError, Progress, Tabular, require_integer
+from ivtheory.algebra import (
+    Floats,
+    Number,
+    PiecewiseLinear,
+    float_below,
+    maximum,
+    to_float,
+    upper_column,
+)
 from ivtheory.bounds._certificates import require_radius
 from ivtheory.bounds._cost import float_cost
 from ivtheory.bounds._directions import norms, steepest_directions
@@ -33,7 +41,7 @@ _NUDGES = (2.0**-30, 2.0**-20, 2.0**-10, math.inf)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Attack:
+class Attack(Tabular):
     """Another class is strictly on top at `points[i]`, which is within `radii[i]` of sample i.
 
     A sample that is misclassified or tied is its own point. If no point was found, the radius is
@@ -42,6 +50,7 @@ class Attack:
 
     points: Floats
     radii: Floats
+    _row_name = "sample"
 
     def accuracy(self, radius: Number = 0) -> float:
         """No greater share of the samples stay correct under every change of norm <= `radius`."""
@@ -52,6 +61,9 @@ class Attack:
             f"<Attack: {np.isfinite(self.radii).sum():,} of {len(self.radii):,} found, "
             f"median radius {np.sort(self.radii)[(len(self.radii) - 1) // 2]:.4g}>"
         )
+
+    def _columns(self) -> dict[str, object]:
+        return {"radius": upper_column(self.radii), "found": np.isfinite(self.radii)}
 
 
 def attack(

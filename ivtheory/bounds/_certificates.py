@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ivtheory._support import IVTheoryError, Progress, show
-from ivtheory.algebra import Floats, Number, float_below, to_fraction
+from ivtheory._support import IVTheoryError, Progress, Tabular, show
+from ivtheory.algebra import Floats, Number, float_below, lower_column, to_fraction
 from ivtheory.bounds._box import Box, box_around
 from ivtheory.bounds._clock import Clock
 from ivtheory.bounds._margins import Margins, Samples
@@ -21,7 +21,7 @@ from ivtheory.networks import Network
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Certificates:
+class Certificates(Tabular):
     """No point strictly within `radii[i]` of sample i gets another class, or a tie.
 
     `correct[i]` says whether the sample's own class is strictly on top; if not, its radius is 0.
@@ -30,6 +30,7 @@ class Certificates:
     radii: Floats
     correct: NDArray[np.bool_]
     notices: tuple[str, ...] = ()
+    _row_name = "sample"
 
     def accuracy(self, radius: Number = 0) -> float:
         """The share of samples that stay correct under every change of norm <= `radius`."""
@@ -41,6 +42,9 @@ class Certificates:
             f"<Certificates: {self.correct.sum():,} of {len(self.radii):,} correct, "
             f"median radius {np.sort(self.radii)[(len(self.radii) - 1) // 2]:.4g}>"
         )
+
+    def _columns(self) -> dict[str, object]:
+        return {"radius": lower_column(self.radii), "correct": self.correct}
 
 
 def require_radius(radius: Number, name: str = "radius") -> Fraction:

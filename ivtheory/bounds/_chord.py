@@ -6,16 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory.algebra import brief
+from ivtheory._support import Tabular
+from ivtheory.algebra import brief, float_below, lower_column, nearest_column
 from ivtheory.linalg import Bound, Objects
 
 
-class Chord(NamedTuple):
-    """Two points, as arrays of Fraction, between which the output changes at least this steeply."""
-
+class _Fields(NamedTuple):
     slope: Fraction
     start: Objects
     end: Objects
+
+
+class Chord(_Fields, Tabular):
+    """Two points, as arrays of Fraction, between which the output changes at least this steeply."""
+
+    __slots__ = ()
+    _row_name = "input"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, tuple) or len(other) != len(self):
@@ -27,6 +33,16 @@ class Chord(NamedTuple):
 
     def __hash__(self) -> int:
         return hash(self.slope)
+
+    def __float__(self) -> float:
+        return float_below(self.slope)
+
+    def _columns(self) -> dict[str, object]:
+        return {
+            "slope": lower_column([self.slope] * self.start.size),
+            "start": nearest_column(self.start.ravel()),
+            "end": nearest_column(self.end.ravel()),
+        }
 
 
 @dataclass(frozen=True, repr=False)

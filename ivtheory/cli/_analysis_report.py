@@ -7,9 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory.algebra import Extended, Interval, brief, exact_text, float_above, to_float
+from ivtheory.algebra import (
+    Extended,
+    Interval,
+    brief,
+    exact_text,
+    float_above,
+    rounded_down,
+    rounded_up,
+    to_float,
+)
 from ivtheory.analysis import Analysis, OutputAnalysis, Spending, Survey
-from ivtheory.cli._bound_options import json_below, rounded_down, rounded_up
+from ivtheory.cli._bound_options import json_below
 from ivtheory.cli._output import print_table, say
 
 Name = int | tuple[int, int]

@@ -13,7 +13,14 @@ from ivtheory._support import IVTheoryError, require_writable
 from ivtheory.algebra import Interval
 from ivtheory.cli._bound_options import late_progress_bar
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, Count, json_option, model_options, parse_output, seed_option
+from ivtheory.cli._options import (
+    PATH,
+    Count,
+    model_options,
+    output_options,
+    parse_output,
+    seed_option,
+)
 from ivtheory.cli._output import notify, print_json, progress_bar, say
 from ivtheory.cli._table_options import along_option, line_from, point_from
 from ivtheory.linalg import RationalArray
@@ -61,7 +68,7 @@ class _Line:
 @click.option("--plot", type=PATH, help="Draw h and h' to this PNG, SVG or PDF file.")
 @click.option("--plot-depth", type=PATH, help="Draw I beside its ceiling, layer by layer.")
 @seed_option
-@json_option
+@output_options
 def command(
     model: Path,
     activation: str | None,

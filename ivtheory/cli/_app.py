@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ivtheory import IVTheoryError, __version__
-from ivtheory.cli._output import printable
+from ivtheory._support import printable
+from ivtheory.cli._output import notify_if_no_table
 from ivtheory.cli._streams import guarded_streams
 
 COMMANDS = (
@@ -44,13 +45,16 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            outcome = super().invoke(ctx)
         except IVTheoryError as error:
             message, status = f"Error: {error}", _BAD_INPUT
         except MemoryError:
             message, status = "Error: this job needs more memory than there is", _BAD_INPUT
         except KeyboardInterrupt:
             message, status = "Interrupted.", _INTERRUPTED
+        else:
+            notify_if_no_table()
+            return outcome
         click.echo(printable(message), err=True)
         raise click.exceptions.Exit(status)
 

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 
 import click
@@ -17,7 +16,6 @@ from ivtheory.cli._output import progress_bar
 METHOD = click.Choice(METHODS + TIMED_METHODS)
 
 _NORMS = {"1": 1, "2": 2, "inf": math.inf}
-_DIGITS = 6
 _QUIET_SECONDS = 3
 
 norm_option = click.option(
@@ -49,19 +47,3 @@ def parse_radius(text: str, option: str = "--radius") -> Fraction:
 def json_below(value: Extended) -> float:
     """A nonnegative number rounded down, unless it overflows, which JSON shows as null."""
     return math.inf if to_float(value) == math.inf else float_below(value)
-
-
-def rounded_up(value: Fraction | float, digits: int = _DIGITS) -> str:
-    return _rounded(value, digits, ROUND_CEILING)
-
-
-def rounded_down(value: Fraction | float, digits: int = _DIGITS) -> str:
-    return _rounded(value, digits, ROUND_FLOOR)
-
-
-def _rounded(value: Fraction | float, digits: int, rounding: str) -> str:
-    if value == math.inf:
-        return "inf"
-    context = Context(prec=digits, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN)
-    number = context.normalize(context.divide(*map(Decimal, value.as_integer_ratio())))
-    return format(number, "f" if -5 < number.adjusted() < _DIGITS else "e")

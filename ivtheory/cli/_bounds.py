@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ivtheory._support import IVTheoryError, require_writable
-from ivtheory.algebra import exact_text, float_above
+from ivtheory.algebra import exact_text, float_above, rounded_down, rounded_up
 from ivtheory.bounds import (
     METHODS,
     SECONDS,
@@ -19,16 +19,9 @@ from ivtheory.bounds import (
     lipschitz_bounds,
     steepest_slopes,
 )
-from ivtheory.cli._bound_options import (
-    METHOD,
-    json_below,
-    late_progress_bar,
-    norm_option,
-    rounded_down,
-    rounded_up,
-)
+from ivtheory.cli._bound_options import METHOD, json_below, late_progress_bar, norm_option
 from ivtheory.cli._box_options import box_options, chosen_box
-from ivtheory.cli._options import PATH, json_option, model_options, parse_output, seed_option
+from ivtheory.cli._options import PATH, model_options, output_options, parse_output, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.linalg import Bound
 from ivtheory.networks import Network, describe
@@ -63,7 +56,7 @@ _WHAT_TIME_BUYS = {
 @box_options
 @seed_option
 @click.option("--plot", type=PATH, help="Draw the ladder of bounds to this PNG, SVG or PDF file.")
-@json_option
+@output_options
 def command(
     model: Path,
     activation: str | None,

@@ -10,18 +10,11 @@ import click
 import numpy as np
 
 from ivtheory._support import IVTheoryError, require_writable
-from ivtheory.algebra import Floats
+from ivtheory.algebra import Floats, rounded_down, rounded_up
 from ivtheory.bounds import SECONDS, Attack, Certificates, attack, certify, lipschitz_bounds
-from ivtheory.cli._bound_options import (
-    METHOD,
-    late_progress_bar,
-    norm_option,
-    parse_radius,
-    rounded_down,
-    rounded_up,
-)
+from ivtheory.cli._bound_options import METHOD, late_progress_bar, norm_option, parse_radius
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, json_option, model_options, seed_option
+from ivtheory.cli._options import PATH, model_options, output_options, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import Network, describe
 
@@ -70,7 +63,7 @@ _NEAR_CHANCE = 0.2
 )
 @seed_option
 @click.option("--plot", type=PATH, help="Draw certified accuracy to this PNG, SVG or PDF file.")
-@json_option
+@output_options
 def command(
     model: Path,
     activation: str | None,

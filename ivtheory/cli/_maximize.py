@@ -11,7 +11,7 @@ import click
 from ivtheory._support import make_folder
 from ivtheory.algebra import brief, exact_text, float_below
 from ivtheory.cli._family_options import family_options
-from ivtheory.cli._options import PATH, Count, json_option, seed_option
+from ivtheory.cli._options import PATH, Count, output_options, seed_option
 from ivtheory.cli._output import print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _DIGITS = Context(prec=6, rounding=ROUND_FLOOR)
 )
 @seed_option
 @click.option("--out", type=PATH, metavar="DIR", help="Save the best networks, and a plot.")
-@json_option
+@output_options
 def command(
     expression: str,
     widths: tuple[int, ...],

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from ivtheory._support import IVTheoryError, show
+from ivtheory._support import TABLE_FORMATS, IVTheoryError, show
 from ivtheory.algebra import to_fraction
+from ivtheory.cli._output import choose_table_format
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -38,9 +39,33 @@ class Count(click.types.IntParamType):
         return int(count)
 
 
-json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else."
-)
+def output_options(command: _Command) -> _Command:
+    """Add the flag `as_json`, and `--format`, which `print_table` and `say` obey."""
+    tables = click.option(
+        "--format",
+        type=click.Choice(list(TABLE_FORMATS), case_sensitive=False),
+        expose_value=False,
+        callback=_keep_format,
+        help="Print only the tables, in this format. The rest goes to standard error.",
+    )
+    # It is eager, so that --format finds it wherever it was typed.
+    as_json = click.option(
+        "--json",
+        "as_json",
+        is_flag=True,
+        is_eager=True,
+        help="Print one JSON object, and nothing else.",
+    )
+    return as_json(tables(command))
+
+
+def _keep_format(context: click.Context, _: click.Parameter, name: str | None) -> None:
+    if name is not None:
+        if context.params["as_json"] is True:
+            raise IVTheoryError("--format and --json cannot be used together")
+        choose_table_format(context, name)
+
+
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed."
 )

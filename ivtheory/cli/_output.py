@@ -21,20 +21,35 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from ivtheory._support import Progress
+from ivtheory._support import TABLE_FORMATS, Progress, printable
 from ivtheory.algebra import to_float
 
 _WIDTH_WHEN_PIPED = 120
 _REPORTS_WHEN_PIPED = 10
+_FORMAT, _HAS_TABLE = f"{__name__}.format", f"{__name__}.has_table"
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelled out, so that none reaches the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+def choose_table_format(context: click.Context, name: str) -> None:
+    """From now on, standard output holds only tables, in this format."""
+    context.meta[_FORMAT] = name
+
+
+def table_format() -> str | None:
+    return _kept().get(_FORMAT)
+
+
+def notify_if_no_table() -> None:
+    if table_format() and not _kept().get(_HAS_TABLE):
+        notify(["this run has no table for --format to print."])
+
+
+def _kept() -> dict[str, Any]:
+    context = click.get_current_context(silent=True)
+    return {} if context is None else context.meta
 
 
 def say(text: str = "", *, style: str = "") -> None:
-    _console().print(Text(printable(text), style=style), soft_wrap=True)
+    _console(stderr=bool(table_format())).print(Text(printable(text), style=style), soft_wrap=True)
 
 
 def notify(notices: Iterable[str]) -> None:
@@ -43,12 +58,17 @@ def notify(notices: Iterable[str]) -> None:
         click.echo(printable(f"Notice: {notice}"), err=True)
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    if name := table_format():
+        gap = "\n" if _kept().get(_HAS_TABLE) else ""
+        _kept()[_HAS_TABLE] = True
+        click.echo(gap + TABLE_FORMATS[name](headers, rows), nl=False)
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
         table.add_column(Text(printable(header)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell)) if isinstance(cell, str) else cell for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     _console().print(table)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ivtheory._support import IVTheoryError, core_count, make_folder, require_writable
-from ivtheory.cli._options import PATH, Count, json_option, seed_option
+from ivtheory.cli._options import PATH, Count, output_options, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _GENERATED = "generated seven-segment digits, not MNIST"
     help="Networks trained at once. By default, one for each core, up to four.",
 )
 @seed_option
-@json_option
+@output_options
 def command(
     data: Path | None,
     download: bool,

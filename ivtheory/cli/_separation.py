@@ -10,7 +10,7 @@ import click
 from ivtheory._support import IVTheoryError, atomic_write, require_writable
 from ivtheory.algebra import Extended, brief, to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, json_option
+from ivtheory.cli._options import PATH, output_options
 from ivtheory.cli._output import print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _CONFLICTS_SHOWN = 10
     help="The percentile of the distances to take as c.",
 )
 @click.option("--out", type=PATH, help="Save each sample's distance and neighbour as CSV.")
-@json_option
+@output_options
 def command(
     data: DataSource, norms: tuple[str, ...], percentile: str, out: Path | None, as_json: bool
 ) -> None:

@@ -8,7 +8,7 @@ import click
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import brief
 from ivtheory.cli._family_options import family_options, parse_list
-from ivtheory.cli._options import PATH, Count, json_option, seed_option
+from ivtheory.cli._options import PATH, Count, output_options, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 from ivtheory.networks import WEIGHT_LAWS
 
@@ -46,7 +46,7 @@ _WIDTHS, _DEPTHS = (2, 4, 8), (1, 2, 3)
     metavar="DIR",
     help="Save the tightest nets, the plots, and a checkpoint from which the same command resumes.",
 )
-@json_option
+@output_options
 def command(
     formula: str | None,
     nets: int,

@@ -16,8 +16,8 @@ import click
 from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import Extended, Interval, PiecewiseLinear, brief, exact_text, to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, json_option
-from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
+from ivtheory.cli._options import PATH, output_options
+from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say, table_format
 from ivtheory.cli._table_options import samples_from
 from ivtheory.networks import Network, describe
 
@@ -89,7 +89,7 @@ class _Command(click.Command):
 )
 @click.option("--out", type=PATH, help="Save the net: .json, which is exact, or .onnx.")
 @data_options(required=False, default_split="train")
-@json_option
+@output_options
 def command(
     source: str | None,
     interval: tuple[str, str] | None,
@@ -174,6 +174,8 @@ def _separate(data: DataSource, out: Path | None, as_json: bool) -> None:
         prices = {_MIN_MAX: _Optimum(fit.radius, fit.radius)}
         print_json(_report("best radius", None, prices, _MIN_MAX, out))
         return
+    if table_format():
+        print_table(["family", "best radius"], [[_MIN_MAX, _text(fit.radius)]])
     say(
         f"The best L-inf radius of a network {task} is {_text(fit.radius)}, half the distance "
         "between their classes. A min-max net attains it."

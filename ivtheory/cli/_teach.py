@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ivtheory._support import IVTheoryError, atomic_write, require_writable
-from ivtheory.cli._options import PATH, json_option
+from ivtheory.cli._options import PATH, output_options
 from ivtheory.cli._output import print_json, print_table, say
 
 # Open tabs find a restarted server, and their kept work, only at the same port.
@@ -35,7 +35,7 @@ _NEEDS = {
 @click.option("--csv", type=PATH, metavar="FILE", help="Write the table of --check to FILE too.")
 @click.option("--restore", type=PATH, metavar="FILE", help="Start from this saved .json file.")
 @click.option("--copy", type=PATH, metavar="FILE", help="Write its script to FILE, to change.")
-@json_option
+@output_options
 def command(
     lessons: tuple[str, ...],
     browser: bool,

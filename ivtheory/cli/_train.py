@@ -11,7 +11,7 @@ import numpy as np
 from ivtheory._support import IVTheoryError, require_writable, show
 from ivtheory.algebra import to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, Count, json_option, seed_option
+from ivtheory.cli._options import PATH, Count, output_options, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 from ivtheory.networks import Network, describe
 
@@ -63,7 +63,7 @@ _TABLE_ROWS = 10
 )
 @click.option("--radius", metavar="NUMBER", help="For --validation. By default, the margin.")
 @seed_option
-@json_option
+@output_options
 def command(
     data: DataSource,
     out: Path,

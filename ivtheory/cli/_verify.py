@@ -13,7 +13,7 @@ from click.core import ParameterSource
 
 from ivtheory._support import IVTheoryError, core_count, make_folder, process_pool
 from ivtheory.cli._family_options import family_options
-from ivtheory.cli._options import PATH, Count, json_option, seed_option
+from ivtheory.cli._options import PATH, Count, output_options, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar
 from ivtheory.cli._verify_report import Report, conclude, report_on
 
@@ -50,7 +50,7 @@ class _Job:
     "--lean", is_flag=True, help="With --out, save a formula's counterexample as a Lean theorem."
 )
 @click.option("--replay", "saved", type=PATH, metavar="FILE", help="Check a saved case again.")
-@json_option
+@output_options
 def command(
     names: tuple[str, ...],
     examples: int | None,

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ivtheory._support import IVTheoryError, atomic_write
-from ivtheory.cli._output import say
+from ivtheory.algebra import brief
+from ivtheory.cli._output import print_table, say, table_format
 
 if TYPE_CHECKING:
     from ivtheory.claims import BuiltIn, Claim
     from ivtheory.search import CheckedCase, Result
 
+_COLUMNS = ("claim", "statement", "expected", "verdict", "cases", "tightest ratio")
 _WIDTH = 100
 _INDENT = " " * 4
 
@@ -145,10 +147,18 @@ def _proofs(claim: "BuiltIn") -> str:
     return f"{'Proved' if claim.expected == 'true' else 'Refuted'} in {'; '.join(places)}"
 
 
+def _row(entry: dict[str, Any]) -> list[str]:
+    ratio = entry["tightest_ratio"]
+    words = (entry[key] for key in ("id", "statement", "expected", "verdict", "examples"))
+    return [*map(str, words), "" if ratio is None else brief(ratio)]
+
+
 def conclude(reports: list[Report], out: Path | None) -> None:
     entries = [report.entry for report in reports]
     surprises = [report.entry["id"] for report in reports if not report.as_expected]
     standing = [entry for entry in entries if entry["counterexample"] is None]
+    if table_format():
+        print_table(_COLUMNS, map(_row, entries))
     say()
     say(f"{len(entries) - len(surprises)} of {len(entries)} as expected.", style="bold")
     if surprises:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ivtheory._support import IVTheoryError, Progress, core_count, show, thread_pool
+from ivtheory._support import IVTheoryError, Progress, Tabular, core_count, show, thread_pool
 from ivtheory.algebra import Floats, Number, brief, to_fraction
 from ivtheory.data._datasets import Dataset
 from ivtheory.data._separation_metric import Metric, nearest_float, require_p
@@ -28,7 +28,7 @@ _Found = list[tuple[int, Indices]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Separation:
+class Separation(Tabular):
     """For each sample, the row of a `nearest` sample of another class, and the distance to it.
 
     Each of the `distances` is the float64 nearest to the true distance. `least` is the least of
@@ -40,6 +40,7 @@ class Separation:
     nearest: Indices
     least: Fraction
     conflicts: Indices
+    _row_name = "sample"
 
     def percentile(self, percent: Number) -> float:
         """A percentile of the distances, interpolated as NumPy does. The paper's table has 5."""
@@ -52,6 +53,9 @@ class Separation:
 
     def __repr__(self) -> str:
         return f"<Separation: {len(self.distances):,} samples, least {brief(self.least)}>"
+
+    def _columns(self) -> dict[str, object]:
+        return {"distance": self.distances, "nearest": self.nearest}
 
 
 def class_separation(

@@ -1,18 +1,14 @@
 """Checking again the files that students hand in."""
 
-import csv
-import io
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ivtheory._support import IVTheoryError, PathLike, atomic_write
+from ivtheory._support import IVTheoryError, PathLike, atomic_write, csv_table
 from ivtheory.lessons._catalogue import Course
 from ivtheory.lessons._report import shown_numbers
 from ivtheory.lessons._work import read_work
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -48,12 +44,9 @@ def mark_folder(folder: PathLike, course: Course, *, but: PathLike | None = None
 
 def write_marks(path: PathLike, marks: Iterable[Mark]) -> None:
     """Write CSV that a spreadsheet opens as it is, and in which it finds no formula."""
-    text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow(Mark("").cells())
-    table.writerows(map(_as_text, mark.cells().values()) for mark in marks)
+    text = csv_table([*Mark("").cells()], ([*mark.cells().values()] for mark in marks))
     with atomic_write(path) as stream:
-        stream.write(text.getvalue().encode("utf-8-sig"))
+        stream.write(text.encode("utf-8-sig"))
 
 
 def _handed_in(folder: Path) -> Iterator[Path]:
@@ -80,8 +73,3 @@ def _mark(folder: Path, file: Path, course: Course) -> Mark:
     if work.solved and not report.solved:
         note = f"the file says that it is solved, but it is not. {note}".strip()
     return replace(mark, solved=bool(report.solved), numbers=shown_numbers(report), note=note)
-
-
-def _as_text(cell: str) -> str:
-    cell = "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in cell)
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

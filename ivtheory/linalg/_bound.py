@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ivtheory.algebra import brief
+from ivtheory._support import Tabular
+from ivtheory.algebra import brief, float_above, lower_column, upper_column
 
 _ROOT_BITS = 64
 
 
 @dataclass(frozen=True, repr=False)
-class Bound:
+class Bound(Tabular):
     """A proved upper bound, `value`, on a Lipschitz constant.
 
     The number that the method defines lies in [`lower`, `value`]. The two differ only where that
@@ -28,6 +29,16 @@ class Bound:
 
     def __repr__(self) -> str:
         return f"<Bound: {brief(self.value)}, {'exact' if self.is_exact else 'rounded up'}>"
+
+    def __float__(self) -> float:
+        return float_above(self.value)
+
+    def _columns(self) -> dict[str, object]:
+        return {
+            "value": upper_column([self.value]),
+            "lower": lower_column([self.lower]),
+            "is_exact": [self.is_exact],
+        }
 
 
 def exactly(value: Fraction) -> Bound:

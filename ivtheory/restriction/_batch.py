@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._support import IVTheoryError, require_integer
+from ivtheory._support import IVTheoryError, Tabular, require_integer
 from ivtheory.algebra import (
     Floats,
     Interval,
@@ -29,7 +29,7 @@ from ivtheory.restriction.floats._walk import Seen
 
 
 @dataclass(frozen=True, eq=False)
-class BatchResult:
+class BatchResult(Tabular):
     """Float64 results for each line. They are estimates, never bounds or verdicts."""
 
     intrinsic: Floats
@@ -41,6 +41,16 @@ class BatchResult:
     ties settled modulo primes or else by the exact engine."""
     layers: tuple[Floats, ...] = ()
     """With `per_layer`: for each activation or sort in turn, I of its units, as (lines, units)."""
+
+    def _columns(self) -> dict[str, object]:
+        lines, outputs = np.indices(self.intrinsic.shape).reshape(2, -1)
+        return {
+            "line": lines,
+            "output": outputs,
+            "intrinsic": self.intrinsic.ravel(),
+            "total": self.total.ravel(),
+            "rechecked": self.rechecked[lines],
+        }
 
 
 def batch_variability(

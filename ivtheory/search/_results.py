@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
-from ivtheory._support import PathLike, show, write_document
-from ivtheory.algebra import PiecewiseLinear, brief
+from ivtheory._support import PathLike, Tabular, show, write_document
+from ivtheory.algebra import PiecewiseLinear, brief, nearest_column
 from ivtheory.claims import Case, Claim, Comparison, Conjecture
 from ivtheory.networks import Affine, Network, describe
 from ivtheory.search._case_json import number_text, write_value
@@ -17,7 +17,7 @@ _MOST_LISTED_WEIGHTS = 64
 
 
 @dataclass(frozen=True, repr=False)
-class CheckedCase:
+class CheckedCase(Tabular):
     """A case, as the keyword arguments of the claim's check, and a comparison that it gave."""
 
     claim: Claim
@@ -37,6 +37,13 @@ class CheckedCase:
     def __repr__(self) -> str:
         return f"<Case of {self.claim.id}: {self.comparison}>"
 
+    def _columns(self) -> dict[str, object]:
+        return {
+            "claim": [self.claim.id],
+            "comparison": [str(self.comparison)],
+            "case": [case_text(self.case)],
+        }
+
 
 class Counterexample(CheckedCase):
     """A case, and the comparison that it fails."""
@@ -50,7 +57,7 @@ class Counterexample(CheckedCase):
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(Tabular):
     """The outcome of checking `examples` cases, not counting those tried while shrinking.
 
     `tightest` is the counterexample, or else the case that came closest to breaking the claim's
@@ -91,6 +98,18 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result for {self.claim.id}: {summary(self)}>"
+
+    def _columns(self) -> dict[str, object]:
+        found = self.tightest
+        return {
+            "claim": [self.claim.id],
+            "expected": [self.claim.expected],
+            "verdict": [self.verdict],
+            "examples": [self.examples],
+            "tightest_ratio": nearest_column([self.tightest_ratio]),
+            "comparison": [None if found is None else str(found.comparison)],
+            "case": [None if found is None else case_text(found.case)],
+        }
 
 
 def checked_case(claim: Claim, case: Case, comparisons: list[Comparison]) -> CheckedCase | None:

@@ -7,15 +7,18 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, Tabular
 from ivtheory.algebra import (
     Number,
     PiecewiseLinear,
     brief,
+    float_above,
     float_below,
     from_fmpq,
+    lower_column,
     to_fmpq,
     to_fraction,
+    upper_column,
 )
 from ivtheory.networks import Network
 from ivtheory.synthesis._least import cost, least_bound, require_family, synthesize
@@ -28,7 +31,7 @@ _LONG_BITS = 256
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Tabular):
     """The optimum of a fit lies in [`lower`, `value`]. Both ends are proved.
 
     `function` attains `value`. On `interval`, which the samples span, its least bound in the family
@@ -50,6 +53,19 @@ class Fit:
     def network(self) -> Network:
         """A network of the family that equals `function` on `interval`, and has the `bound`."""
         return synthesize(self.function, self.family, interval=self.interval)
+
+    def __float__(self) -> float:
+        return float_above(self.value)
+
+    def _columns(self) -> dict[str, object]:
+        return {
+            "family": [self.family],
+            "value": upper_column([self.value]),
+            "lower": lower_column([self.lower]),
+            "is_exact": [self.is_exact],
+            "bound": upper_column([self.bound]),
+            "error": upper_column([self.error]),
+        }
 
 
 def least_fit_bound(

@@ -6,15 +6,23 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-from ivtheory._support import IVTheoryError, show
-from ivtheory.algebra import Extended, Number, PiecewiseLinear, brief
+from ivtheory._support import IVTheoryError, Tabular, show
+from ivtheory.algebra import (
+    Extended,
+    Number,
+    PiecewiseLinear,
+    brief,
+    float_below,
+    lower_column,
+    upper_column,
+)
 from ivtheory.networks import Network
 from ivtheory.synthesis._least import least_bound, require_family, synthesize
 from ivtheory.synthesis._tube import exact_pairs
 
 
 @dataclass(frozen=True)
-class Separator:
+class Separator(Tabular):
     """The best certified `radius`, exactly, and a score `function` that attains it.
 
     The score is at least 1 at the larger label, and at most -1 at the smaller. `ceiling` is half
@@ -30,6 +38,16 @@ class Separator:
     def network(self) -> Network:
         """The score as a network of the family, whose bound is 1 / `radius`."""
         return synthesize(self.function, self.family, interval=self.interval)
+
+    def __float__(self) -> float:
+        return float_below(self.radius)
+
+    def _columns(self) -> dict[str, object]:
+        return {
+            "family": [self.family],
+            "radius": lower_column([self.radius]),
+            "ceiling": upper_column([self.ceiling]),
+        }
 
 
 def best_radius(points: Iterable[Iterable[Number]], family: str = "atomic") -> Separator:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ivtheory._support import IVTheoryError, LimitError, Progress, show
-from ivtheory.algebra import Floats, to_float
+from ivtheory._support import IVTheoryError, LimitError, Progress, Tabular, show
+from ivtheory.algebra import Floats, float_below, lower_column, to_float
 from ivtheory.analysis import only_output
 from ivtheory.data import Dataset, SeparationClassifier
 from ivtheory.linalg import Indices, RationalArray
@@ -23,7 +23,7 @@ _ENTRIES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class MinMaxFit:
+class MinMaxFit(Tabular):
     """The atomic bound certifies `network` strictly within `radius` of every sample, in L-inf.
 
     That is half the least distance between two classes, which no classifier can pass.
@@ -31,6 +31,12 @@ class MinMaxFit:
 
     radius: Fraction
     network: Network
+
+    def __float__(self) -> float:
+        return float_below(self.radius)
+
+    def _columns(self) -> dict[str, object]:
+        return {"radius": lower_column([self.radius]), "network": [repr(self.network)]}
 
 
 def fit_min_max(

@@ -5,8 +5,9 @@ from fractions import Fraction
 import pytest
 
 import ivtheory as iv
+from ivtheory.algebra import rounded_down, rounded_up
 from ivtheory.bounds import METHODS, TIMED_METHODS
-from ivtheory.cli._bound_options import METHOD, rounded_down, rounded_up
+from ivtheory.cli._bound_options import METHOD
 from ivtheory.plots import plot_ladder
 from property_tests.plots.legibility import faults
 

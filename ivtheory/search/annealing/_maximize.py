@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ivtheory._support import IVTheoryError, Progress, require_integer
-from ivtheory.algebra import Number, brief, float_below, to_fraction
+from ivtheory._support import IVTheoryError, Progress, Tabular, require_integer
+from ivtheory.algebra import Number, brief, float_below, lower_column, to_fraction
 from ivtheory.claims.formulas import Chains, Expression, Undefined, exact_value, parse_expression
 from ivtheory.networks import Network
 from ivtheory.search._budget import Budget
@@ -18,7 +18,7 @@ _SECONDS = 60
 
 
 @dataclass(frozen=True, repr=False)
-class Best:
+class Best(Tabular):
     """The expression is proved to be at least `value` on `net`.
 
     So `value` is a lower bound on its supremum. `examples` counts the nets that were tried.
@@ -37,6 +37,19 @@ class Best:
             f"<Best of {self.examples:,} nets: {self.expression} reaches {brief(self.value)} "
             f"at width {self.width} and depth {self.depth}, a lower bound on its supremum>"
         )
+
+    def __float__(self) -> float:
+        return float_below(self.value)
+
+    def _columns(self) -> dict[str, object]:
+        return {
+            "expression": [self.expression],
+            "width": [self.width],
+            "depth": [self.depth],
+            "value": lower_column([self.value]),
+            "examples": [self.examples],
+            "interrupted": [self.interrupted],
+        }
 
 
 def maximize(
