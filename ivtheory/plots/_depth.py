@@ -8,8 +8,15 @@ from matplotlib.ticker import FuncFormatter
 
 from ivtheory.algebra import to_float
 from ivtheory.analysis import Spending
-from ivtheory.plots._fitting import fitted
-from ivtheory.plots._style import COLORS, add_legend, plot_figure, set_title, style_axes
+from ivtheory.plots._fitting import fitted, is_small
+from ivtheory.plots._style import (
+    COLORS,
+    TIGHT_LEGEND,
+    add_legend,
+    plot_figure,
+    set_title,
+    style_axes,
+)
 
 
 @fitted
@@ -27,7 +34,10 @@ def plot_depth(layers: Sequence[Spending], *, title: str) -> Figure:
     if any(layer.ceiling for layer in layers):
         top.set_yscale("log")
     style_axes(top, y="sum over the layer's units", short_y="sum")
-    add_legend(top)
+    if is_small(top):
+        add_legend(top, loc="lower center", bbox_to_anchor=(0.45, 1), ncols=2, **TIGHT_LEGEND)
+    else:
+        add_legend(top)
 
     shares = np.array([1, *(layer.share for layer in layers)])
     kept = np.divide(shares[1:], shares[:-1], out=np.zeros(len(layers)), where=shares[:-1] > 0)

@@ -98,8 +98,10 @@ def _take_grid(main: Axes, cell: Any) -> None:
     main.set_subplotspec(grid[:, :] if is_alone else cell)
     figure = figure_of(main)
     others = [ax for ax in figure.axes if ax is not main and ax.get_gridspec() is grid]
-    for other in (*others, *figure.legends):
+    for other in others:
         other.set(visible=not is_alone, in_layout=not is_alone)
+    if is_alone:
+        figure.legends.clear()
 
 
 class Wrapping:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from ivtheory.algebra import brief
-from ivtheory.plots._fitting import fitted
+from ivtheory.plots._fitting import fitted, is_small
 from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
     COLORS,
@@ -61,6 +62,10 @@ def plot_ladder(ladders: Mapping[str, Mapping[str, Fraction]], *, p: float, titl
     norm = "∞" if p == math.inf else f"{p:g}"
     style_axes(ax, x=f"slope, in the {norm}-norm" + f", in units of 1e{shift}" * bool(shift))
     ax.set_yticks(range(len(rungs)), [plain(rung) for rung in rungs])
+    if is_small(ax):
+        # The labels of a decade's minor ticks would overlap.
+        ax.set_xlim(start, max(end, 10 * start))
+        ax.xaxis.set_minor_locator(LogLocator(subs=[3]))
     legend_below(ax, columns=min(len(ladders) + 1, 6))
     return figure
 
