@@ -60,7 +60,8 @@ def _paint_boxes(ax: Axes, mark: Boxes) -> None:
 
 
 def _paint_label(ax: Axes, label: Label, scale: float) -> None:
-    style = vars(label) | {"size": scale * label.size, "shift": scale * label.shift}
+    style = dict(vars(label))
+    style.update(size=scale * label.size, shift=scale * label.shift)
     x, y, text, shift = (style.pop(name) for name in ("x", "y", "text", "shift"))
     place = (
         offset_copy(ax.transData, figure_of(ax), shift, units="points") if shift else ax.transData

@@ -159,7 +159,8 @@ def plot_families(families: Sequence[Family], data: str) -> Figure:
         )
         ax.set_ylim(0, 1.1 * max(1, float(top.segments.best.ratio)))
         legend_below(ax, columns=2)
-    alone_if_narrow(figure.axes[0])
+        if p == top.settings.p:
+            alone_if_narrow(ax)
     return figure
 
 
