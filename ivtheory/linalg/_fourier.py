@@ -43,9 +43,8 @@ def fourier_norm(convolution: Convolution) -> Bound:
         chosen = np.unravel_index(np.arange(start, min(start + step, math.prod(counts))), counts)
         responses = _joined([table[index] for table, index in zip(tables, chosen, strict=True)])
         symbols = blocks.reshape(-1, taps) @ responses
-        top = max(
-            top, _squared_norm_above(symbols.reshape(-1, blocks.shape[1], kernel.shape[1] * phases))
-        )
+        symbols = symbols.reshape(-1, blocks.shape[1], kernel.shape[1] * phases)
+        top = max(top, _squared_norm_above(symbols, float(top)))
     # The sizes of a symbol's entries, and of the map's, have a 2-norm of at most `size`.
     squares = sum_above(float(np.vdot(kernel, kernel)), kernel.size)
     size = square_root(exactly(taps * squares)).value
@@ -78,13 +77,18 @@ def _joined(tables: list[_Complex]) -> _Complex:
     return joined
 
 
-def _squared_norm_above(symbols: _Complex) -> Fraction:
-    """As in `_float_norm`: a shift, plus the residual of a Cholesky factor, plus rounding."""
+def _squared_norm_above(symbols: _Complex, shift: float) -> Fraction:
+    """As in `_float_norm`: a shift, plus the residual of a Cholesky factor, plus rounding.
+
+    The given shift is tried first, as most frequencies lie below the greatest so far.
+    """
     wide = symbols if symbols.shape[1] <= symbols.shape[2] else symbols.mT
     grams = wide @ wide.conj().mT
-    shift = float(np.linalg.eigvalsh(grams).max()) * (1 + _MARGIN) + _MARGIN**2
-    shifted = shift * np.eye(wide.shape[1]) - grams
-    factors = np.linalg.cholesky(shifted)
+    try:
+        factors = np.linalg.cholesky(shifted := shift * np.eye(wide.shape[1]) - grams)
+    except np.linalg.LinAlgError:
+        shift = float(np.linalg.eigvalsh(grams).max()) * (1 + _MARGIN) + _MARGIN**2
+        factors = np.linalg.cholesky(shifted := shift * np.eye(wide.shape[1]) - grams)
     residual, *sizes = map(_most_squares, (factors @ factors.conj().mT - shifted, wide, factors))
     rounding = 4 * slack(wide.shape[2] + 4) * (sum(sizes) + Fraction(shift))
     return Fraction(shift) + 2 * square_root(exactly(residual)).value + rounding + UNDERFLOW
