@@ -35,6 +35,7 @@ proofs: $(VENV)/.has-core
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.evaluators
 	$(BIN)/python -m benchmarks.formulas
+	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.bounds
 	$(BIN)/python -m benchmarks.lessons

@@ -28,7 +28,7 @@ line = restrict_floats(net, start, end - start, interval=(0, {}))
 slopes = np.pad(line.output(0)[1], 1)
 print(len(line.knots) + 1, "pieces, I =", np.abs(np.diff(slopes)).sum())
 """
-JOBS = {
+JOBS: dict[str, tuple[str | int, str]] = {
     "resnet_2b": ("models/resnet_2b.onnx", _ANALYZE.format([])),
     "lognormal": ("more/lognormal_100.onnx.gz", _ANALYZE.format(["--exact"])),
     "resnet18-32": (32, _ANALYZE.format([])),
