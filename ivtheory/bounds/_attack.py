@@ -88,7 +88,7 @@ def attack(
     size = int(np.clip(_BLOCK_ENTRIES // sum(net.sizes), 1, _BLOCK_ROWS))
     with np.errstate(all="ignore"):
         decoys = _decoys(centres, random)
-        search = _Search(net, norm, decoys, class_scores(net(decoys)).argmax(axis=1))
+        search = _Search(net, norm, decoys, class_scores(net(decoys)))
         for start in range(0, len(correct), size):
             rows = correct[start : start + size]
             steps = search.nearest(centres[rows], samples.classes[rows])
@@ -112,7 +112,7 @@ class _Search:
     net: Network
     p: float
     decoys: Floats
-    decoy_classes: Indices
+    decoy_scores: Floats
 
     def nearest(self, centres: Floats, classes: Indices) -> Floats:
         """The shortest step found to another class, or NaN. Each run aims at one class."""
@@ -122,7 +122,7 @@ class _Search:
         )
         scores[rows, classes] = -np.inf
         distances = np.array([norms(self.decoys - centre, self.p) for centre in centres])
-        distances[self.decoy_classes == classes[:, np.newaxis]] = np.inf
+        distances[~(self.decoy_scores.T[classes] < self.decoy_scores.max(axis=1))] = np.inf
         decoys = distances.argmin(axis=1)
         best = np.where(
             np.isfinite(distances[rows, decoys, None]), self.decoys[decoys] - centres, np.nan
@@ -130,7 +130,10 @@ class _Search:
         passes = int(_COST_OF_A_SAMPLE / float_cost(self.net))
         count = min(_TARGETS, scores.shape[1] - 1, passes // _STEPS)
         runs = [(np.zeros_like(centres), targets) for targets in np.argsort(-scores).T[:count]]
-        for start, targets in [*runs, (np.nan_to_num(best), self.decoy_classes[decoys])]:
+        for start, targets in [
+            *runs,
+            (np.nan_to_num(best), self.decoy_scores[decoys].argmax(axis=1)),
+        ]:
             steps = min(max(passes, _LEAST_STEPS), _STEPS)
             self._run(centres, classes, targets, start, best, steps)
         return best

@@ -111,8 +111,12 @@ def command(
     if plot is not None:
         from ivtheory.plots import plot_ladder, save_figure
 
+        rungs = {
+            method: method + ", cut short" * any(isinstance(b, Bracket) and b.notices for b in row)
+            for method, row in found.items()
+        }
         ladders = {
-            _name(output): {"steepest chord": slope} | {m: bound.value for m, bound in row.items()}
+            _name(output): {"steepest chord": slope} | {rungs[m]: b.value for m, b in row.items()}
             for output, slope, row in zip(outputs, slopes, rows, strict=True)
         }
         title = f"Bounds on the Lipschitz constant of {model.name}{scope}"
@@ -126,15 +130,15 @@ def command(
     _print_bounds(outputs, slopes, rows)
     for method, reason in refused.items():
         say(f"{method} does not apply: {reason}.")
-    if not methods and seconds is None and (gains := _gains(net, p)):
+    if not methods and seconds is None and (gains := _gains(net, p, outputs)):
         say(f"--seconds {SECONDS} would add {', and '.join(gains)}.")
     if plot is not None:
         say(f"Wrote {plot}")
 
 
-def _gains(net: Network, p: float) -> list[str]:
+def _gains(net: Network, p: float, outputs: Sequence[Output]) -> list[str]:
     gains = []
-    for method in TIMED_METHODS:
+    for method in ["sdp"] if "all" in outputs else TIMED_METHODS:
         with suppress(IVTheoryError):
             # With no outputs, this only refuses a method that does not apply.
             lipschitz_bounds(net, method, [], p=p)

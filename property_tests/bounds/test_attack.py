@@ -60,3 +60,8 @@ def test_flat_ground_and_min_max_nets_are_crossed():
 def test_a_class_that_never_changes():
     result = attack(iv.Network.from_weights([[[1], [1]]], [[1, 0]]), [[0], [0]], [0, 1])
     assert result.radii.tolist() == [math.inf, 0]
+
+
+def test_a_tie_is_no_change_of_class():
+    result = attack(iv.Network.from_weights([[[1], [-1]]]), [[-2], [0]], [1, 0])
+    assert result.radii == pytest.approx([2, 0])

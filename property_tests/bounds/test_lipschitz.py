@@ -12,7 +12,6 @@ from ivtheory import examples
 from ivtheory.algebra import ABS, RELU, clamp, leaky_relu, slope_variability
 from ivtheory.bounds import (
     METHODS,
-    _enumeration,
     lipschitz_bound,
     lipschitz_bounds,
     steepest_slope,
@@ -154,14 +153,20 @@ def by_definition(first, row, slopes=(0, 1)):
     return max(sum(abs((row * np.array(s, dtype=object)) @ first)) for s in choices)
 
 
-@pytest.mark.parametrize("screened", [False, True])
-def test_paired_is_the_maximum_over_slopes(screened, monkeypatch):
-    if screened:
-        monkeypatch.setattr(_enumeration, "_PLAIN_TERMS", 0)
-        monkeypatch.setattr(_enumeration, "_BLOCK_ENTRIES", 16)
-    for seed in range(60):
+@pytest.mark.parametrize("seed", range(3))
+def test_paired_lists_many_signs_in_blocks(seed):
+    random = np.random.default_rng(seed)
+    first, row = random.integers(-9, 10, (16, 16)), random.integers(1, 10, 16)
+    slopes = np.arange(2**16)[:, None] >> np.arange(16) & 1
+    expected = np.abs((slopes * row) @ first).sum(axis=1).max()
+    assert value(iv.Network.from_weights([first, [row]]), "paired") == expected
+
+
+@pytest.mark.parametrize(("sizes", "count"), [((1, 7), 60), ((8, 9), 5)], ids=["plain", "screened"])
+def test_paired_is_the_maximum_over_slopes(sizes, count):
+    for seed in range(count):
         random = np.random.default_rng(seed)
-        hidden, inputs = random.integers(1, 7, 2).tolist()
+        hidden, inputs = random.integers(*sizes, 2).tolist()
         first, function = matrix(random, (hidden, inputs)), pick(random, FUNCTIONS)
         # Near ties that only exact arithmetic can order.
         row = entries(random, hidden) + entries(

@@ -4,10 +4,11 @@ from fractions import Fraction
 import cvxpy
 import numpy as np
 import pytest
+from scipy.sparse import eye_array
 
 import ivtheory as iv
 from ivtheory.algebra import IDENTITY
-from ivtheory.bounds import _low_rank, _semidefinite, lipschitz_bound, lipschitz_bounds
+from ivtheory.bounds import _low_rank, lipschitz_bound, lipschitz_bounds
 from property_tests.bounds.graphs import convolution, entries, gaussian_chain
 
 GROTHENDIECK = Fraction(1783, 1000)
@@ -105,8 +106,8 @@ def test_a_wide_net_is_within_a_thousandth_of_the_primal():
     assert steps == [(1, 3), (2, 3), (3, 3)]
 
 
-@pytest.mark.parametrize("limit", ["MAX_ENTRIES", "MAX_INNER_ENTRIES"])
-def test_limits(limit, monkeypatch):
-    monkeypatch.setattr(_semidefinite, limit, 10)
+@pytest.mark.parametrize("widths", [(6000, 1), (5700, 140, 2, 1)], ids=["row", "inner pair"])
+def test_limits(widths):
+    later = [np.ones(shape) for shape in zip(widths[1:], widths, strict=False)]
     with pytest.raises(iv.LimitError, match="paired-sdp"):
-        lipschitz_bound(gaussian_chain(0, 4, 4, 4, 4, 1), "paired-sdp")
+        lipschitz_bound(iv.Network.from_weights([eye_array(widths[0]), *later]), "paired-sdp")
