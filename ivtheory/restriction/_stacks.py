@@ -33,18 +33,11 @@ class StackMeasures(NamedTuple):
     lip: Floats | None
 
 
-def stack_measures(
-    stack: NetworkStack, *, shapes: bool = False, settle: bool = True
-) -> StackMeasures:
-    """I(h') and V(h') and, with `shapes`, the pieces and the steepest slope, in this thread.
-
-    Without `settle`, a net that floats alone cannot call gets NaN.
-    """
+def stack_measures(stack: NetworkStack, *, shapes: bool = False) -> StackMeasures:
+    """I(h') and V(h') and, with `shapes`, the pieces and the steepest slope, in this thread."""
     job = _Measures(stack, shapes)
     job.run_in_floats()
-    if settle:
-        job.recheck()
-    job.found[:, job.doubtful] = np.nan
+    job.recheck()
     intrinsic, total, pieces, lip = job.found
     return StackMeasures(intrinsic, total, *((pieces, lip) if shapes else (None, None)))
 

@@ -111,14 +111,11 @@ def test_stack_measures_are_those_of_the_exact_functions(law, activation):
     layers = iv.networks.random_layers(np.random.default_rng(0), law, (1, 4, 4, 1), 30)
     stack = iv.NetworkStack.from_weights(*layers, activation=activation)
     functions = [iv.restrict(net, [0], [1])[0] for net in stack]
-    found, hasty = (stack_measures(stack, shapes=True, settle=settle) for settle in (True, False))
+    found = stack_measures(stack, shapes=True)
     assert found.pieces.tolist() == [len(h.slopes) for h in functions]
     np.testing.assert_allclose(found.lip, [float(h.lipschitz_constant()) for h in functions])
     exact = [float(iv.intrinsic_variability(h.derivative())) for h in functions]
     np.testing.assert_allclose(found.intrinsic, exact, rtol=1e-9)
-    is_called = ~np.isnan(hasty.intrinsic)
-    assert is_called.any()
-    assert np.array_equal(hasty.intrinsic[is_called], found.intrinsic[is_called])
 
 
 @pytest.mark.parametrize("interval", [(0, 1), (-1, 2), ("1/3", math.inf)])
