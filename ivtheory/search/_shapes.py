@@ -23,9 +23,12 @@ def cuts(draw: Draw) -> Iterator[Cut]:
     if isinstance(draw.strategy, Chains):
         yield from _chain_cuts(tables, draw.strategy.group)
     elif isinstance(draw.strategy, Functions):
-        last = len(tables[1]) - 1
-        yield from (partial(_without_knot, *tables, index) for index in range(last + 1) if last)
-        yield from (partial(_without_tail, *tables, index) for index in (0, last) if last)
+        tails, points = tables
+        last = len(points) - 1
+        yield from (
+            partial(_without_knot, tails, points, index) for index in range(last + 1) if last
+        )
+        yield from (partial(_without_tail, tails, points, index) for index in (0, last) if last)
     elif isinstance(draw.strategy, Matrices):
         height, width = tables[0].shape
         yield from (partial(_minor, tables, [i], [i]) for i in range(min(height, width)))

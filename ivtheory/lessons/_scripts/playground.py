@@ -63,7 +63,7 @@ def build() -> Lesson:
         if sides is None:
             return Report({}, remark="A side is undefined on this net.", solved=solved)
         numbers: dict[str, Fraction | float | str] = {
-            name: side if exact or abs(side) > 1e300 else float(side)
+            name: side if exact or not -1e300 <= side <= 1e300 else float(side)
             for name, side, exact in zip(SIDES, (sides.left, sides.right), sides.exact, strict=True)
         }
         numbers["this net"] = "keeps it" if sides.holds else "breaks it"

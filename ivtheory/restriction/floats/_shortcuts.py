@@ -116,4 +116,4 @@ def _by_halves(rows: Floats, matrix: Floats) -> Floats:
 
 def _only(array: Floats, columns: Indices) -> Floats:
     kept = columns + array.shape[-1] * np.arange(len(columns))[:, None]
-    return array.reshape(*array.shape[:-2], -1).take(kept, axis=-1)
+    return np.asarray(array.reshape(*array.shape[:-2], -1).take(kept, axis=-1))
