@@ -12,9 +12,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from ivtheory._support import one_blas_thread, process_pool, thread_pool
 
 UNGUARDED_SCRIPT = """
-import os, time
+import os, signal, time
 from ivtheory._support import process_pool
 
+# A shell starts background jobs with interrupts ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 print("once", flush=True)
 with process_pool(2) as pool:
     asleep = pool.submit(time.sleep, 600)
