@@ -18,7 +18,7 @@ net = iv.load_network(MODEL)
 for p in 1, 2, math.inf:
     print(p, iv.lipschitz_bound(net, "atomic", p=p, output=0))
 """
-# Each length below gives a little over 2,000 pieces.
+# The jobs print how many pieces their segments have.
 _SEGMENT = """
 import numpy as np, ivtheory as iv
 from ivtheory.restriction import restrict_floats
