@@ -19,7 +19,7 @@ from numpy.random import Generator
 
 import ivtheory as iv
 from ivtheory.algebra import Floats, IntervalLike, to_float, to_interval
-from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.linalg import Axis, Convolution, LinearMap, Matrix, RationalArray, identity
 from ivtheory.networks import Activation, Affine, Input, Node, Pool, Sort
 from ivtheory.restriction import MAX_PIECES
 from ivtheory.restriction._batch import Variability
@@ -143,9 +143,44 @@ def deep_gaussian(random: Generator) -> iv.Network:
     return iv.Network.from_weights(weights, [*biases, None])
 
 
+def convolutions(random: Generator, law: Law | None = None) -> iv.Network:
+    """Strided, dilated and transposed ones, with skip connections and pools between them."""
+    law, channels, lengths = law or _law(random), 2, random.integers(3, 7, 2).tolist()
+    nodes: list[Node] = [Input(2)]
+
+    def add_layer(*terms: tuple[int, LinearMap]) -> None:
+        parents, weights = zip(*terms, strict=True)
+        nodes.append(Affine(parents, weights, RationalArray.of(law(random, weights[0].shape[:1]))))
+        nodes.append(Activation(len(nodes) - 1))
+
+    def convolution(axes: list[Axis]) -> Convolution:
+        kernel = law(random, (channels, channels, *(axis.kernel for axis in axes)))
+        return Convolution(RationalArray.of(kernel), axes, 1)
+
+    add_layer((0, Matrix.of(law(random, (channels * math.prod(lengths), 2)))))
+    for kind in random.integers(5, size=random.integers(1, 4)):
+        last, size = len(nodes) - 1, channels * math.prod(lengths)
+        same = [Axis(length, 2, 1, int(random.integers(1, 3)), 1, length) for length in lengths]
+        add_layer((last, convolution(same)))
+        if kind == 0:
+            add_layer((last + 2, convolution(same)), (last, identity(size)))
+        elif kind == 1:
+            halves = [Axis(length, 2, 2, 1, 1, length // 2 + 1) for length in lengths]
+            corners = [axis._replace(kernel=1, before=0) for axis in halves]
+            add_layer((last, convolution(corners)), (last + 2, convolution(halves)))
+            lengths = [axis.windows for axis in halves]
+        elif kind == 2:
+            add_layer((last + 2, convolution(same).transpose()))
+        elif kind == 3:
+            nodes.append(Pool.of_table(last + 2, np.add.outer(range(size), [0, 1]) % size))
+    size = channels * math.prod(lengths)
+    add_layer((len(nodes) - 1, Matrix.of(law(random, (2, size)))))
+    return iv.Network(tuple(nodes[: random.choice([-1, -3])]))
+
+
 FAMILIES: list[Callable[[Generator], iv.Network]] = [
     *[repeated_units, cancelling_units, small_chains, sorts_and_pools] * 2,
-    *[repeated_units, long_rows, small_chains, deep_gaussian],
+    *[repeated_units, long_rows, small_chains, deep_gaussian, convolutions],
 ]
 
 
@@ -199,7 +234,7 @@ def _in_floats(
     net: iv.Network, points: Floats, directions: Floats, interval: IntervalLike
 ) -> iv.BatchResult:
     lines = Lines(points, net.input_size, "points"), Lines(directions, net.input_size, "directions")
-    program = Program(net, tuning=Tuning(few_lines=0))
+    program = Program(net, tuning=Tuning(few_lines=0, least_pixel_cells=0, most_pixel_rows=16))
     return _NeverExactly(program, lines, to_interval(interval), MAX_PIECES).run()
 
 

@@ -17,6 +17,7 @@ from ivtheory.linalg._limits import MAX_FRACTIONS, MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import Dense, Matrix, runs, sparse
 from ivtheory.linalg._norms import absolute_norm, squared_spectral_norm
+from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._products import (
     composed,
     diagonal,
@@ -46,6 +47,7 @@ __all__ = [
     "LinearMap",
     "Matrix",
     "Objects",
+    "Pixels",
     "RationalArray",
     "Scaled",
     "absolute_norm",

@@ -14,9 +14,10 @@ from ivtheory.linalg._arithmetic import multiply
 from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import sparse
+from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._rational_array import Indices, RationalArray
 
-_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**18
+_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**16
 _LEAST_PIXEL_CHANNELS = 8
 
 
@@ -84,10 +85,10 @@ class Convolution(LinearMap):
         step = -1 if transposed else 1
         areas = math.prod(axis.windows for axis in axes), math.prod(axis.length for axis in axes)
         require_at_most(max(areas) * math.prod(kernel.shape[2:]), MAX_WEIGHTS, "window entries")
-        self._areas = areas[::step]
+        self.areas = areas[::step]
         self.channels = (kernel.shape[0], kernel.shape[1] * groups)[::step]
-        """Of the outputs, and of the inputs."""
-        self.shape = self.channels[0] * self._areas[0], self.channels[1] * self._areas[1]
+        """Both are of the outputs, and of the inputs."""
+        self.shape = self.channels[0] * self.areas[0], self.channels[1] * self.areas[1]
 
     @cached_property
     def _sources(self) -> Indices:
@@ -95,7 +96,7 @@ class Convolution(LinearMap):
         taps = window_taps(self.axes)
         if not self.is_transposed:
             return taps
-        sources = np.full((self._areas[0] + 1, taps.shape[1]), -1, np.intp)
+        sources = np.full((self.areas[0] + 1, taps.shape[1]), -1, np.intp)
         sources[taps, np.arange(taps.shape[1])] = np.arange(len(taps))[:, None]
         return sources[:-1]
 
@@ -126,46 +127,56 @@ class Convolution(LinearMap):
         return sparse(self.shape, *self.triplets()).floats
 
     def apply(self, inputs: Floats) -> Floats:
-        if self.groups == 1 and self.channels[1] >= _LEAST_PIXEL_CHANNELS and self._tap_uses.any():
-            return self._by_pixels(inputs)
-        return self._by_samples(inputs)
+        if self.groups > 1 or self.channels[1] < _LEAST_PIXEL_CHANNELS:
+            return self._by_samples(inputs)
+        kind = np.result_type(self.coefficients.floats, inputs)
+        images = np.zeros((1, len(inputs), self.shape[0]), kind)
+        step = max(
+            _PATCH_ENTRIES // 8 // max(self.shape), -(-self._patches_at_once // self.areas[0])
+        )
+        for first in range(0, len(inputs), step):
+            pixels = Pixels.of(inputs[None, first : first + step], self.areas[1])
+            self.apply_to_pixels(pixels).write_into(images[:, first : first + step])
+        return np.asarray(images[0])
 
     @cached_property
-    def _pixel_product(self) -> tuple[Indices, Floats]:
-        """The sources of the taps that are used, and their weights as (taps x inputs, outputs)."""
+    def _pixel_product(self) -> tuple[Indices, Indices, Floats]:
+        """The sources and targets of the taps that are used, and (taps x inputs, outputs)."""
         used = np.flatnonzero(self._tap_uses)
         weights = self._blocks(self.coefficients.floats)[0][..., used].transpose(2, 1, 0)
-        return self._sources[:, used], weights.reshape(-1, self.channels[0]).copy()
+        sources, targets = self._sources[:, used], self._transposed._sources[:, used]
+        return sources.copy(), targets.copy(), weights.reshape(-1, self.channels[0]).copy()
 
-    def _by_pixels(self, inputs: Floats) -> Floats:
-        """Patches are cut a pixel's channels at a time, and those that are all zero are skipped.
+    @property
+    def _patches_at_once(self) -> int:
+        return max(_CACHED_ENTRIES // self.fan_in, min(self.channels[0], 256))
 
-        Along a line, most samples are the effect of one kink, which is zero outside a small field.
-        """
-        (height, depth), (places, area) = self.channels, self._areas
-        sources, weights = self._pixel_product
-        images = np.zeros((len(inputs), height, places), np.result_type(weights, inputs))
-        at_once = max(_CACHED_ENTRIES // len(weights), min(height, 256))
-        samples = max(_PATCH_ENTRIES // 8 // max(self.shape), -(-at_once // places))
-        for first in range(0, len(inputs), samples):
-            batch = inputs[first : first + samples].reshape(-1, depth, area)
-            owners, spots = np.nonzero((batch != 0).any(axis=1))
-            # Pixel 0 is all zeros, and stands for the padding too.
-            pixels = np.zeros((len(spots) + 1, depth), inputs.dtype)
-            pixels[1:] = batch[owners, :, spots]
-            numbers = np.zeros((len(batch), area + 1), np.intp)
-            numbers[owners, spots] = np.arange(1, len(pixels))
-            owners, windows = np.nonzero((numbers > 0).take(sources.T, axis=1).any(axis=1))
-            for start in range(0, len(owners), at_once):
-                owner, window = owners[start : start + at_once], windows[start : start + at_once]
-                patches = pixels.take(numbers[owner[:, None], sources[window]], axis=0)
-                images[first + owner, :, window] = patches.reshape(len(owner), -1) @ weights
-        return images.reshape(len(inputs), self.shape[0])
+    def apply_to_pixels(self, pixels: Pixels) -> Pixels:
+        """With one group only. Just the windows that meet one of the pixels are multiplied."""
+        (sources, targets, weights), (places, area) = self._pixel_product, self.areas
+        is_met = np.zeros((pixels.count, places + 1), np.bool_)
+        cells = targets.take(pixels.spots, axis=0)
+        cells += (pixels.images * (places + 1))[:, None]
+        is_met.ravel()[cells] = True
+        is_met[:, -1] = False
+        images, windows = np.divmod(np.flatnonzero(is_met), places + 1)
+        shape = len(pixels.values), pixels.count, self.channels[0], places
+        made = Pixels.empty(shape, images, windows, np.result_type(weights, pixels.values).type)
+        cells = sources.take(windows, axis=0)
+        cells += (images * (area + 1))[:, None]
+        numbers, step = pixels.numbers.take(cells), self._patches_at_once
+        for given, found in zip(pixels.values, made.values[:, :-1], strict=True):
+            for start in range(0, len(numbers), step):
+                patches = given.take(numbers[start : start + step], axis=0)
+                np.matmul(
+                    patches.reshape(len(patches), -1), weights, out=found[start : start + step]
+                )
+        return made
 
     def _by_samples(self, inputs: Floats) -> Floats:
         """Samples run along the last axis, so that cutting out patches copies whole rows."""
         kernel, used = self.coefficients.floats, np.flatnonzero(self._tap_uses)
-        (height, depth), (places, area) = self.channels, self._areas
+        (height, depth), (places, area) = self.channels, self.areas
         images = np.zeros((height, places, len(inputs)), np.result_type(kernel, inputs))
         blocks, sources = self._blocks(kernel), self._sources.T[used]
         if len(used) < blocks.shape[-1]:
@@ -193,14 +204,14 @@ class Convolution(LinearMap):
 
     def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
         step = -1 if self.is_transposed else 1
-        channels, places = np.divmod(rows, self._areas[0])
+        channels, places = np.divmod(rows, self.areas[0])
         # A transpose meets its inputs in reverse order of taps.
         sources, weights = self._sources[places, ::step], self._kernel_places[..., ::step]
         depth = weights.shape[1]
         is_read = np.broadcast_to((sources >= 0)[:, None], (len(rows), *weights.shape[1:]))
         owners, inputs, taps = np.nonzero(is_read)
         firsts = channels // (self.channels[0] // self.groups) * depth
-        columns = (firsts[owners] + inputs) * self._areas[1] + sources[owners, taps]
+        columns = (firsts[owners] + inputs) * self.areas[1] + sources[owners, taps]
         return owners, columns, weights[channels[owners], inputs, taps]
 
     def scaled(self, factors: RationalArray, *, side: int) -> Self:
@@ -215,7 +226,7 @@ class Convolution(LinearMap):
         return type(self)(coefficients, self.axes, self.groups, transposed=self.is_transposed)
 
     @cached_property
-    def _transposed(self) -> LinearMap:
+    def _transposed(self) -> "Convolution":
         flipped = not self.is_transposed
         return Convolution(self.coefficients, self.axes, self.groups, transposed=flipped)
 

@@ -11,7 +11,7 @@ from ivtheory.linalg._float_norm import MAX_GRAM_PRODUCTS, float_norm
 from ivtheory.linalg._fourier import fourier_norm
 from ivtheory.linalg._limits import MAX_WEIGHTS
 from ivtheory.linalg._map import LinearMap
-from ivtheory.linalg._matrix import is_mostly_zeros
+from ivtheory.linalg._matrix import Dense, is_mostly_zeros
 from ivtheory.linalg._rational_array import Objects
 from ivtheory.linalg._rounding import normalized, normalized_integers
 
@@ -32,6 +32,14 @@ def squared_spectral_norm(matrix: LinearMap) -> Bound:
     height, width = matrix.shape
     if (lone := _lone_entries_norm(matrix)) is not None:
         return exactly(lone)
+    if (
+        isinstance(matrix, Convolution)
+        and matrix.groups == 1
+        and matrix.fan_in == matrix.channels[1]
+    ):
+        # With one tap, it is copies of one matrix, each on a pixel of its own.
+        kernel = matrix.coefficients
+        return squared_spectral_norm(Dense(kernel.reshape(*kernel.shape[:2])))
     if min(height, width) <= _EXACT_SIDE and height * width <= _EXACT_ENTRIES:
         integers, denominator = matrix.rows(np.arange(height))
         wide = integers if height <= width else integers.T

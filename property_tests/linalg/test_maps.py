@@ -10,6 +10,7 @@ from ivtheory.linalg import (
     Axis,
     Convolution,
     Matrix,
+    Pixels,
     RationalArray,
     Scaled,
     absolute_norm,
@@ -85,6 +86,27 @@ def test_every_kind_of_map_acts_as_its_matrix(seed):
             assert absolute_norm(linear, axis) == abs(entries).sum(axis=axis).max()
         square = np.linalg.norm(floats, 2) ** 2
         assert math.isclose(squared_spectral_norm(linear).value, square, rel_tol=1e-4)
+
+
+def test_a_convolution_with_one_tap_has_the_norm_of_its_channel_matrix():
+    kernel = RationalArray.of(np.array([[3, 4], [3, 4]]).reshape(2, 2, 1, 1))
+    conv = Convolution(kernel, [Axis(300, 1, 2, 1, 1, 150)] * 2, 1)
+    for linear in conv, conv.transpose():
+        assert squared_spectral_norm(linear).lower == squared_spectral_norm(linear).value == 50
+    assert squared_spectral_norm(Convolution(kernel, [Axis(1, 1, 2, 1, 1, 2)] * 2, 1)).value == 0
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_convolution_of_a_few_pixels_is_that_of_the_whole_images(seed):
+    random = np.random.default_rng(seed)
+    conv = convolution(random)
+    conv = Convolution(conv.coefficients, conv.axes, 1)
+    matrix = by_definition(conv).astype(float)
+    for linear, entries in (conv, matrix), (conv.transpose(), matrix.T):
+        images = random.normal(size=(2, 5, linear.shape[1])) * (random.random((5, 1)) < 0.8)
+        images *= random.random(images.shape[1:]) < 0.2
+        found = linear.apply_to_pixels(Pixels.of(images, linear.areas[1]))
+        assert np.allclose(found.write_into(np.zeros((2, 5, len(entries)))), images @ entries.T)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from benchmarks.hostile import sorts_and_pools
+from benchmarks.hostile import LAWS, convolutions, sorts_and_pools
 from ivtheory.algebra import to_float, to_interval
-from ivtheory.linalg import Matrix, RationalArray
-from ivtheory.networks import Activation, Affine, Pool, Sort, grouped
+from ivtheory.linalg import Axis, Convolution, Matrix, RationalArray, zeros
+from ivtheory.networks import Activation, Affine, Input, Pool, Sort, grouped
 from ivtheory.restriction import MAX_PIECES, restrict_floats, stack_measures
 from ivtheory.restriction._batch import Variability
 from ivtheory.restriction._job import Lines
@@ -20,6 +20,7 @@ from ivtheory.restriction.floats._stretch import Tuning
 PLAIN = Tuning(few_lines=0)
 NARROWED = PLAIN._replace(least_screened_width=1)
 SHORT = NARROWED._replace(cells=1, least_part_rows=2)
+BY_PIXEL = PLAIN._replace(least_pixel_cells=0, most_pixel_rows=6)
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
 
 
@@ -80,6 +81,38 @@ def test_pools_and_sorts_agree_with_the_exact_engine(sample, interval):
         assert_agrees(
             sorts_and_pools(sample.random, sample.law), *sample.lines(2, 2), interval, tuning
         )
+
+
+def test_kinks_held_by_pixel_agree_with_the_exact_engine(sample):
+    for interval in (0, 1), ("-7/3", 2), ("1/3", math.inf):
+        net = convolutions(sample.random, sample.law)
+        assert_agrees(net, *sample.lines(2, 2), interval, BY_PIXEL._replace(cells=2**9))
+
+
+def test_gaussian_convolutions_by_pixel_need_no_recheck():
+    random = np.random.default_rng(0)
+    for _ in range(6):
+        net = convolutions(random, LAWS["gaussian"])
+        result = assert_agrees(net, *random.normal(size=(2, 2, 2)), (-1, 1), BY_PIXEL)
+        assert not result.rechecked.any()
+
+
+def test_a_large_image_gives_the_same_by_pixel_as_written_out():
+    random, side = np.random.default_rng(0), 64
+    axes, nodes = [Axis(side, 3, 1, 1, 1, side)] * 2, [Input(side**2)]
+    for filters, depth in (8, 1), (8, 8), (8, 8):
+        weight = Convolution(RationalArray.of(random.normal(size=(filters, depth, 3, 3))), axes, 1)
+        bias = RationalArray.of(np.ones(weight.shape[0]))
+        nodes += [Affine((len(nodes) - 1,), (weight,), bias), Activation(len(nodes))]
+    nodes.append(Affine((6,), (Matrix.of(random.normal(size=(1, 8 * side**2))),), zeros(1)))
+    net, lines = iv.Network(nodes), random.normal(size=(2, 1, side**2))
+    rows = tuple(Lines(each, side**2, "rows") for each in lines)
+    results = [
+        Variability(Program(net, tuning=tuning), rows, to_interval((0, "0.01")), MAX_PIECES).run()
+        for tuning in (PLAIN, PLAIN._replace(least_pixel_cells=2**62))
+    ]
+    np.testing.assert_allclose(results[0].intrinsic, results[1].intrinsic, rtol=1e-9)
+    assert not results[0].rechecked.any()
 
 
 def test_overlapping_pools_after_a_relu_need_no_recheck():

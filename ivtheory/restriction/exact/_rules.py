@@ -12,6 +12,7 @@ from ivtheory.restriction.exact._kinks import KnotTable, Layer
 from ivtheory.restriction.exact._layers import affine_layer, affine_work, relu_layer
 
 _LEAST_TYPICAL_PRODUCTS = 2**15
+_WORK_OF_A_KINK = 0.25
 
 
 class TooMuchWork(Exception):
@@ -32,8 +33,11 @@ class LineRules:
             self._work_left -= work
             self._products_left -= products
             # Later maps seldom meet fewer kinks, so seldom cost under half as much for their size.
+            # And a kink soon spreads over much of a layer, however little it touches here.
+            knots = max(layer.changes.knot_count() for layer in operands)
             is_typical = products >= _LEAST_TYPICAL_PRODUCTS and self._products_left > 0
-            if self._work_left < (work * self._products_left / products / 2 if is_typical else 0):
+            rate = max(work / products / 2, knots * _WORK_OF_A_KINK) if is_typical else 0
+            if self._work_left < rate * self._products_left:
                 raise TooMuchWork
         return affine_layer(node, operands, self._table, self._max_pieces)
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Dense, Indices, LinearMap, RationalArray
+from ivtheory.linalg import Convolution, Dense, Indices, LinearMap, Pixels, RationalArray
 from ivtheory.restriction.floats._guard import UNDERFLOW, Guard, sizes_of
 from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
@@ -31,18 +31,37 @@ _LEAST_COUNTED_TERMS = 16
 class SharedWeights:
     def __init__(self, linear: LinearMap, systems: Systems) -> None:
         self.fan_in, self.numbers = linear.fan_in, linear.coefficients
-        if linear.is_sparse and math.prod(linear.shape) <= _MOST_ENTRIES_WRITTEN_OUT:
+        self.areas = pixel_areas(linear)
+        if (
+            linear.is_sparse
+            and not self.areas
+            and math.prod(linear.shape) <= _MOST_ENTRIES_WRITTEN_OUT
+        ):
             linear = Dense(linear.to_array())
         self._linear = linear
         self.floats, self.sizes = _Product(linear), _Product(linear.recoded(sizes_of))
         codes = (partial(residues, prime=prime) for prime in systems.primes)
-        self._residues = [_Product(linear.recoded(code)) for code in codes]
+        maps = [linear, *map(linear.recoded, codes)]
+        self._residues = [*map(_Product, maps[1:])]
+        self._convolutions = [each for each in maps if isinstance(each, Convolution)]
 
     def image(self, units: Units, lines: Indices) -> Floats:
         count = len(units.table) - len(self._residues)
         image = self.floats(units.table[:count], units.columns)
         others = (product(units.table[i, None]) for i, product in enumerate(self._residues, count))
         return np.concatenate([image, *others]) if self._residues else image
+
+    def pixel_image(self, kinks: Pixels) -> Pixels:
+        """Only if it has `areas`."""
+        floats, *others = self._convolutions
+        if not others:
+            return floats.apply_to_pixels(kinks)
+        parts = np.split(kinks.values, range(len(kinks.values) - len(others), len(kinks.values)))
+        images = [
+            convolution.apply_to_pixels(replace(kinks, values=values))
+            for convolution, values in zip(self._convolutions, parts, strict=True)
+        ]
+        return replace(images[0], values=np.concatenate([image.values for image in images]))
 
     def bound(self, scales: Floats, columns: Indices | None, lines: Indices) -> Floats:
         """|W| times each row of the scales."""
@@ -166,6 +185,11 @@ class AffineStep:
             least = min(least, float(sizes.min(initial=1)))
         # A weight that itself underflows is an error of any size.
         return least, most if least >= UNDERFLOW else np.inf
+
+
+def pixel_areas(linear: LinearMap) -> tuple[int, ...] | None:
+    """Of the output and the input, if this map can take kinks that are held by pixel."""
+    return linear.areas if isinstance(linear, Convolution) and linear.groups == 1 else None
 
 
 def each_by_its_own(rows: Floats, matrices: Floats) -> Floats:

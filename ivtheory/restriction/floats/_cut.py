@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ivtheory._support import require_memory
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices, runs
 from ivtheory.restriction.floats._guard import ROUNDOFF, Guard
+from ivtheory.restriction.floats._local import by_pixel
 from ivtheory.restriction.floats._stretch import (
     KINK_ERROR,
     SLOPE_ERROR,
@@ -24,11 +26,26 @@ from ivtheory.restriction.floats._stretch import (
 
 _MOST_PART_ROWS = 2**10
 _TABLES_AT_ONCE = 4
+# About how many times as many pixels a kink has after a convolution.
+_SPREAD = 9
+# A stretch's own first rows and scales cost as much as a dozen kinks that touch every pixel.
+_PIXEL_ALLOWANCE = 8
 _NOWHERE = 2**30
 # The padding that costs as much as the calls for one more stretch.
 _CELLS_WORTH_A_SPLIT = 2**16
 # Where in a piece a line is parted: a share that no later knot is likely to have.
 PARTING = 0.3819660112501051
+
+
+class Ahead(NamedTuple):
+    """What the steps up to the next cut ask of a stretch."""
+
+    width: int
+    """About how many cells a row needs, written out."""
+    areas: dict[int, int]
+    """For the nodes that may have their kinks held by pixel."""
+    is_local: bool
+    """Whether no step has to write those out."""
 
 
 class Cut:
@@ -109,20 +126,28 @@ class Cut:
         return segments, origins
 
     def stretches(
-        self, nodes: dict[int, Units], bent: int, width: int, tuning: Tuning
+        self, nodes: dict[int, Units], bent: int, ahead: Ahead, tuning: Tuning
     ) -> Iterator[Callable[[], Stretch]]:
-        """Makers of stretches of bounded size, at `width` cells a row, to be called in order.
+        """Makers of stretches of bounded size, to be called in order.
 
         Node `bent` gets the new kinks, and lines in doubt are left out.
         """
-        trusted = np.flatnonzero(~self.guard.doubtful[self.old.lines])
+        trusted, width = np.flatnonzero(~self.guard.doubtful[self.old.lines]), ahead.width
+        counts = self.counts[trusted]
+        if bent in ahead.areas and not any(self.old.tails):
+            is_local = counts * width > tuning.least_pixel_cells
+        else:
+            is_local = np.zeros(len(trusted), dtype=np.bool_)
+        is_local |= any(units.kinks is not None for units in nodes.values())
+        for segment in trusted[is_local].tolist():
+            yield from _Parting(self, nodes, bent, segment).by_pixel(ahead, tuning)
         part_rows = min(max(tuning.cells // width, tuning.least_part_rows), _MOST_PART_ROWS)
-        largest = min(int(self.counts.max()), 2 * part_rows) + 2
+        largest = min(int(counts[~is_local].max(initial=0)), 2 * part_rows) + 2
         require_memory(8 * _TABLES_AT_ONCE * largest * width, "a stretch of this line in floats")
-        is_long = self.counts[trusted] > 2 * part_rows
-        for segment in trusted[is_long].tolist():
+        is_long = counts > 2 * part_rows
+        for segment in trusted[is_long & ~is_local].tolist():
             yield from _Parting(self, nodes, bent, segment).parts(part_rows)
-        rest = trusted[~is_long]
+        rest = trusted[~(is_long | is_local)]
         rest = rest[np.argsort(-self.counts[rest], kind="stable")]
         heights = self.counts[rest] + 2
         for span in _of_like_height(heights * width, tuning.cells):
@@ -135,7 +160,14 @@ class Cut:
         olds, origins = self.old.slack.size, origins[:-1].ravel()
         sources = np.append(chosen, origins + len(self.counts))
         blanks, made = np.flatnonzero(sources >= olds), {}
-        for index, (table, scales, columns) in nodes.items():
+        for index, (table, scales, columns, pixels) in nodes.items():
+            if pixels is not None:
+                moves = np.full(pixels.count, -1)
+                kept = np.flatnonzero(origins[1:] < olds)
+                moves[origins[1:].take(kept) // len(self.counts) - 1] = kept
+                pixels = pixels.moved(moves, len(rows) - 2)
+                made[index] = Units(table.copy(), scales.copy(), kinks=pixels)
+                continue
             flat = table.reshape(len(table), olds, -1).take(sources, axis=1, mode="clip")
             flat[:, blanks] = 0
             made[index] = Units(
@@ -149,11 +181,24 @@ class Cut:
         if self.runs is not None:
             owners, knots = runs(self.runs, knots)
             places = places[owners]
-        kinks, table = self.order.take(knots), made[bent].table
-        cells = places * table.shape[3] + self.kinks.units.take(kinks)
-        for system, jumps in zip(table.reshape(len(table), -1), self.kinks.jumps, strict=True):
-            system[cells] = jumps.take(kinks)
+        kinks = self.order.take(knots)
+        made[bent] = _with_kinks(
+            made[bent], places, self.kinks.units.take(kinks), self.kinks.jumps.take(kinks, axis=1)
+        )
         return Stretch(segments, made)
+
+
+def _with_kinks(made: Units, places: Indices, units: Indices, jumps: Floats) -> Units:
+    """`places` are flat indices into the table's (rows, segments)."""
+    if made.kinks is not None:
+        # A part's first slope has taken in the kink just before it.
+        is_own = places >= 2
+        kinks = made.kinks.with_entries(places[is_own] - 2, units[is_own], jumps[:, is_own])
+        return made._replace(kinks=kinks)
+    cells = places * made.table.shape[3] + units
+    for system, own in zip(made.table.reshape(len(jumps), -1), jumps, strict=True):
+        system[cells] = own
+    return made
 
 
 def _of_like_height(heights: Indices, most_cells: int) -> Iterator[slice]:
@@ -182,6 +227,22 @@ class _Parting:
         self.count = int(cut.counts[segment])
         self.starts: dict[int, tuple[Floats, Floats]] = {}
 
+    def by_pixel(self, ahead: Ahead, tuning: Tuning) -> Iterator[Callable[[], Stretch]]:
+        own, rows = slice(self.segment, self.segment + 1), self.cut.old.counts[self.segment] + 2
+        self.nodes, width = dict(self.nodes), ahead.width
+        for index, units in self.nodes.items():
+            if units.kinks is None and index in ahead.areas:
+                alone = Units(units.table[:, :rows, own], units.scales[:, own])
+                self.nodes[index] = by_pixel(alone, ahead.areas[index])
+        if ahead.is_local and all(units.kinks is not None for units in self.nodes.values()):
+            pixels = self.nodes[self.bent].kinks
+            assert pixels is not None
+            share = (len(pixels.spots) + self.count) / (self.count * pixels.area)
+            width = pixels.area + int(width * min(_SPREAD * share, 1))
+        most = max(_PIXEL_ALLOWANCE * tuning.cells // width, tuning.least_part_rows)
+        most = min(most, tuning.most_pixel_rows)
+        return self.parts(most if self.count > 1.5 * most else self.count)
+
     def parts(self, most_rows: int) -> Iterator[Callable[[], Stretch]]:
         parts = -(-self.count // most_rows)
         for first, last in pairwise(self.count * part // parts for part in range(parts + 1)):
@@ -207,11 +268,14 @@ class _Parting:
         )
         distances = systems.reduce(times[:, -1:, 0] - times[:, :-1, 0])
         weights = np.stack([distances, np.ones_like(distances)], axis=1)
-        for index, (table, scales, _) in nodes.items():
+        for index, (table, scales, _, pixels) in nodes.items():
             if first:
                 table[:, :2, 0], scales[:] = self.starts[index]
             if not is_end[1]:
-                ending = weights @ table[:, 1:, 0]
+                ending = weights[..., : table.shape[1] - 1] @ table[:, 1:, 0]
+                if pixels is not None:
+                    for sums, pair, values in zip(ending, weights, pixels.values, strict=True):
+                        sums += [pixels.sums(values[:-1], row[pixels.images + 1]) for row in pair]
                 ending[:, 0] += table[:, 0, 0]
                 self.starts[index] = systems.reduce(ending), _onward(scales, ending[0], segments)
         return Stretch(segments, nodes)

@@ -43,7 +43,8 @@ class GroupStep(NamedTuple):
     def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard) -> Bent:
         parent = parents[0]
         if len(parents) > 1:
-            parent = Units(*(np.concatenate([p[i] for p in parents], axis=-1) for i in range(2)))
+            tables, limits = [p.table for p in parents], [p.scales for p in parents]
+            parent = Units(np.concatenate(tables, axis=-1), np.concatenate(limits, axis=-1))
         curves = Curves(parent, segments, guard)
         deque(curves.add_up(), maxlen=0)
         pieces, count, width = curves.slopes.shape

@@ -9,11 +9,12 @@ go through the true weights and gates, with their own roundings, and are also nu
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices, RationalArray
+from ivtheory.linalg import Indices, Pixels, RationalArray
 from ivtheory.restriction._limits import check_size
 from ivtheory.restriction.floats._stretch import (
     ERRORS,
@@ -65,12 +66,12 @@ class Guard:
         scales[ERRORS] = self._lowered(units, segments, self.safety)
         kinks = np.zeros(scales.shape[1:])
         np.abs(units.table[0, :2], out=scales[VALUE_SIZE:])
-        for rows, knots in _blocks(units.table):
-            sizes = np.abs(units.table[0, rows])
-            kinks += sizes.sum(axis=0)
+        for block in _blocks(units):
+            sizes = np.abs(block.kinks[0])
+            kinks += block.sums(sizes)
             if segments.tails[0]:
-                back = np.maximum(-segments.distances[0, knots], 0)
-                scales[VALUE_SIZE] += np.einsum("ks,ksu->su", back, sizes)
+                back = np.maximum(-segments.distances[0, block.knots], 0)
+                scales[VALUE_SIZE] += block.sums(sizes, back)
         scales[KINK_ERROR] += ROUNDOFF * (terms + _SPARE_TERMS) * kinks
         scales[SLOPE_SIZE] += kinks
         if self.floor:
@@ -121,18 +122,19 @@ class Guard:
         table, twins = units.table, slice(1, self.systems.floats)
         unscaled = 1 / self.systems.factors[twins, None, None, None]
         values, slopes = np.abs(table[twins, :2] * unscaled - table[0, :2]).swapaxes(0, 1)
-        for rows, knots in _blocks(table):
-            own, theirs = table[0, rows], table[twins, rows] * unscaled
-            here, there = segments.distances[0, knots], segments.distances[twins, knots]
+        for block in _blocks(units):
+            own, theirs = block.kinks[0], block.kinks[twins] * unscaled
+            here, there = segments.distances[0, block.knots], segments.distances[twins, block.knots]
             if any(segments.tails):
                 # A far knot is far from its twin, but their pieces pass close at the anchor.
                 jumps = theirs * there[..., None]
                 jumps -= own * here[..., None]
                 values += np.abs(jumps, out=jumps).sum(axis=1)
             else:
-                values += np.einsum("ks,ksu->su", np.abs(there - here).max(axis=0), np.abs(own))
+                values += block.sums(np.abs(own), np.abs(there - here).max(axis=0))
             theirs -= own
-            slopes += np.abs(theirs, out=theirs).sum(axis=1)
+            for slope, gaps in zip(slopes, np.abs(theirs, out=theirs), strict=True):
+                slope += block.sums(gaps)
         measured = safety * np.array([values, slopes, slopes]).max(axis=1) + self.floor
         return np.asarray(np.minimum(units.scales[ERRORS], measured))
 
@@ -142,11 +144,31 @@ def block_rows(cells_per_row: int) -> int:
     return max(_CELLS_PER_BLOCK // cells_per_row, 1)
 
 
-def _blocks(table: Floats) -> Iterator[tuple[slice, slice]]:
-    """The rows of kinks, and of their times."""
+class _Block(NamedTuple):
+    """Some rows of a node's kinks, or all of its pixels."""
+
+    kinks: Floats
+    """(systems, rows or pixels, segments, units or channels)."""
+    knots: slice | Indices
+    """The rows of their times."""
+    pixels: Pixels | None = None
+
+    def sums(self, terms: Floats, weights: Floats | None = None) -> Floats:
+        """(segments, units), of a term for each kink, with a weight for each knot."""
+        if self.pixels is not None:
+            return self.pixels.sums(terms[:, 0], None if weights is None else weights[:, 0])[None]
+        if weights is None:
+            return np.asarray(terms.sum(axis=0))
+        return np.asarray(np.einsum("ks,ksu->su", weights, terms))
+
+
+def _blocks(units: Units) -> Iterator[_Block]:
+    if (pixels := units.kinks) is not None:
+        yield _Block(pixels.values[:, :-1, None], pixels.images + 1, pixels)
+    table = units.table
     step, end = max(block_rows(table[:, 0].size), 4), table.shape[1]
     for start in range(2, end, step):
-        yield slice(start, start + step), slice(start - 1, min(start + step, end) - 1)
+        yield _Block(table[:, start : start + step], slice(start - 1, min(start + step, end) - 1))
 
 
 def scan_errors(scales: Floats, segments: Segments, rows: int) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear
-from ivtheory.linalg import Indices, Matrix, RationalArray, zeros
+from ivtheory.linalg import Indices, Matrix, RationalArray, is_identity, zeros
 from ivtheory.networks import (
     Activation,
     Affine,
@@ -23,9 +23,15 @@ from ivtheory.networks import (
     grouped,
     walk_to_output,
 )
-from ivtheory.restriction.floats._affine import AffineStep, SharedWeights, StackedWeights
+from ivtheory.restriction.floats._affine import (
+    AffineStep,
+    SharedWeights,
+    StackedWeights,
+    pixel_areas,
+)
 from ivtheory.restriction.floats._groups import Groups, GroupStep
 from ivtheory.restriction.floats._guard import sizes_of
+from ivtheory.restriction.floats._local import LocalStep
 from ivtheory.restriction.floats._relu import ReluStep
 from ivtheory.restriction.floats._shortcuts import FirstStep, ScreenedStep
 from ivtheory.restriction.floats._stretch import Tuning
@@ -155,6 +161,8 @@ class Program:
         return steps
 
     def _kind(self, value: int, systems: Systems) -> type[AffineStep]:
+        if self._is_local(value):
+            return LocalStep
         if systems.primes or not self._is_dense(value) or value == self.output:
             return AffineStep
         if len(self.bent_sizes) <= 1:
@@ -171,6 +179,12 @@ class Program:
             and all(map(self._is_dense, self._readers[relu]))
         )
         return ScreenedStep if may_screen else AffineStep
+
+    def _is_local(self, value: int) -> bool:
+        draft = self._drafts[value]
+        assert isinstance(draft, Affine)
+        areas = [pixel_areas(weight) for weight in draft.weights if not is_identity(weight)]
+        return None not in areas and len({area[0] for area in areas if area}) == 1
 
     def _is_dense(self, value: int) -> bool:
         draft = self._drafts[value]

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices
+from ivtheory.linalg import Indices, Pixels
 from ivtheory.restriction.floats._curves import Curves
 from ivtheory.restriction.floats._guard import Guard
+from ivtheory.restriction.floats._local import steady_signs
 from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
     VALUE_ERROR,
@@ -21,6 +22,7 @@ from ivtheory.restriction.floats._stretch import (
 from ivtheory.restriction.floats._systems import Flags
 
 _Signs = NDArray[np.int8]
+_CELLS_AT_ONCE = 2**20
 
 
 class ReluStep(NamedTuple):
@@ -29,6 +31,8 @@ class ReluStep(NamedTuple):
 
     def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard) -> Bent:
         (parent,) = parents
+        if parent.kinks is not None:
+            return self._by_pixel(parent, parent.kinks, segments, guard)
         curves = Curves(parent, segments, guard)
         signs, unsure = _signs(curves)
         cells = np.flatnonzero(signs[:-1] * signs[1:] < 0)
@@ -55,6 +59,28 @@ class ReluStep(NamedTuple):
         if unsure is not None:
             scales[SLOPE_ERROR] += unsure * curves.errors[SLOPE_ERROR]
         return Bent(Units(table, scales, parent.columns), kinks, switches)
+
+    def _by_pixel(self, parent: Units, pixels: Pixels, segments: Segments, guard: Guard) -> Bent:
+        """Few units come near zero in one stretch. Only those are written out, and followed."""
+        is_on, is_off = steady_signs(parent, segments, guard)
+        # One unit is followed in any case, so that no table is empty.
+        is_on[0] = is_off[0] = False
+        gates, near = is_on.astype(np.float64), np.flatnonzero(~(is_on | is_off))
+        head, scales, gated = parent.table * gates, parent.scales * gates, pixels.times(gates)
+        switches, found = np.zeros((1, len(gates))), []
+        step = max(_CELLS_AT_ONCE // len(segments.slack), 1)
+        for units in np.split(near, range(step, len(near), step)):
+            rows = parent.table.take(units, axis=3), pixels.columns(units)[:, :, None]
+            own = Units(np.concatenate(rows, axis=1), parent.scales.take(units, axis=2))
+            bent = ReluStep(self.parents, is_only_reader=True).apply([own], segments, guard)
+            head[..., units], scales[..., units] = bent.units.table[:, :2], bent.units.scales
+            switches[:, units] = bent.switches
+            found.append(bent.kinks._replace(units=units.take(bent.kinks.units))[:-1])
+            kinks = bent.units.table[:, 2:, 0]
+            knots, columns = np.nonzero(kinks.any(axis=0))
+            gated = gated.with_entries(knots, units.take(columns), kinks[:, knots, columns])
+        joined = Kinks(*(np.concatenate(arrays, axis=-1) for arrays in zip(*found, strict=True)))
+        return Bent(Units(head, scales, kinks=gated), joined, switches)
 
 
 def _gate(table: Floats, is_on: Flags) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices
+from ivtheory.linalg import Indices, Pixels
 
 # The rows of `Units.scales`. At t, a unit is off by at most VALUE_ERROR + SLOPE_ERROR |t - anchor|.
 # KINK_ERROR limits the sum of its kinks' errors, and SLOPE_SIZE that of its first slope and kinks.
@@ -23,6 +23,9 @@ class Tuning(NamedTuple):
     """In the tables of one stretch."""
     least_part_rows: int = 24
     least_screened_width: int = 96
+    least_pixel_cells: int = 2**16
+    """A segment whose table would be larger has its kinks held by pixel, where they may be."""
+    most_pixel_rows: int = 256
     few_lines: int = 3
     """So few lines may take less time exactly than a pass with residues."""
 
@@ -79,6 +82,8 @@ class Units(NamedTuple):
     """(5, segments, units). An error is zero only where the true number is."""
     columns: Indices | None = None
     """(segments, units): which units these are, if some that stay off have been left out."""
+    kinks: Pixels | None = None
+    """The kinks of a lone segment, if the table has only its first two rows."""
 
 
 class Stretch(NamedTuple):

@@ -14,8 +14,9 @@ from ivtheory._support import thread_pool
 from ivtheory.algebra import Floats, Interval, to_float
 from ivtheory.linalg import Indices, RationalArray
 from ivtheory.restriction.floats._affine import AffineStep
-from ivtheory.restriction.floats._cut import PARTING, Cut
+from ivtheory.restriction.floats._cut import PARTING, Ahead, Cut
 from ivtheory.restriction.floats._guard import ROUNDOFF, TINY, UNDERFLOW, Guard, sizes_of
+from ivtheory.restriction.floats._local import LocalStep, written_out
 from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._relu import ReluStep
 from ivtheory.restriction.floats._shortcuts import FirstStep, ScreenedStep
@@ -86,6 +87,13 @@ class Pass:
         self._last_reads = {
             parent: index for index, step in enumerate(steps.values()) for parent in step.parents
         }
+        self._watched = {program.output, *program.layers}
+        self._areas = {
+            parent: area
+            for step in steps.values()
+            if isinstance(step, LocalStep)
+            for parent, area in zip(step.parents, step.input_areas(), strict=True)
+        }
         gains = [step.gains() for step in steps.values() if isinstance(step, AffineStep)]
         may_underflow = systems.twins or prod(least for least, _ in gains) < TINY
         self._floor = UNDERFLOW * prod(most for _, most in gains) if may_underflow else 0.0
@@ -135,7 +143,6 @@ class Pass:
                 raise
 
     def _walk(self, start: Callable[[], Stretch], guard: Guard, sums_only: bool) -> Iterator[Seen]:
-        watched = {self.program.output, *self.program.layers}
         pending = [(0, 0, start)]
         while pending:
             index, value, make = pending.pop()
@@ -144,12 +151,14 @@ class Pass:
             if guard.doubtful[segments.lines].all():
                 continue
             while True:
-                if value in watched:
-                    yield Seen(value, segments, nodes[value])
+                if value in self._watched:
+                    yield Seen(value, segments, written_out(nodes[value]))
                 if index == len(self._steps):
                     break
                 value, step = self._steps[index]
                 parents = [nodes[parent] for parent in step.parents]
+                if not isinstance(step, LocalStep | ReluStep):
+                    parents = [*map(written_out, parents)]
                 nodes = {v: u for v, u in nodes.items() if self._last_reads.get(v, -1) > index}
                 index += 1
                 if isinstance(step, AffineStep):
@@ -166,7 +175,7 @@ class Pass:
                 else:
                     nodes[value] = bent.units
                     makers = cut.stretches(
-                        nodes, value, self._width(index, nodes), self.program.tuning
+                        nodes, value, self._ahead(index, nodes), self.program.tuning
                     )
                     pending += reversed([(index, value, maker) for maker in makers])
                 del bent, cut
@@ -193,16 +202,17 @@ class Pass:
         guard.nudge(units, segments, terms, seed=0)
         return Stretch(segments, {0: units})
 
-    def _width(self, index: int, nodes: dict[int, Units]) -> int:
-        """About how many cells a row of these nodes needs, until it is cut again."""
+    def _ahead(self, index: int, nodes: dict[int, Units]) -> Ahead:
         width = sum(units.table.shape[3] for units in nodes.values())
+        is_local = not self.program.layers and self.program.output not in nodes
         for value, step in self._steps[index:]:
             if isinstance(step, ScreenedStep) and nodes[max(nodes)].columns is not None:
                 break
             width = max(width, self.program.sizes[value])
+            is_local &= isinstance(step, LocalStep | ReluStep) and value not in self._watched
             if not isinstance(step, AffineStep):
                 break
-        return width * self.systems.size
+        return Ahead(width * self.systems.size, self._areas, is_local)
 
     def _last_map(self, index: int) -> AffineStep | None:
         """The step at `index`, if it makes the output from the ReLU before it and nothing else."""
@@ -222,7 +232,10 @@ def _through_last_map(
     sums = np.bincount(cells, kinks.jumps[0], switches.size).reshape(switches.shape).astype(float)
     units.scales[SLOPE_ERROR : KINK_ERROR + 1] += ROUNDOFF * (weights.fan_in + switches + 4) * sums
     hidden = weights.both_images(sums, units.columns, segments.lines)
-    return Seen(output, segments, step.apply([units], segments, guard, seed=0), hidden)
+    made = step.apply(
+        [units if isinstance(step, LocalStep) else written_out(units)], segments, guard, seed=0
+    )
+    return Seen(output, segments, written_out(made), hidden)
 
 
 def _segments(count: int, interval: Interval, systems: Systems) -> Segments:

@@ -1,0 +1,120 @@
+"""Images that are zero outside a few pixels each, as the effect of one kink is."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ivtheory._support import require_memory
+from ivtheory.algebra import Floats
+from ivtheory.linalg._rational_array import Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """Stands for an array (copies, count, channels * area), whose copies share their zeros."""
+
+    count: int
+    area: int
+    images: Indices
+    spots: Indices
+    """The image of each pixel that is held, and its place there. No pixel is held twice."""
+    values: Floats
+    """(copies, pixels + 1, channels). The last is all zeros, and stands for every other."""
+
+    @classmethod
+    def of(cls, array: Floats, area: int) -> Self:
+        copies, count, size = array.shape
+        planes = array.reshape(copies, count, size // area, area)
+        images, spots = np.nonzero(planes.any(axis=(0, 2)))
+        pixels = cls.empty((copies, count, size // area, area), images, spots, array.dtype.type)
+        pixels.values[:, :-1] = planes.swapaxes(2, 3)[:, images, spots]
+        return pixels
+
+    @classmethod
+    def empty(
+        cls, shape: tuple[int, ...], images: Indices, spots: Indices, kind: type = np.float64
+    ) -> Self:
+        """Of shape (copies, count, channels, area), with these pixels yet to be filled in."""
+        copies, count, channels, area = shape
+        require_memory(8 * (copies * len(spots) * channels + count * area), "a layer's pixels")
+        values: Floats = np.empty((copies, len(spots) + 1, channels), kind)
+        values[:, -1] = 0
+        return cls(count, area, images, spots, values)
+
+    @property
+    def channels(self) -> int:
+        return int(self.values.shape[2])
+
+    @cached_property
+    def numbers(self) -> Indices:
+        """(count, area + 1): where each pixel is in `values`. The spot -1 is always zero."""
+        numbers = np.full((self.count, self.area + 1), len(self.spots))
+        numbers[self.images, self.spots] = np.arange(len(self.spots))
+        return numbers
+
+    def write_into(self, zeros: Floats) -> Floats:
+        """Fill in an array of the shape that this stands for."""
+        planes = zeros.reshape(*zeros.shape[:2], self.channels, self.area)
+        planes.swapaxes(2, 3)[:, self.images, self.spots] = self.values[:, :-1]
+        return zeros
+
+    def columns(self, units: Indices) -> Floats:
+        """(copies, count, units): these entries of every image."""
+        channels, spots = np.divmod(units, self.area)
+        cells = self.numbers.take(spots, axis=1) * self.channels + channels
+        return self.values.reshape(len(self.values), -1).take(cells, axis=1)
+
+    def sums(self, terms: Floats, weights: Floats | None = None) -> Floats:
+        """The sum of the images that have `terms` in these pixels, each pixel with its weight."""
+        from scipy.sparse import csc_array
+
+        held = len(self.spots)
+        weights = np.ones(held) if weights is None else weights
+        adder = csc_array((weights, self.spots, np.arange(held + 1)), shape=(self.area, held))
+        return np.asarray(adder @ terms).T.ravel()
+
+    def times(self, factors: Floats) -> Self:
+        """With each entry of every image times its factor."""
+        by_spot = np.ascontiguousarray(factors.reshape(-1, self.area).T)
+        made = replace(self, values=self.values * by_spot.take(np.append(self.spots, 0), axis=0))
+        made.__dict__["numbers"] = self.numbers
+        return made
+
+    def moved(self, places: Indices, count: int) -> Self:
+        """Image i goes to places[i] among `count`, or is dropped if that is negative."""
+        images = places.take(self.images)
+        kept = np.flatnonzero(images >= 0)
+        values = self.values.take(np.append(kept, -1), axis=1)
+        return type(self)(count, self.area, images.take(kept), self.spots.take(kept), values)
+
+    def with_entries(self, images: Indices, units: Indices, entries: Floats) -> Self:
+        """With these entries set, as (copies, entries). It may write to this one's values."""
+        channels, spots = np.divmod(units, self.area)
+        made, numbers = self._holding(images, spots)
+        made.values[:, numbers, channels] = entries
+        return made
+
+    def plus(self, other: Self) -> Self:
+        """It may write to this one's values."""
+        made, numbers = self._holding(other.images, other.spots)
+        for values, added in zip(made.values, other.values, strict=True):
+            values[numbers] += added[:-1]
+        return made
+
+    def _holding(self, images: Indices, spots: Indices) -> tuple[Self, Indices]:
+        """The same array with at least these pixels held, and where each of them is."""
+        held, numbers = len(self.spots), self.numbers[images, spots]
+        if not (is_missing := numbers == held).any():
+            return self, numbers
+        added, order = np.unique((images * self.area + spots)[is_missing], return_inverse=True)
+        numbers[is_missing] += order
+        blanks = np.zeros((len(self.values), len(added), self.channels))
+        made = replace(
+            self,
+            images=np.append(self.images, added // self.area),
+            spots=np.append(self.spots, added % self.area),
+            values=np.concatenate([self.values, blanks], axis=1),
+        )
+        return made, numbers

@@ -1,0 +1,84 @@
+"""Kinks held by pixel. Through convolutions, each of them touches only its receptive field."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from ivtheory._support import require_memory
+from ivtheory.linalg import Pixels
+from ivtheory.restriction.floats._affine import AffineStep, SharedWeights
+from ivtheory.restriction.floats._guard import Guard
+from ivtheory.restriction.floats._stretch import SLOPE_SIZE, Segments, Units
+from ivtheory.restriction.floats._systems import Flags
+
+# Far more than the rounding of sums over the rows of one stretch.
+_MARGIN = 2.0**-32
+
+
+class LocalStep(AffineStep):
+    """Convolutions onto one area, and skip connections beside them."""
+
+    @property
+    def shared(self) -> list[SharedWeights]:
+        return [weights for weights in self.weights if isinstance(weights, SharedWeights)]
+
+    def input_areas(self) -> list[int]:
+        (area,) = {weights.areas[0] for weights in self.shared if weights.areas}
+        return [weights.areas[1] if weights.areas else area for weights in self.shared]
+
+    def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard, seed: int) -> Units:
+        if all(units.kinks is None for units in parents):
+            return super().apply(parents, segments, guard, seed)
+        parents = list(map(by_pixel, parents, self.input_areas()))
+        images, skips = [], []
+        for weights, units in zip(self.shared, parents, strict=True):
+            assert units.kinks is not None
+            if weights.areas:
+                images.append(weights.pixel_image(units.kinks))
+            else:
+                skips.append(units.kinks)
+        kinks = reduce(Pixels.plus, sorted(images, key=lambda image: -len(image.spots)) + skips)
+        guard.systems.reduce(kinks.values)
+        return super().apply(parents, segments, guard, seed)._replace(kinks=kinks)
+
+
+def by_pixel(units: Units, area: int) -> Units:
+    """Of a lone segment."""
+    if units.kinks is not None and units.kinks.area == area:
+        return units
+    table = written_out(units).table
+    return Units(table[:, :2].copy(), units.scales, kinks=Pixels.of(table[:, 2:, 0], area))
+
+
+def written_out(units: Units) -> Units:
+    """With every kink in the table."""
+    if units.kinks is None:
+        return units
+    systems, _, _, width = units.table.shape
+    require_memory(8 * systems * units.kinks.count * width, "a stretch of this line in floats")
+    table = np.zeros((systems, units.kinks.count + 2, 1, width))
+    table[:, :2] = units.table
+    units.kinks.write_into(table[:, 2:, 0])
+    return Units(table, units.scales)
+
+
+def steady_signs(units: Units, segments: Segments, guard: Guard) -> tuple[Flags, Flags]:
+    """The units that are on for certain all along a lone, finite segment, and those that are off.
+
+    A kink at x, on a segment of length L, takes its unit up to |kink| x (L - x) / L off the chord.
+    """
+    assert units.kinks is not None
+    kinks, scales, (start, slope) = units.kinks, units.scales, units.table[0, :, 0]
+    length, jumps = segments.distances[0, -1, 0], kinks.values[0, :-1]
+    behind = segments.distances[0, 1:, 0].take(kinks.images)
+    ahead = length - behind
+    end = start + slope * length + kinks.sums(jumps, ahead)
+    margins = kinks.sums(np.abs(jumps), behind / length * ahead)
+    margins += guard.value_limits(scales, scales[SLOPE_SIZE], segments)[0]
+    margins += _MARGIN * (segments.value_sizes(scales) + scales[SLOPE_SIZE] * length)[0]
+    is_finite = np.isfinite(margins + end)
+    return (
+        is_finite & (np.minimum(start, end) > margins),
+        is_finite & (np.maximum(start, end) <= -margins),
+    )
