@@ -1,5 +1,7 @@
 import csv
 import io
+import shutil
+import subprocess
 
 import pytest
 
@@ -68,3 +70,23 @@ def test_latex_and_markdown_keep_text_as_text():
         r"| \[x\] &amp; \\input{y} | -3 |",
         r"| \$\|k\|\$ &lt;b&gt; | -- ≤ |",
     ]
+
+
+def test_latex_spells_what_pdflatex_cannot_read():
+    definition, _, _, header, *_ = TABLE_FORMATS["latex"](["λ e\u0301 李"], []).splitlines()
+    assert definition.startswith(r"\providecommand\ivletter")
+    assert header == r"$\lambda$ é \ivletter{李}{674E} \\"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_whatever_the_text(tmp_path):
+    letters = [*map(chr, range(0x3000)), "李", "🙂", r"\end{tabular}", r"\ivletter", "^^5cstop"]
+    tables = [
+        TABLE_FORMATS["latex"](["[a]"], [[cell] for cell in letters[start : start + 40]])
+        for start in range(0, len(letters), 40)
+    ]
+    page = "\n".join([r"\documentclass{article}\begin{document}", *tables, r"\end{document}"])
+    (tmp_path / "page.tex").write_text(page, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "page.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, [line for line in done.stdout.splitlines() if line[:1] == b"!"]
