@@ -70,7 +70,8 @@ def plot_certified_accuracy(
             1 - np.searchsorted(radii / unit, places, side="right") / len(proved)
             for radii in (proved, broken)
         )
-        ax.step(places, above, where="post", label="attack", color=COLORS.ink, linewidth=2)
+        # Thin, so that a certificate that meets it still shows.
+        ax.step(places, above, where="post", label="attack", color=COLORS.ink, linewidth=0.9)
         band = {"color": COLORS.grey, "alpha": 0.2, "linewidth": 0, "label": "the truth"}
         ax.fill_between(places, below, above, step="post").set(**band)
     norm = "∞" if p == math.inf else f"{p:g}"

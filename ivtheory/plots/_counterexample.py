@@ -36,7 +36,7 @@ from ivtheory.plots._style import (
     style_axes,
     wrapped,
 )
-from ivtheory.plots._text import as_label, number, shortened
+from ivtheory.plots._text import as_label, equals, number, shortened
 from ivtheory.search import Counterexample, Result, case_text
 
 _OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}
@@ -44,6 +44,7 @@ _NOTATION = {"<=": "≤", ">=": "≥", "')": "′)", "_inf": "∞", "_2": "₂",
 _MOST_FUNCTIONS = 3
 _MOST_LINES = 14
 _LINE_HEIGHT = 16
+_LONGEST_SUM = 30
 
 _Exhibit = tuple[float, partial[None]]
 """A relative width, and how to draw it."""
@@ -219,7 +220,10 @@ def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
     top, bottom = stacked_axes(ax)
     short = shortened(name, 16)
     draw_pair(top, bottom, curves[name], name=short, beside=[*curves.values()])
-    fit_title(ax, sum_of_terms(curves[name], short))
+    terms = sum_of_terms(curves[name], short)
+    # The legend has the terms too, and a second line would squeeze the panels.
+    total = f"I({short}′) {equals(curves[name].intrinsic)}"
+    fit_title(ax, terms, short=total if len(terms) > _LONGEST_SUM else None)
     legend_below(bottom, columns=2)
 
 

@@ -102,6 +102,8 @@ def _take_grid(main: Axes, cell: Any) -> None:
         other.set(visible=not is_alone, in_layout=not is_alone)
     if is_alone:
         figure.legends.clear()
+        # A shared axis has its numbers only on the leftmost panel.
+        main.tick_params(labelleft=True)
 
 
 class Wrapping:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ivtheory.algebra import Floats
-from ivtheory.plots._fitting import alone_if_narrow, fitted
+from ivtheory.plots._fitting import alone_if_narrow, fitted, is_small
 from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
     COLORS,
@@ -94,6 +94,7 @@ def plot_line(result: Reproduction, data: str) -> Figure:
     figure = plot_figure((8.6, 8), title=title)
     values, slopes, totals = figure.subplots(3, sharex=True)
     low, high = _window(lines)
+    everywhere = "R" if is_small(totals) else "the whole line"
     for (name, line), color, dashes in zip(
         lines.items(), (COLORS.blue, COLORS.red), DASHES, strict=False
     ):
@@ -103,7 +104,7 @@ def plot_line(result: Reproduction, data: str) -> Figure:
         style = {"color": color, "linestyle": dashes, "linewidth": 1.8}
         values.plot(t, line.function.sample(t) / _scale(line), **style)
         slopes.step(t, levels[pieces], where="post", **style)
-        label = f"{name}: I ≈ {2 * float(line.ratio):.3f} k on the whole line"
+        label = f"{name}: I ≈ {2 * float(line.ratio):.3f} k on {everywhere}"
         heights = [0, *running[pieces], 2 * float(line.ratio)]
         totals.plot([low, *t, high], heights, drawstyle="steps-post", label=label, **style)
     first, second = paired.pair

@@ -46,6 +46,7 @@ _DOTS_PER_INCH = 150
 _HEADLINE_LETTERS_PER_INCH = 9.2
 _TITLE_LETTER_WIDTH = 6
 _PADS_BELOW = 11
+_LINE_SPACING = 1.2
 _EXPONENT_HEIGHT = 0.45
 TIGHT_LEGEND = {
     "columnspacing": 0.9,
@@ -205,13 +206,17 @@ class _LegendBelow:
 
     def _place(self, frame: Transform, room: float | None) -> None:
         ax, fonts = self._ax, fonts_of(self._ax)
-        drop = _PADS_BELOW + fonts.x_tick + fonts.label if ax.axison else 0
+        label = fonts.label * (1 + _LINE_SPACING * ax.get_xlabel().count("\n"))
+        drop = _PADS_BELOW + fonts.x_tick + label if ax.axison else 0
         if is_small(ax) and ax.get_xscale() == "log":
             drop += _EXPONENT_HEIGHT * fonts.x_tick
         anchor = offset_copy(frame, figure_of(ax), y=-drop, units="points")
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
         spacing = TIGHT_LEGEND if is_small(ax) else {"columnspacing": 1.4, "handlelength": 1.6}
         for columns in range(self._columns, 0, -1):
+            if columns == 1 < self._columns and is_small(ax):
+                # Now there is room to tell a dashed line from a solid one.
+                spacing = spacing | {"handlelength": 2.4}
             self._legend = add_legend(ax, handles=self._handles, ncols=columns, **place, **spacing)
             if room is None or self._legend.get_window_extent().width <= room:
                 break

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 import ivtheory as iv
 from ivtheory import plots
 from ivtheory.claims import CLAIMS
+from ivtheory.plots._fitting import alone_if_narrow
+from ivtheory.plots._style import legend_below
 from ivtheory.search import Counterexample
 from property_tests.plots.legibility import faults, words
 
@@ -57,6 +59,52 @@ def test_resizing_keeps_the_users_changes():
     figure.set_size_inches(*COLUMN)
     assert (figure.get_suptitle(), figure.axes[1].get_legend()) == ("Mine", None)
     assert line in figure.axes[1].lines
+
+
+def test_a_panel_left_alone_has_the_numbers_of_its_shared_axis():
+    figure = plots.new_figure()
+    _, right = figure.subplots(1, 2, sharey=True)
+    right.set_yticks([0.5], ["half"])
+    alone_if_narrow(right)
+    figure.set_size_inches(*COLUMN)
+    assert "half" in words(figure)
+
+
+def test_a_legend_in_one_column_shows_more_than_one_dash():
+    figure = plots.new_figure()
+    ax = figure.add_subplot()
+    for dashes in ("-", "--"):
+        ax.plot([0, 1], dashes, label="a label that fills a column")
+    legend_below(ax, columns=2)
+    figure.set_size_inches(*COLUMN)
+    assert ax.get_legend().handlelength > 2
+
+
+def test_a_legend_clears_a_label_of_two_lines():
+    figure = plots.new_figure()
+    ax = figure.add_subplot()
+    ax.plot([0, 1], label="a line")
+    plots.style_axes(ax, x=TITLE)
+    legend_below(ax, columns=1)
+    figure.set_size_inches(*COLUMN)
+    assert "\n" in ax.get_xlabel()
+    assert faults(figure) == []
+
+
+def test_a_counterexample_with_long_numbers_is_legible():
+    f = iv.PiecewiseLinear([(-1, 0), (0, 0.8123), (1, 0.9)], left_slope=0.5697, right_slope=-0.3495)
+    broken = iv.Comparison(8, "<=", 5, functions={"h": f})
+    with matplotlib.rc_context({"figure.figsize": COLUMN}):
+        figure = plots.plot_counterexample(Counterexample(CLAIMS["spectral-limit"], {}, broken))
+    assert faults(figure) == []
+
+
+def test_an_attack_does_not_hide_a_certificate_that_it_meets():
+    net, inputs, labels = iv.Network.from_weights([[[1], [-1]]]), [[1], [-2]], [0, 1]
+    proved, found = iv.certify(net, inputs, labels), iv.attack(net, inputs, labels)
+    figure = plots.plot_certified_accuracy({"atomic": proved}, p=2, title="", attack=found)
+    under, over = figure.axes[0].lines
+    assert over.get_linewidth() < under.get_linewidth()
 
 
 def test_text_follows_the_users_font_sizes():
