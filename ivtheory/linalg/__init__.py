@@ -10,6 +10,7 @@ from ivtheory.linalg._arithmetic import (
     scattered,
     zeros,
 )
+from ivtheory.linalg._blas import in_blocks
 from ivtheory.linalg._bound import Bound, exactly, product, square_root, total
 from ivtheory.linalg._convolution import Axis, Convolution, window_taps
 from ivtheory.linalg._float_norm import float_norm, norm_near, semidefinite_slack
@@ -61,6 +62,7 @@ __all__ = [
     "float_norm",
     "identity",
     "image",
+    "in_blocks",
     "integer_product",
     "is_cheap_product",
     "is_identity",

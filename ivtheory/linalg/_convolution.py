@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Floats
 from ivtheory.linalg._arithmetic import multiply
+from ivtheory.linalg._blas import in_blocks
 from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import sparse
 from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._rational_array import Indices, RationalArray
 
-_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**16
+_PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**17
 _LEAST_PIXEL_CHANNELS = 8
 
 
@@ -168,9 +169,7 @@ class Convolution(LinearMap):
         for given, found in zip(pixels.values, made.values[:, :-1], strict=True):
             for start in range(0, len(numbers), step):
                 patches = given.take(numbers[start : start + step], axis=0)
-                np.matmul(
-                    patches.reshape(len(patches), -1), weights, out=found[start : start + step]
-                )
+                in_blocks(patches.reshape(len(patches), -1), weights, found[start : start + step])
         return made
 
     def _by_samples(self, inputs: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """Images that are zero outside a few pixels each, as the effect of one kink is."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ivtheory.algebra import Floats
 from ivtheory.linalg._rational_array import Indices
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Pixels:
     """Stands for an array (copies, count, channels * area), whose copies share their zeros."""
 
@@ -51,7 +52,7 @@ class Pixels:
     def numbers(self) -> Indices:
         """(count, area + 1): where each pixel is in `values`. The spot -1 is always zero."""
         numbers = np.full((self.count, self.area + 1), len(self.spots))
-        numbers[self.images, self.spots] = np.arange(len(self.spots))
+        numbers.put(self.images * (self.area + 1) + self.spots, np.arange(len(self.spots)))
         return numbers
 
     def write_into(self, zeros: Floats) -> Floats:
@@ -66,34 +67,49 @@ class Pixels:
         cells = self.numbers.take(spots, axis=1) * self.channels + channels
         return self.values.reshape(len(self.values), -1).take(cells, axis=1)
 
-    def sums(self, terms: Floats, weights: Floats | None = None) -> Floats:
-        """The sum of the images that have `terms` in these pixels, each pixel with its weight."""
+    @cached_property
+    def _adder(self) -> Any:
         from scipy.sparse import csc_array
 
         held = len(self.spots)
-        weights = np.ones(held) if weights is None else weights
-        adder = csc_array((weights, self.spots, np.arange(held + 1)), shape=(self.area, held))
+        return csc_array((np.ones(held), self.spots, np.arange(held + 1)), shape=(self.area, held))
+
+    def sums(self, terms: Floats, weights: Floats | None = None) -> Floats:
+        """The sum of the images that have `terms` in these pixels, each pixel with its weight."""
+        adder = self._adder
+        if weights is not None:
+            adder = copy(adder)
+            adder.data = weights
         return np.asarray(adder @ terms).T.ravel()
+
+    def with_values(self, values: Floats) -> Self:
+        made = copy(self)
+        made.values = values
+        return made
 
     def times(self, factors: Floats) -> Self:
         """With each entry of every image times its factor."""
         by_spot = np.ascontiguousarray(factors.reshape(-1, self.area).T)
-        made = replace(self, values=self.values * by_spot.take(np.append(self.spots, 0), axis=0))
-        made.__dict__["numbers"] = self.numbers
-        return made
+        return self.with_values(self.values * by_spot.take(np.append(self.spots, 0), axis=0))
 
-    def moved(self, places: Indices, count: int) -> Self:
-        """Image i goes to places[i] among `count`, or is dropped if that is negative."""
-        images = places.take(self.images)
-        kept = np.flatnonzero(images >= 0)
-        values = self.values.take(np.append(kept, -1), axis=1)
-        return type(self)(count, self.area, images.take(kept), self.spots.take(kept), values)
+    def moved(self, places: Indices, count: int, images: Indices, units: Indices) -> Self:
+        """Image i goes to places[i] among `count`, or is dropped if that is negative.
+
+        Pixels are held for these units of these images, to which none may go.
+        """
+        moves = places.take(self.images)
+        kept = np.flatnonzero(moves >= 0)
+        images, spots = np.divmod(np.unique(images * self.area + units % self.area), self.area)
+        values = self.values.take(np.append(kept, np.full(len(spots) + 1, -1)), axis=1)
+        images, spots = np.append(moves.take(kept), images), np.append(self.spots.take(kept), spots)
+        return type(self)(count, self.area, images, spots, values)
 
     def with_entries(self, images: Indices, units: Indices, entries: Floats) -> Self:
         """With these entries set, as (copies, entries). It may write to this one's values."""
         channels, spots = np.divmod(units, self.area)
         made, numbers = self._holding(images, spots)
-        made.values[:, numbers, channels] = entries
+        for values, own in zip(made.values, entries, strict=True):
+            values.put(numbers * self.channels + channels, own)
         return made
 
     def plus(self, other: Self) -> Self:
@@ -105,7 +121,7 @@ class Pixels:
 
     def _holding(self, images: Indices, spots: Indices) -> tuple[Self, Indices]:
         """The same array with at least these pixels held, and where each of them is."""
-        held, numbers = len(self.spots), self.numbers[images, spots]
+        held, numbers = len(self.spots), self.numbers.take(images * (self.area + 1) + spots)
         if not (is_missing := numbers == held).any():
             return self, numbers
         added, order = np.unique((images * self.area + spots)[is_missing], return_inverse=True)

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Convolution, Dense, Indices, LinearMap, Pixels, RationalArray
+from ivtheory.linalg import Convolution, Dense, Indices, LinearMap, Pixels, RationalArray, in_blocks
 from ivtheory.restriction.floats._guard import UNDERFLOW, Guard, sizes_of
 from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
@@ -22,9 +22,7 @@ from ivtheory.restriction.floats._systems import Systems, residues
 
 _Pair = tuple[Floats, Floats]
 
-# BLAS has a quicker kernel for products of up to so many terms, and they stay in the cache.
-_SMALL_PRODUCT, _LEAST_BLOCK_ROWS = 10**6, 64
-_MOST_ENTRIES_WRITTEN_OUT = 2**10
+_MOST_ENTRIES_WRITTEN_OUT, _MOST_ENTRIES_TRANSPOSED = 2**10, 2**14
 _LEAST_COUNTED_TERMS = 16
 
 
@@ -58,10 +56,10 @@ class SharedWeights:
             return floats.apply_to_pixels(kinks)
         parts = np.split(kinks.values, range(len(kinks.values) - len(others), len(kinks.values)))
         images = [
-            convolution.apply_to_pixels(replace(kinks, values=values))
+            convolution.apply_to_pixels(kinks.with_values(values))
             for convolution, values in zip(self._convolutions, parts, strict=True)
         ]
-        return replace(images[0], values=np.concatenate([image.values for image in images]))
+        return images[0].with_values(np.concatenate([image.values for image in images]))
 
     def bound(self, scales: Floats, columns: Indices | None, lines: Indices) -> Floats:
         """|W| times each row of the scales."""
@@ -81,7 +79,6 @@ class _Product:
 
     def __init__(self, linear: LinearMap) -> None:
         self._linear = linear
-        self._block = 0 if linear.is_sparse else min(_SMALL_PRODUCT // linear.products, 256)
 
     @cached_property
     def by_input(self) -> Floats:
@@ -90,14 +87,11 @@ class _Product:
     def __call__(self, rows: Floats, columns: Indices | None = None) -> Floats:
         if columns is not None:
             return each_by_its_own(rows, self.by_input.take(columns, axis=0))
-        (height, width), flat = self._linear.shape, rows.reshape(-1, rows.shape[-1])
-        if self._block < _LEAST_BLOCK_ROWS:
+        height, flat = self._linear.shape[0], rows.reshape(-1, rows.shape[-1])
+        if self._linear.is_sparse or self._linear.products > _MOST_ENTRIES_TRANSPOSED:
             image = np.ascontiguousarray(self._linear.apply(flat))
         else:
-            image, rest = np.empty((len(flat), height)), len(flat) % self._block
-            np.matmul(flat[:rest], self.by_input, out=image[:rest])
-            blocks = image[rest:].reshape(-1, self._block, height)
-            np.matmul(flat[rest:].reshape(-1, self._block, width), self.by_input, out=blocks)
+            image = in_blocks(flat, self.by_input, np.empty((len(flat), height)))
         return image.reshape(*rows.shape[:-1], height)
 
 

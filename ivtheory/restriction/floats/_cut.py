@@ -160,45 +160,41 @@ class Cut:
         olds, origins = self.old.slack.size, origins[:-1].ravel()
         sources = np.append(chosen, origins + len(self.counts))
         blanks, made = np.flatnonzero(sources >= olds), {}
+        places, kinks = self._new_kinks(origins, blanks - len(chosen))
+        units, jumps = self.kinks.units.take(kinks), self.kinks.jumps.take(kinks, axis=1)
         for index, (table, scales, columns, pixels) in nodes.items():
             if pixels is not None:
-                moves = np.full(pixels.count, -1)
-                kept = np.flatnonzero(origins[1:] < olds)
+                moves, kept = np.full(pixels.count, -1), np.flatnonzero(origins[1:] < olds)
                 moves[origins[1:].take(kept) // len(self.counts) - 1] = kept
-                pixels = pixels.moved(moves, len(rows) - 2)
+                # A part's first slope has taken in the kink just before it.
+                own = (places > 0) & (index == bent)
+                added = places[own] - 1, units[own]
+                pixels = pixels.moved(moves, len(rows) - 2, *added)
+                pixels = pixels.with_entries(*added, jumps[:, own]) if own.any() else pixels
                 made[index] = Units(table.copy(), scales.copy(), kinks=pixels)
                 continue
             flat = table.reshape(len(table), olds, -1).take(sources, axis=1, mode="clip")
             flat[:, blanks] = 0
+            if index == bent:
+                cells = (places + len(chosen)) * table.shape[3] + units
+                for system, own_jumps in zip(flat, jumps, strict=True):
+                    system.put(cells, own_jumps)
             made[index] = Units(
                 flat.reshape(len(table), len(rows), len(chosen), -1),
                 scales.take(chosen, axis=1),
                 None if columns is None else columns[chosen],
             )
-        knots = origins.take(blanks - len(chosen))
+        return Stretch(segments, made)
+
+    def _new_kinks(self, origins: Indices, places: Indices) -> tuple[Indices, Indices]:
+        """For the kinks at these places among the origins: the place of each, and its number."""
+        knots = origins.take(places)
         is_new = knots != _NOWHERE
-        places, knots = blanks[is_new], knots[is_new] - olds
+        places, knots = places[is_new], knots[is_new] - self.old.slack.size
         if self.runs is not None:
             owners, knots = runs(self.runs, knots)
             places = places[owners]
-        kinks = self.order.take(knots)
-        made[bent] = _with_kinks(
-            made[bent], places, self.kinks.units.take(kinks), self.kinks.jumps.take(kinks, axis=1)
-        )
-        return Stretch(segments, made)
-
-
-def _with_kinks(made: Units, places: Indices, units: Indices, jumps: Floats) -> Units:
-    """`places` are flat indices into the table's (rows, segments)."""
-    if made.kinks is not None:
-        # A part's first slope has taken in the kink just before it.
-        is_own = places >= 2
-        kinks = made.kinks.with_entries(places[is_own] - 2, units[is_own], jumps[:, is_own])
-        return made._replace(kinks=kinks)
-    cells = places * made.table.shape[3] + units
-    for system, own in zip(made.table.reshape(len(jumps), -1), jumps, strict=True):
-        system[cells] = own
-    return made
+        return places, self.order.take(knots)
 
 
 def _of_like_height(heights: Indices, most_cells: int) -> Iterator[slice]:

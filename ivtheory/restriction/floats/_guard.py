@@ -62,8 +62,7 @@ class Guard:
 
     def before_map(self, units: Units, segments: Segments, terms: Floats) -> Floats:
         """The scales to put through |W|, for sums of this many terms."""
-        scales = np.empty(units.scales.shape)
-        scales[ERRORS] = self._lowered(units, segments, self.safety)
+        scales, gaps = np.empty(units.scales.shape), self._first_gaps(units)
         kinks = np.zeros(scales.shape[1:])
         np.abs(units.table[0, :2], out=scales[VALUE_SIZE:])
         for block in _blocks(units):
@@ -72,6 +71,9 @@ class Guard:
             if segments.tails[0]:
                 back = np.maximum(-segments.distances[0, block.knots], 0)
                 scales[VALUE_SIZE] += block.sums(sizes, back)
+            if gaps is not None:
+                self._add_gaps(gaps, block, sizes, segments)
+        scales[ERRORS] = self._lowered(units, gaps, self.safety)
         scales[KINK_ERROR] += ROUNDOFF * (terms + _SPARE_TERMS) * kinks
         scales[SLOPE_SIZE] += kinks
         if self.floor:
@@ -113,29 +115,41 @@ class Guard:
         return limits
 
     def result_errors(self, units: Units, segments: Segments) -> Floats:
-        return self._lowered(units, segments, self.result_safety)
+        if (gaps := self._first_gaps(units)) is not None:
+            for block in _blocks(units):
+                self._add_gaps(gaps, block, np.abs(block.kinks[0]), segments)
+        return self._lowered(units, gaps, self.result_safety)
 
-    def _lowered(self, units: Units, segments: Segments, safety: float) -> Floats:
-        """The errors, or less where the twins show it."""
+    def _first_gaps(self, units: Units) -> Floats | None:
+        """(twins, 2, segments, units): how far any twins have strayed, in value and in slope."""
         if not self.systems.twins:
+            return None
+        return np.asarray(np.abs(self._unscaled(units.table[:, :2]) - units.table[0, :2]))
+
+    def _add_gaps(self, gaps: Floats, block: "_Block", sizes: Floats, segments: Segments) -> None:
+        own, theirs = block.kinks[0], self._unscaled(block.kinks)
+        distances = segments.distances[: self.systems.floats, block.knots]
+        here, there = distances[0], distances[1:]
+        if any(segments.tails):
+            # A far knot is far from its twin, but their pieces pass close at the anchor.
+            jumps = theirs * there[..., None]
+            jumps -= own * here[..., None]
+            gaps[:, 0] += np.abs(jumps, out=jumps).sum(axis=1)
+        else:
+            gaps[:, 0] += block.sums(sizes, np.abs(there - here).max(axis=0))
+        theirs -= own
+        for slopes, strays in zip(gaps[:, 1], np.abs(theirs, out=theirs), strict=True):
+            slopes += block.sums(strays)
+
+    def _unscaled(self, table: Floats) -> Floats:
+        twins = slice(1, self.systems.floats)
+        return table[twins] * (1 / self.systems.factors[twins, None, None, None])
+
+    def _lowered(self, units: Units, gaps: Floats | None, safety: float) -> Floats:
+        """The errors, or less where the twins show it."""
+        if gaps is None:
             return units.scales[ERRORS]
-        table, twins = units.table, slice(1, self.systems.floats)
-        unscaled = 1 / self.systems.factors[twins, None, None, None]
-        values, slopes = np.abs(table[twins, :2] * unscaled - table[0, :2]).swapaxes(0, 1)
-        for block in _blocks(units):
-            own, theirs = block.kinks[0], block.kinks[twins] * unscaled
-            here, there = segments.distances[0, block.knots], segments.distances[twins, block.knots]
-            if any(segments.tails):
-                # A far knot is far from its twin, but their pieces pass close at the anchor.
-                jumps = theirs * there[..., None]
-                jumps -= own * here[..., None]
-                values += np.abs(jumps, out=jumps).sum(axis=1)
-            else:
-                values += block.sums(np.abs(own), np.abs(there - here).max(axis=0))
-            theirs -= own
-            for slope, gaps in zip(slopes, np.abs(theirs, out=theirs), strict=True):
-                slope += block.sums(gaps)
-        measured = safety * np.array([values, slopes, slopes]).max(axis=1) + self.floor
+        measured = safety * gaps.max(axis=0)[[0, 1, 1]] + self.floor
         return np.asarray(np.minimum(units.scales[ERRORS], measured))
 
 

@@ -25,7 +25,7 @@ class Tuning(NamedTuple):
     least_screened_width: int = 96
     least_pixel_cells: int = 2**16
     """A segment whose table would be larger has its kinks held by pixel, where they may be."""
-    most_pixel_rows: int = 256
+    most_pixel_rows: int = 512
     few_lines: int = 3
     """So few lines may take less time exactly than a pass with residues."""
 
