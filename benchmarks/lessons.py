@@ -11,7 +11,7 @@ import random
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -26,21 +26,26 @@ from ivtheory.lessons import LESSONS, course_of, open_lesson
 MOVES_PER_DRAG = 4
 DRAGS_PER_SKETCH = 4
 
-# A task queued from an animation frame runs once that frame has been laid out and painted.
+# A task queued from an animation frame runs once that frame has been laid out and painted. The
+# benchmark awaits a promise, since polling the page would take a core from the work that it times.
 STOPWATCH = """() => {
     const lesson = document.querySelector(".lesson");
     const values = () => JSON.stringify({ ...sessionStorage });
-    let start, before;
-    addEventListener("pointermove", (event) => {
+    let start, before, answered, lap, last;
+    const begin = (event) => {
         [start, before] = [event.timeStamp, values()];
-        window.lap = null;
-    }, true);
+        lap = new Promise((done) => { answered = done; });
+    };
+    addEventListener("pointermove", begin, true);
+    addEventListener("pointerdown", begin, true);
     new MutationObserver(() => {
-        if (lesson.ariaBusy === "true" || values() === before) return;
-        window.lap = new Promise((done) => requestAnimationFrame(
-            () => setTimeout(() => done(performance.now() - start))
-        ));
+        if (lesson.ariaBusy === "true") return;
+        const [done, hasChanged] = [answered, values() !== before];
+        last = lap;
+        const stop = () => done?.(hasChanged && performance.now() - start);
+        requestAnimationFrame(() => setTimeout(stop));
     }).observe(lesson, { attributeFilter: ["aria-busy"] });
+    window.settled = () => (lesson.ariaBusy === "true" || last === lap) && lap;
 }"""
 
 Box = tuple[float, float, float, float]
@@ -86,15 +91,14 @@ def in_page(page: Page, address: str, name: str) -> Iterator[float]:
             page.get_by_role("button", name="Reset").dispatch_event("click")
             page.wait_for_selector(SETTLED)
         page.mouse.move(x, y)
-        page.wait_for_selector(SETTLED)
-        if lap := page.evaluate("window.lap"):
+        if lap := page.evaluate("settled()"):
             yield lap
         if kind != "motion_notify":
             (page.mouse.down if kind == "button_press" else page.mouse.up)()
             page.wait_for_selector(SETTLED)
 
 
-def measure_page(browser: Browser, address: str, moves: int) -> tuple[float, list[str]]:
+def measure_page(browser: Browser, address: str, moves: int) -> tuple[float, list[list[float]]]:
     """Seconds until a lesson is live in a browser with no cache, and each lesson's times."""
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         page = context.new_page()
@@ -104,7 +108,7 @@ def measure_page(browser: Browser, address: str, moves: int) -> tuple[float, lis
         page.wait_for_selector(SETTLED)
         seconds, cells = time.perf_counter() - start, []
         for name in LESSONS:
-            cells.append(_summary(in_page(page, address, name), moves))
+            cells.append([*islice(in_page(page, address, name), moves)])
             page.mouse.up()
         return seconds, cells
 
@@ -113,8 +117,8 @@ def _box(box: Any) -> Box:
     return box["x"], box["y"], box["width"], box["height"]
 
 
-def _summary(times: Iterator[float], moves: int) -> str:
-    median, slow = np.percentile([*islice(times, moves)], [50, 95])
+def _summary(times: list[float]) -> str:
+    median, slow = np.percentile(times, [50, 95])
     return f"{median:.0f} ({slow:.0f})"
 
 
@@ -126,7 +130,7 @@ def main() -> None:
     moves = options.moves
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         # Meanwhile Chromium gets over its own start, which is no part of a move.
-        rows = {"window": [_summary(in_window(name), moves) for name in LESSONS]}
+        rows = {"window": [[*islice(in_window(name), moves)] for name in LESSONS]}
         site = options.site or Path(scratch, "site")
         if not options.site:
             course_of([]).export(site, print)
@@ -139,9 +143,9 @@ def main() -> None:
         print(f"Chromium {browser.version}")
     print(f"The exported site has {size / 1e6:.1f} MB, and a lesson is live in {seconds:.1f} s.")
     print(f"Milliseconds a move: median (95th percentile) of {moves}\n")
-    print(f"| lesson | {' | '.join(rows)} |\n{'| --- ' * (len(rows) + 1)}|")
-    for name, *cells in zip(LESSONS, *rows.values(), strict=True):
-        print(f"| {name} | {' | '.join(cells)} |")
+    print(f"| | all | {' | '.join(LESSONS)} |\n{'| --- ' * (len(LESSONS) + 2)}|")
+    for way, times in rows.items():
+        print(f"| {way} | {' | '.join(map(_summary, [[*chain(*times)], *times]))} |")
 
 
 if __name__ == "__main__":

@@ -153,8 +153,8 @@ def _convolutional(file: str, count: int) -> Race:
     directions, tracer = ends - points, Tracer(net)
 
     def errors(*_: object) -> tuple[float, float]:
-        """On a sixteenth of the first segment, which the exact engine can do in seconds."""
-        point, direction = points[0], directions[0] / 16
+        """On a 64th of the first segment, which the exact engine can do in seconds."""
+        point, direction = points[0], directions[0] / 64
         exact = [slope_variability(h) for h in iv.restrict(net, point, direction, interval=(0, 1))]
         ours = iv.batch_variability(net, [point], [direction], interval=(0, 1)).intrinsic[0]
         theirs = tracer.intrinsic(point, direction)
@@ -249,7 +249,7 @@ WORKLOADS = {
         "resnet_2b, random segments", "SyReNN", 16, partial(_convolutional, "models/resnet_2b.onnx")
     ),
     "resnet_4b": Workload(
-        "resnet_4b, random segments", "SyReNN", 1, partial(_convolutional, "more/resnet_4b.onnx")
+        "resnet_4b, random segments", "SyReNN", 8, partial(_convolutional, "more/resnet_4b.onnx")
     ),
     "exact": Workload("exact restrict, ACAS Xu 1_1, whole lines", "Fraction", 2, _exact_lines),
     "forward": Workload("forward pass, 784-500-10, float64", "PyTorch", 10_000, _forward),

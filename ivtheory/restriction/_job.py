@@ -21,7 +21,7 @@ from ivtheory.restriction.floats._walk import Pass, Seen, careful_systems, quick
 
 _ENTRIES_PER_CHUNK = 2**18
 _LEAST_UNITS_PER_CHUNK = 2**15
-_LEAST_CHUNKS = 8
+_LEAST_CHUNKS, _LEAST_UNSHARED_LINES = 4, 8
 # A pass that may be in vain is tried on so many lines first.
 _SAMPLE_LINES = 8
 # Buffers for casts and broadcasts that fit the nearest cache. Leaving np.errstate restores them.
@@ -126,7 +126,9 @@ class Job(ABC):
             shared = Pass(self.program, systems) if isinstance(self.net, Network) else None
         # A tie at the end of a share would lose its kink, and layers are too large to hold.
         may_share = self.program.is_large and not (systems.primes or self.program.layers)
-        inner, outer = (threads, 1) if may_share and len(lines) < _LEAST_CHUNKS else (0, threads)
+        inner, outer = (
+            (threads, 1) if may_share and len(lines) < _LEAST_UNSHARED_LINES else (0, threads)
+        )
         _run_each(partial(self._run_chunk, shared, systems, inner), chunks, outer)
 
     def _run_chunk(

@@ -30,6 +30,8 @@ class Picture:
     caption: str
     share: Callable[[Pair], Pair]
     data: Callable[[Pair], Pair]
+    axes: str = ""
+    """Kept apart from what is drawn, so that the browser need not set their text again."""
 
 
 def pictures_of(lesson: Lesson, sizes: Sequence[Pair]) -> dict[Panel, Picture]:
@@ -79,17 +81,20 @@ def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
             (at[0] * size[0] - left) / width, 1 - (at[1] * size[1] - top) / height
         )
 
-    drawn = f'<g transform="translate({left} {top})">{axes}{svg_of(sketch)}</g>'
+    drawn, axes = (
+        f'<g transform="translate({left} {top})">{x}</g>' for x in (svg_of(sketch), axes)
+    )
     key = "".join(_key_entry(name, style) for name, style in panel._key.items())
-    return Picture(size, drawn, f"<strong>{escape(layout.title)}</strong>{key}", share, data)
+    return Picture(size, drawn, f"<strong>{escape(layout.title)}</strong>{key}", share, data, axes)
 
 
 def framed(picture: Picture, panel: Panel) -> str:
     title = " ".join(unmarked(panel._layout.title).split())
     words = ". ".join(filter(None, [title, *(drawing.words for drawing in panel._drawings)]))
+    view = f'viewBox="0 0 {picture.size[0]:.1f} {picture.size[1]:.1f}"'
     return (
-        f'<svg viewBox="0 0 {picture.size[0]:.1f} {picture.size[1]:.1f}" role="img" '
-        f'aria-label="{escape(words or "A picture")}">{picture.drawn}</svg>'
+        f'<svg {view} aria-hidden="true">{picture.axes}</svg>'
+        f'<svg {view} role="img" aria-label="{escape(words or "A picture")}">{picture.drawn}</svg>'
     )
 
 

@@ -134,15 +134,15 @@ def _label(sketch: Sketch, label: Label) -> str:
     rows = label.text.split("\n")
     below = _LINE_HEIGHT * (len(rows) - 1)
     first = {"top": _CAP_HEIGHT, "center": (_CAP_HEIGHT - below) / 2, "bottom": -below - _DESCENT}
-    spans = "".join(
-        f'<tspan x="0" y="{first[label.va] + _LINE_HEIGHT * index:.2f}em">{escape(row)}</tspan>'
-        for index, row in enumerate(rows)
-    )
     x, y = _place(sketch, label.x, label.y)
-    return (
-        f'<text transform="translate({x + label.shift:.1f} {y:.1f})rotate({-label.rotation})" '
+    x += label.shift
+    # Browsers are slow at text with spans or a transform, so each row is a text of its own.
+    turn = f' transform="rotate({-label.rotation} {x:.1f} {y:.1f})"' if label.rotation else ""
+    return "".join(
+        f'<text x="{x:.1f}" y="{y + label.size * (first[label.va] + _LINE_HEIGHT * index):.1f}" '
         f'font-size="{label.size}" font-weight="{label.weight}" fill="{label.color}" '
-        f'text-anchor="{_ANCHORS[label.ha]}">{spans}</text>'
+        f'text-anchor="{_ANCHORS[label.ha]}"{turn}>{escape(row)}</text>'
+        for index, row in enumerate(rows)
     )
 
 

@@ -29,10 +29,10 @@ _TABLES_AT_ONCE = 4
 # About how many times as many pixels a kink has after a convolution.
 _SPREAD = 9
 # A stretch's own first rows and scales cost as much as a dozen kinks that touch every pixel.
-_PIXEL_ALLOWANCE = 8
+_PIXEL_ALLOWANCE = 4
 _NOWHERE = 2**30
 # The padding that costs as much as the calls for one more stretch.
-_CELLS_WORTH_A_SPLIT = 2**16
+_CELLS_WORTH_A_SPLIT = 2**17
 # Where in a piece a line is parted: a share that no later knot is likely to have.
 PARTING = 0.3819660112501051
 

@@ -38,7 +38,7 @@ SCAN_ROWS = 8
 LEAST_REACH = 2.0**-60
 # Roundings beside those of a sum: of its weights, its bias, and the bounds themselves.
 _SPARE_TERMS = 3
-_CELLS_PER_BLOCK = 2**17
+_CELLS_PER_BLOCK = 2**18
 
 
 @dataclass(frozen=True)

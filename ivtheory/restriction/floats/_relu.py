@@ -55,7 +55,10 @@ class ReluStep(NamedTuple):
         if unsure is not None:
             # Its true zero may lie anywhere along the tail, but with a slope within the error.
             switches += 2 * unsure
-        scales = parent.scales * (is_on[0] | (switches > 0)).astype(np.float64)
+        is_live = (is_on[0] | (switches > 0)).astype(np.float64)
+        scales = np.multiply(
+            parent.scales, is_live, out=parent.scales if self.is_only_reader else None
+        )
         if unsure is not None:
             scales[SLOPE_ERROR] += unsure * curves.errors[SLOPE_ERROR]
         return Bent(Units(table, scales, parent.columns), kinks, switches)

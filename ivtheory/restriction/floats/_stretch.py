@@ -19,7 +19,7 @@ ERRORS = slice(VALUE_SIZE)
 class Tuning(NamedTuple):
     """Choices that change the speed, and no result by more than rounding."""
 
-    cells: int = 2**19
+    cells: int = 2**20
     """In the tables of one stretch."""
     least_part_rows: int = 24
     least_screened_width: int = 96

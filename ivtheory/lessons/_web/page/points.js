@@ -1,7 +1,7 @@
 // Points on a picture, for a mouse, a finger or a keyboard. Python decides where they land.
 
 import { textBox } from "./controls.js";
-import { button, make } from "./dom.js";
+import { button, make, say } from "./dom.js";
 
 const HELP =
   "Drag a ring, or use the arrow keys on it. Click or tap an empty place to add a point.";
@@ -88,6 +88,7 @@ export class Points {
    * @param {number} index
    */
   #focus(index) {
+    if (document.activeElement === this.#handles[index]) return;
     this.#isFocusing = true;
     this.#handles[index].focus({ preventScroll: true });
     this.#isFocusing = false;
@@ -97,7 +98,7 @@ export class Points {
     this.#handles.forEach((handle, index) => {
       handle.classList.toggle("held", index === this.#held);
     });
-    this.#name.textContent = `point ${this.#held + 1}`;
+    say(this.#name, `point ${this.#held + 1}`);
     this.#boxes.forEach((box, axis) => {
       box.show(this.#points[this.#held].exact[axis]);
     });
