@@ -33,9 +33,9 @@ JOBS: dict[str, tuple[str | int, str]] = {
     "lognormal": ("more/lognormal_100.onnx.gz", _ANALYZE.format(["--exact"])),
     "resnet18-32": (32, _ANALYZE.format([])),
     "resnet18-224-atomic": (224, _ATOMIC),
-    "resnet18-224-segment": (224, _SEGMENT.format(0.001)),
+    "resnet18-224-segment": (224, _SEGMENT.format(0.004)),
     "unet-atomic": ("more/unet_simp_small.onnx.gz", _ATOMIC),
-    "unet-segment": ("more/unet_simp_small.onnx.gz", _SEGMENT.format(0.015)),
+    "unet-segment": ("more/unet_simp_small.onnx.gz", _SEGMENT.format(0.017)),
 }
 
 
