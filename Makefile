@@ -39,6 +39,7 @@ bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.bounds
 	$(BIN)/python -m benchmarks.lessons
+	$(BIN)/python -m benchmarks.large_models
 
 figures: $(VENV)/.has-core
 	$(BIN)/ivtheory figures --out figures

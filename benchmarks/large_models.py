@@ -25,8 +25,8 @@ from ivtheory.restriction import restrict_floats
 net = iv.load_network(MODEL)
 start, end = np.random.default_rng(0).uniform(size=(2, net.input_size))
 line = restrict_floats(net, start, end - start, interval=(0, {}))
-slopes = np.pad(line.output(0)[1], 1)
-print(len(line.knots) + 1, "pieces, I =", np.abs(np.diff(slopes)).sum())
+jumps = np.diff(line.slopes, axis=0, prepend=0, append=0)
+print(len(line.knots) + 1, "pieces, greatest I =", np.abs(jumps).sum(axis=0).max())
 """
 JOBS: dict[str, tuple[str | int, str]] = {
     "resnet_2b": ("models/resnet_2b.onnx", _ANALYZE.format([])),

@@ -1,7 +1,6 @@
 """The atomic bound k_p: the product of the layers' norms, taken node by node on a graph."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -30,7 +29,17 @@ from ivtheory.linalg import (
     squared_spectral_norm,
     total,
 )
-from ivtheory.networks import Activation, Affine, Maximum, Network, Pool, Sort, grouped, walk
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Maximum,
+    Network,
+    Pool,
+    Sort,
+    grouped,
+    reader_counts,
+    walk,
+)
 
 
 def atomic(problem: Problem, clock: Clock) -> Iterator[Bound]:
@@ -117,7 +126,7 @@ class _Powers:
 
 def _without_constant_units(net: Network) -> Network:
     """The same slopes, with zeros for the weights into and out of units that cannot change."""
-    readers = Counter(parent for node in net.nodes for parent in node.parents)
+    readers = reader_counts(net.nodes)
     sources: dict[int, LinearMap] = {}
     targets: dict[int, LinearMap] = {}
     for index, node in enumerate(net.nodes):

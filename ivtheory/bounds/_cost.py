@@ -1,9 +1,6 @@
 """What a pass through a network costs, for choosing how to make it and how often."""
 
-from collections.abc import Iterator, Sequence
-
-from ivtheory.linalg import LinearMap
-from ivtheory.networks import Affine, Network, Node
+from ivtheory.networks import Network, maps_of, product_count
 
 _EXACT_PRODUCTS = 20_000
 # About this many products take the time that NumPy spends on one unit.
@@ -12,17 +9,12 @@ _DENSE_PRODUCTS, _SPARSE_PRODUCTS = 64, 4
 
 def is_small_job(net: Network, passes: int) -> bool:
     """Whether exact arithmetic takes no time worth saving."""
-    products = sum(weight.products for weight in _weights(net.nodes))
-    return passes * (products + sum(net.sizes)) <= _EXACT_PRODUCTS
+    return passes * (product_count(net.nodes) + sum(net.sizes)) <= _EXACT_PRODUCTS
 
 
 def float_cost(net: Network, count: int | None = None) -> float:
     """The time of one point's pass in floats, through all or `count` nodes, counted in units."""
     return sum(net.sizes[:count]) + sum(
         weight.products / (_SPARSE_PRODUCTS if weight.is_sparse else _DENSE_PRODUCTS)
-        for weight in _weights(net.nodes[:count])
+        for weight in maps_of(net.nodes[:count])
     )
-
-
-def _weights(nodes: Sequence[Node]) -> Iterator[LinearMap]:
-    return (weight for node in nodes if isinstance(node, Affine) for weight in node.weights)

@@ -20,6 +20,7 @@ from ivtheory.networks import (
     Node,
     Pool,
     Sort,
+    maps_of,
     require_network,
 )
 
@@ -33,8 +34,8 @@ _PACKED_TYPES = {"float32": "<f4", "float64": "<f8"}
 
 def least_version(net: Network) -> int:
     """The oldest format that holds the network, which the most releases can open."""
-    maps = (weight for node in net.nodes if isinstance(node, Affine) for weight in node.weights)
-    return 1 + any(isinstance(part, Pool | Sort | Convolution) for part in (*net.nodes, *maps))
+    parts = *net.nodes, *maps_of(net.nodes)
+    return 1 + any(isinstance(part, Pool | Sort | Convolution) for part in parts)
 
 
 def network_to_json(net: Network) -> dict[str, Any]:

@@ -18,7 +18,17 @@ from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node, P
 from ivtheory.networks._ramps import as_ramps, piece_offsets
 from ivtheory.networks._random import WEIGHT_LAWS, random_layers
 from ivtheory.networks._stack import NetworkStack
-from ivtheory.networks._walk import BackRules, Rules, last_readers, walk, walk_back, walk_to_output
+from ivtheory.networks._walk import (
+    BackRules,
+    Rules,
+    last_readers,
+    maps_of,
+    product_count,
+    reader_counts,
+    walk,
+    walk_back,
+    walk_to_output,
+)
 
 __all__ = [
     "WEIGHT_LAWS",
@@ -47,11 +57,14 @@ __all__ = [
     "float_values",
     "grouped",
     "last_readers",
+    "maps_of",
     "maxmin_network",
     "parse_activation",
     "piece_offsets",
+    "product_count",
     "pull_back",
     "random_layers",
+    "reader_counts",
     "relu_layers",
     "require_network",
     "sorting_chain",

@@ -1,7 +1,6 @@
 """The forward pass for a batch: in floats, and exactly."""
 
 import math
-from collections import Counter
 from collections.abc import Container, Sequence
 from functools import reduce
 
@@ -11,7 +10,7 @@ from ivtheory.algebra import Floats, PiecewiseLinear
 from ivtheory.linalg import RationalArray, Scaled, combine
 from ivtheory.networks._nodes import Activation, Affine, Maximum, Node, Pool, Sort
 from ivtheory.networks._ramps import piece_offsets
-from ivtheory.networks._walk import walk, walk_to_output
+from ivtheory.networks._walk import reader_counts, walk, walk_to_output
 
 _BLOCK_ENTRIES = 2**21
 
@@ -90,7 +89,7 @@ def float_values(nodes: Sequence[Node], inputs: Floats) -> list[Floats]:
 
 
 def float_outputs(nodes: Sequence[Node], sizes: Sequence[int], inputs: Floats) -> Floats:
-    readers = Counter(parent for node in nodes for parent in node.parents)
+    readers = reader_counts(nodes)
     rules = FloatRules({parent for parent, count in readers.items() if parent and count == 1})
     outputs = np.empty((len(inputs), sizes[-1]))
     rows = max(1, _BLOCK_ENTRIES // max(sizes))

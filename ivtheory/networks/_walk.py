@@ -1,9 +1,10 @@
 """The one traversal of a network, forwards and backwards. An analysis is a table of rules."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeVar
 
+from ivtheory.linalg import LinearMap
 from ivtheory.networks._nodes import Activation, Affine, Maximum, Node, Pool, Sort
 
 _Value = TypeVar("_Value")
@@ -42,6 +43,19 @@ class BackRules(Protocol[_Value]):
 def last_readers(nodes: Sequence[Node]) -> dict[int, int]:
     """For each node that is read, the index of the last node to read it."""
     return {parent: index for index, node in enumerate(nodes) for parent in node.parents}
+
+
+def reader_counts(nodes: Sequence[Node]) -> Counter[int]:
+    return Counter(parent for node in nodes for parent in node.parents)
+
+
+def maps_of(nodes: Sequence[Node]) -> Iterator[LinearMap]:
+    return (weight for node in nodes if isinstance(node, Affine) for weight in node.weights)
+
+
+def product_count(nodes: Sequence[Node]) -> int:
+    """The multiplications in one pass through these nodes."""
+    return sum(weight.products for weight in maps_of(nodes))
 
 
 def walk(nodes: Sequence[Node], rules: Rules[_Value], start: _Value) -> Iterator[_Value]:

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ivtheory.algebra import to_float
-from ivtheory.plots._curve import curve_of
 from ivtheory.plots._fitting import alone_if_narrow, fitted
 from ivtheory.plots._function import draw_pair, stacked_axes
 from ivtheory.plots._style import (
@@ -18,8 +17,9 @@ from ivtheory.plots._style import (
     set_title,
     style_axes,
 )
-from ivtheory.plots._text import number, shortened
+from ivtheory.plots._text import shortened
 from ivtheory.restriction import restrict
+from ivtheory.scenes import curve_of, number
 from ivtheory.search import Best
 
 

@@ -17,7 +17,6 @@ from ivtheory.algebra import PiecewiseLinear, to_float
 from ivtheory.claims import Comparison
 from ivtheory.linalg import LinearMap, Matrix
 from ivtheory.networks import Network, describe, relu_layers
-from ivtheory.plots._curve import Curve, curve_of, shared_window
 from ivtheory.plots._fitting import alone_if_narrow, fitted, is_small
 from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._function import draw_pair, stacked_axes, sum_of_terms
@@ -36,7 +35,8 @@ from ivtheory.plots._style import (
     style_axes,
     wrapped,
 )
-from ivtheory.plots._text import as_label, equals, number, shortened
+from ivtheory.plots._text import as_label, shortened
+from ivtheory.scenes import Curve, curve_of, equals, number, shared_window
 from ivtheory.search import Counterexample, Result, case_text
 
 _OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}

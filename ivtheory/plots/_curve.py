@@ -9,10 +9,7 @@ from ivtheory.algebra import Floats
 from ivtheory.plots._paint import Repainting, sketching
 from ivtheory.scenes import (
     COLORS,
-    Curve as Curve,
-    Estimate as Estimate,
-    curve_of as curve_of,
-    shared_window as shared_window,
+    Curve,
     sketch_curve,
     sketch_slope,
 )

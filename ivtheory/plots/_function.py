@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import IntervalLike, PiecewiseLinear
-from ivtheory.plots._curve import Curve, Estimate, curve_of, draw_curve, draw_slope, frame
+from ivtheory.plots._curve import draw_curve, draw_slope, frame
 from ivtheory.plots._fitting import fitted
 from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
@@ -21,7 +21,8 @@ from ivtheory.plots._style import (
     plot_figure,
     style_axes,
 )
-from ivtheory.plots._text import Math, as_label, equals, number
+from ivtheory.plots._text import Math, as_label
+from ivtheory.scenes import Curve, Estimate, curve_of, equals, number
 
 
 @fitted

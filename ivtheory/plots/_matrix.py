@@ -17,8 +17,8 @@ from ivtheory.plots._style import (
     size_in_points,
     style_axes,
 )
-from ivtheory.plots._text import number, shortened
-from ivtheory.scenes import NORMAL
+from ivtheory.plots._text import shortened
+from ivtheory.scenes import NORMAL, number
 
 _MOST_WRITTEN = 8
 

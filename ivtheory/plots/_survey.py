@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ivtheory.algebra import Floats, Interval, PiecewiseLinear
-from ivtheory.plots._curve import Estimate
 from ivtheory.plots._fitting import alone_if_narrow, fitted
 from ivtheory.plots._function import plot_function
 from ivtheory.plots._style import COLORS, legend_below, plot_figure, style_axes
+from ivtheory.scenes import Estimate
 
 
 @fitted

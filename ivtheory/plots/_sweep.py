@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ivtheory.networks import WEIGHT_LAWS
-from ivtheory.plots._curve import curve_of
 from ivtheory.plots._fitting import alone_if_narrow, fitted
 from ivtheory.plots._function import draw_pair, key_below
 from ivtheory.plots._style import (
@@ -17,7 +16,7 @@ from ivtheory.plots._style import (
     plot_figure,
     style_axes,
 )
-from ivtheory.plots._text import equals
+from ivtheory.scenes import curve_of, equals
 from ivtheory.search.sweeps import BINS_PER_UNIT, Sweep
 
 

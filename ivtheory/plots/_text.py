@@ -6,7 +6,6 @@ import textwrap
 from matplotlib.mathtext import MathTextParser
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.scenes import equals as equals, number as number
 
 _FORMULA = re.compile(r"(?<!\\)\$.*?(?<!\\)\$")
 _MARKUP = re.compile(r"\\[A-Za-z]+|[$^_{}\s]")

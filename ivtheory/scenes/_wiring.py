@@ -1,6 +1,5 @@
 """Where each unit of a network goes in a drawing, and the edges between units."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +8,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ivtheory.linalg import RationalArray
-from ivtheory.networks import Activation, Affine, Input, Maximum, Network, Node, Pool, Sort
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Input,
+    Maximum,
+    Network,
+    Node,
+    Pool,
+    Sort,
+    reader_counts,
+)
 from ivtheory.scenes._sketch import COLORS, Pair, Sketch
 
 Unit: TypeAlias = tuple[int, int]
@@ -151,7 +160,7 @@ def edge_ends(edge: Edge, places: dict[Unit, Pair], inset: float) -> list[Pair]:
 
 def _fused(net: Network) -> dict[int, Node]:
     """Each node to draw, with the layer whose parents and weights it shows."""
-    readers = Counter(parent for node in net.nodes for parent in node.parents)
+    readers = reader_counts(net.nodes)
     layers: dict[int, Node] = {}
     for index, node in enumerate(net.nodes):
         layers[index] = node

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ivtheory._support import PathLike, Tabular, show, write_document
 from ivtheory.algebra import PiecewiseLinear, brief, nearest_column
 from ivtheory.claims import Case, Claim, Comparison, Conjecture
-from ivtheory.networks import Affine, Network, describe
+from ivtheory.networks import Affine, Network, describe, product_count
 from ivtheory.search._case_json import number_text, write_value
 
 KIND, VERSION = "counterexample", 1
@@ -172,8 +172,7 @@ def _network_text(net: Network) -> str:
     """The shape, then the weights of a small net's dense layers."""
     maps = [node for node in net.nodes if isinstance(node, Affine)]
     layers = [node for node in maps if not node.weights[0].is_sparse]
-    count = sum(weight.products for layer in layers for weight in layer.weights)
-    if count > _MOST_LISTED_WEIGHTS:
+    if product_count(layers) > _MOST_LISTED_WEIGHTS:
         return describe(net)
     lines = [describe(net)]
     for index, layer in enumerate(layers, start=1):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import ivtheory as iv
 from ivtheory.plots import COLORS, new_figure, plot_function, save_figure
 from ivtheory.plots._survey import plot_survey
-from ivtheory.plots._text import number
+from ivtheory.scenes import number
 from property_tests.plots.legibility import faults, words
 
 ABS = iv.PiecewiseLinear([(0, 0)], left_slope=-1, right_slope=1)

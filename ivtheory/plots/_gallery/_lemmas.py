@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 
 from ivtheory.algebra import PiecewiseLinear, slope_variability
 from ivtheory.networks import Affine, Network
-from ivtheory.plots._curve import Curve, curve_of, draw_curve, draw_slope, frame
+from ivtheory.plots._curve import draw_curve, draw_slope, frame
 from ivtheory.plots._function import draw_pair
 from ivtheory.plots._network import plot_network, traced
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, set_title, style_axes
-from ivtheory.plots._text import number
+from ivtheory.scenes import Curve, curve_of, number
 
 
 def _as_sum(name: str, curve: Curve) -> str:

@@ -7,12 +7,11 @@ from ivtheory import examples
 from ivtheory.algebra import PiecewiseLinear, slope_variability
 from ivtheory.bounds import lipschitz_bound
 from ivtheory.networks import Network
-from ivtheory.plots._curve import curve_of
 from ivtheory.plots._function import draw_pair, key_below, plot_function, stacked_axes
 from ivtheory.plots._network import plot_network
 from ivtheory.plots._style import COLORS, SMALL, new_figure, set_title
-from ivtheory.plots._text import number
 from ivtheory.restriction import restrict
+from ivtheory.scenes import curve_of, number
 
 
 def function_of(net: Network) -> PiecewiseLinear:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ivtheory.algebra import PiecewiseLinear
-from ivtheory.plots._curve import curve_of, draw_curve
+from ivtheory.plots._curve import draw_curve
 from ivtheory.plots._style import (
     COLORS,
     DASHES,
@@ -19,7 +19,7 @@ from ivtheory.plots._style import (
     new_figure,
     style_axes,
 )
-from ivtheory.plots._text import equals, number
+from ivtheory.scenes import curve_of, equals, number
 from ivtheory.synthesis import best_fit, least_bound, least_fit_bound
 
 _FAMILY_NAMES = {

@@ -10,7 +10,7 @@ from ivtheory.formats import load_network
 from ivtheory.networks import Network
 from ivtheory.plots._best import draw_best, draw_values
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure
-from ivtheory.plots._text import number
+from ivtheory.scenes import number
 from ivtheory.search.annealing import Best, reached
 
 _RATIO = parse_expression("I / (2*k2)")

@@ -9,11 +9,10 @@ from ivtheory import examples
 from ivtheory.algebra import slope_variability
 from ivtheory.bounds import lipschitz_bound
 from ivtheory.plots._counterexample import plot_counterexample
-from ivtheory.plots._curve import curve_of
 from ivtheory.plots._function import draw_pair, stacked_axes
 from ivtheory.plots._gallery._paper import function_of
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, set_title, style_axes
-from ivtheory.plots._text import equals
+from ivtheory.scenes import curve_of, equals
 from ivtheory.search import check
 
 _WIDTHS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)

@@ -9,10 +9,10 @@ from ivtheory._support import IVTheoryError, Progress, require_integer
 from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, clamp, to_interval
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
-    Affine,
     Network,
     as_vector,
     grouped,
+    product_count,
     relu_layers,
     require_network,
     walk,
@@ -59,8 +59,7 @@ def restrict_within(
     if (chain := relu_layers(net)) is not None:
         with suppress(Declined):
             return restrict_dense_chain(chain, inputs, table, max_pieces, max_work, progress)
-    maps = (weight for node in net.nodes if isinstance(node, Affine) for weight in node.weights)
-    rules = LineRules(table, max_pieces, max_work, sum(weight.products for weight in maps))
+    rules = LineRules(table, max_pieces, max_work, product_count(net.nodes))
     nodes, end = split_at_wide_layer(grouped(net).nodes)
     for done, layer in enumerate(walk(nodes, rules, inputs)):
         # The end, if there is one, takes most of the time.

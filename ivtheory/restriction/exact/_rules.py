@@ -12,7 +12,7 @@ from ivtheory.restriction.exact._kinks import KnotTable, Layer
 from ivtheory.restriction.exact._layers import affine_layer, affine_work, relu_layer
 
 _LEAST_TYPICAL_PRODUCTS = 2**15
-_WORK_OF_A_KINK = 0.25
+_WORK_OF_A_KINK = 1 / 3
 
 
 class TooMuchWork(Exception):

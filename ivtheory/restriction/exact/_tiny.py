@@ -9,7 +9,15 @@ from typing import NoReturn
 
 from ivtheory.algebra import Interval, PiecewiseLinear, affine, clamp
 from ivtheory.linalg import RationalArray
-from ivtheory.networks import Activation, Affine, Network, Sort, grouped, walk_to_output
+from ivtheory.networks import (
+    Activation,
+    Affine,
+    Network,
+    Sort,
+    grouped,
+    product_count,
+    walk_to_output,
+)
 from ivtheory.restriction.exact._dense_chain import Declined
 
 _MOST_UNITS, _MOST_WEIGHTS, _MOST_PIECES = 100, 80, 64
@@ -24,8 +32,7 @@ def restrict_tiny(
     if sum(net.sizes) > _MOST_UNITS:
         raise Declined
     nodes = grouped(net).nodes
-    maps = (weight for node in nodes if isinstance(node, Affine) for weight in node.weights)
-    if sum(weight.products for weight in maps) > _MOST_WEIGHTS:
+    if product_count(nodes) > _MOST_WEIGHTS:
         raise Declined
     clock = clamp(interval)
     inputs = [affine(step, start).compose(clock) for start, step in line.fractions().T]
