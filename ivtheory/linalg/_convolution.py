@@ -19,7 +19,7 @@ from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._rational_array import Indices, RationalArray
 
 _PATCH_ENTRIES, _CACHED_ENTRIES = 2**21, 2**17
-_LEAST_PIXEL_CHANNELS = 8
+_LEAST_PIXEL_CHANNELS, _LITTLE_INPUT = 8, 2**14
 
 
 class Axis(NamedTuple):
@@ -128,7 +128,8 @@ class Convolution(LinearMap):
         return sparse(self.shape, *self.triplets()).floats
 
     def apply(self, inputs: Floats) -> Floats:
-        if self.groups > 1 or self.channels[1] < _LEAST_PIXEL_CHANNELS:
+        is_little = len(inputs) * self.shape[1] <= _LITTLE_INPUT
+        if is_little or self.groups > 1 or self.channels[1] < _LEAST_PIXEL_CHANNELS:
             return self._by_samples(inputs)
         kind = np.result_type(self.coefficients.floats, inputs)
         images = np.zeros((1, len(inputs), self.shape[0]), kind)
@@ -160,7 +161,9 @@ class Convolution(LinearMap):
         cells += (pixels.images * (places + 1))[:, None]
         is_met.ravel()[cells] = True
         is_met[:, -1] = False
-        images, windows = np.divmod(np.flatnonzero(is_met), places + 1)
+        windows = np.flatnonzero(is_met)
+        images = windows // (places + 1)
+        windows -= images * (places + 1)
         shape = len(pixels.values), pixels.count, self.channels[0], places
         made = Pixels.empty(shape, images, windows, np.result_type(weights, pixels.values).type)
         cells = sources.take(windows, axis=0)

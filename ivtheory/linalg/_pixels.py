@@ -52,7 +52,7 @@ class Pixels:
     def numbers(self) -> Indices:
         """(count, area + 1): where each pixel is in `values`. The spot -1 is always zero."""
         numbers = np.full((self.count, self.area + 1), len(self.spots))
-        numbers.put(self.images * (self.area + 1) + self.spots, np.arange(len(self.spots)))
+        numbers.ravel()[self.images * (self.area + 1) + self.spots] = np.arange(len(self.spots))
         return numbers
 
     def write_into(self, zeros: Floats) -> Floats:
@@ -61,11 +61,22 @@ class Pixels:
         planes.swapaxes(2, 3)[:, self.images, self.spots] = self.values[:, :-1]
         return zeros
 
-    def columns(self, units: Indices) -> Floats:
-        """(copies, count, units): these entries of every image."""
+    def cells(self, units: Indices) -> Indices:
+        """(count, units): where these entries of every image are, in a copy's flat values."""
         channels, spots = np.divmod(units, self.area)
-        cells = self.numbers.take(spots, axis=1) * self.channels + channels
+        cells: Indices = self.numbers.take(spots, axis=1)
+        cells *= self.channels
+        cells += channels
+        return cells
+
+    def at(self, cells: Indices) -> Floats:
         return self.values.reshape(len(self.values), -1).take(cells, axis=1)
+
+    def put(self, cells: Indices, entries: Floats) -> None:
+        """In place. An entry of a pixel that is not held must be zero."""
+        self.values = np.ascontiguousarray(self.values)
+        for values, own in zip(self.values, entries, strict=True):
+            values.ravel()[cells] = own
 
     @cached_property
     def _adder(self) -> Any:
@@ -99,6 +110,8 @@ class Pixels:
         """
         moves = places.take(self.images)
         kept = np.flatnonzero(moves >= 0)
+        if len(kept) == len(moves) and not len(units):
+            return type(self)(count, self.area, moves, self.spots, self.values)
         images, spots = np.divmod(np.unique(images * self.area + units % self.area), self.area)
         values = self.values.take(np.append(kept, np.full(len(spots) + 1, -1)), axis=1)
         images, spots = np.append(moves.take(kept), images), np.append(self.spots.take(kept), spots)
@@ -108,8 +121,7 @@ class Pixels:
         """With these entries set, as (copies, entries). It may write to this one's values."""
         channels, spots = np.divmod(units, self.area)
         made, numbers = self._holding(images, spots)
-        for values, own in zip(made.values, entries, strict=True):
-            values.put(numbers * self.channels + channels, own)
+        made.put(numbers * self.channels + channels, entries)
         return made
 
     def plus(self, other: Self) -> Self:

@@ -36,7 +36,7 @@ class SharedWeights:
             and math.prod(linear.shape) <= _MOST_ENTRIES_WRITTEN_OUT
         ):
             linear = Dense(linear.to_array())
-        self._linear = linear
+        self._linear, self.is_dense = linear, not linear.is_sparse
         self.floats, self.sizes = _Product(linear), _Product(linear.recoded(sizes_of))
         codes = (partial(residues, prime=prime) for prime in systems.primes)
         maps = [linear, *map(linear.recoded, codes)]
@@ -126,6 +126,10 @@ class AffineStep:
     bias: Floats
     """(systems, 1, units), or with a row for each line."""
     bias_sizes: Floats
+
+    @property
+    def takes_columns(self) -> bool:
+        return all(isinstance(each, SharedWeights) and each.is_dense for each in self.weights)
 
     def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard, seed: int) -> Units:
         terms = self.terms(parents)

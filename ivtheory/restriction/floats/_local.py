@@ -8,6 +8,7 @@ import numpy as np
 from ivtheory._support import require_memory
 from ivtheory.linalg import Pixels
 from ivtheory.restriction.floats._affine import AffineStep, SharedWeights
+from ivtheory.restriction.floats._groups import GroupStep
 from ivtheory.restriction.floats._guard import Guard
 from ivtheory.restriction.floats._stretch import SLOPE_SIZE, Segments, Units
 from ivtheory.restriction.floats._systems import Flags
@@ -61,6 +62,20 @@ def written_out(units: Units) -> Units:
     table[:, :2] = units.table
     units.kinks.write_into(table[:, 2:, 0])
     return Units(table, units.scales)
+
+
+def as_read_by(step: AffineStep | GroupStep, units: Units, guard: Guard) -> Units:
+    """A dense map can do without the units that are off throughout."""
+    if units.kinks is None or isinstance(step, LocalStep):
+        return units
+    if isinstance(step, GroupStep) or guard.systems.primes or not step.takes_columns:
+        return written_out(units)
+    is_live = units.scales.any(axis=(0, 1))
+    is_live[0] = True
+    columns = np.flatnonzero(is_live)
+    kinks = units.kinks.at(units.kinks.cells(columns))[:, :, None]
+    table = np.concatenate([units.table.take(columns, axis=3), kinks], axis=1)
+    return Units(table, units.scales.take(columns, axis=2), columns[None])
 
 
 def steady_signs(units: Units, segments: Segments, guard: Guard) -> tuple[Flags, Flags]:

@@ -73,15 +73,20 @@ class ReluStep(NamedTuple):
         switches, found = np.zeros((1, len(gates))), []
         step = max(_CELLS_AT_ONCE // len(segments.slack), 1)
         for units in np.split(near, range(step, len(near), step)):
-            rows = parent.table.take(units, axis=3), pixels.columns(units)[:, :, None]
+            cells = pixels.cells(units)
+            rows = parent.table.take(units, axis=3), pixels.at(cells)[:, :, None]
             own = Units(np.concatenate(rows, axis=1), parent.scales.take(units, axis=2))
             bent = ReluStep(self.parents, is_only_reader=True).apply([own], segments, guard)
             head[..., units], scales[..., units] = bent.units.table[:, :2], bent.units.scales
             switches[:, units] = bent.switches
             found.append(bent.kinks._replace(units=units.take(bent.kinks.units))[:-1])
             kinks = bent.units.table[:, 2:, 0]
-            knots, columns = np.nonzero(kinks.any(axis=0))
-            gated = gated.with_entries(knots, units.take(columns), kinks[:, knots, columns])
+            if guard.systems.primes:
+                # A unit that switches at a tie gains a kink, maybe in a pixel that had none.
+                knots, columns = np.nonzero(kinks.any(axis=0))
+                gated = gated.with_entries(knots, units.take(columns), kinks[:, knots, columns])
+            else:
+                gated.put(cells, kinks)
         joined = Kinks(*(np.concatenate(arrays, axis=-1) for arrays in zip(*found, strict=True)))
         return Bent(Units(head, scales, kinks=gated), joined, switches)
 

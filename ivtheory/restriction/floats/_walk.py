@@ -16,7 +16,7 @@ from ivtheory.linalg import Indices, RationalArray
 from ivtheory.restriction.floats._affine import AffineStep
 from ivtheory.restriction.floats._cut import PARTING, Ahead, Cut
 from ivtheory.restriction.floats._guard import ROUNDOFF, TINY, UNDERFLOW, Guard, sizes_of
-from ivtheory.restriction.floats._local import LocalStep, written_out
+from ivtheory.restriction.floats._local import LocalStep, as_read_by, written_out
 from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._relu import ReluStep
 from ivtheory.restriction.floats._shortcuts import FirstStep, ScreenedStep
@@ -157,8 +157,8 @@ class Pass:
                     break
                 value, step = self._steps[index]
                 parents = [nodes[parent] for parent in step.parents]
-                if not isinstance(step, LocalStep | ReluStep):
-                    parents = [*map(written_out, parents)]
+                if not isinstance(step, ReluStep):
+                    parents = [as_read_by(step, units, guard) for units in parents]
                 nodes = {v: u for v, u in nodes.items() if self._last_reads.get(v, -1) > index}
                 index += 1
                 if isinstance(step, AffineStep):
@@ -232,9 +232,7 @@ def _through_last_map(
     sums = np.bincount(cells, kinks.jumps[0], switches.size).reshape(switches.shape).astype(float)
     units.scales[SLOPE_ERROR : KINK_ERROR + 1] += ROUNDOFF * (weights.fan_in + switches + 4) * sums
     hidden = weights.both_images(sums, units.columns, segments.lines)
-    made = step.apply(
-        [units if isinstance(step, LocalStep) else written_out(units)], segments, guard, seed=0
-    )
+    made = step.apply([as_read_by(step, units, guard)], segments, guard, seed=0)
     return Seen(output, segments, written_out(made), hidden)
 
 
