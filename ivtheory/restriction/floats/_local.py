@@ -70,7 +70,7 @@ def as_read_by(step: AffineStep | GroupStep, units: Units, guard: Guard) -> Unit
         return units
     if isinstance(step, GroupStep) or guard.systems.primes or not step.takes_columns:
         return written_out(units)
-    is_live = units.scales.any(axis=(0, 1))
+    is_live = np.asarray(units.scales.any(axis=(0, 1)))
     is_live[0] = True
     columns = np.flatnonzero(is_live)
     kinks = units.kinks.at(units.kinks.cells(columns))[:, :, None]
