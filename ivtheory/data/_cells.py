@@ -29,7 +29,7 @@ _NUMBERS = {
     for mark, other in (".,", ",.")
 }
 _MISSING = re.compile(
-    r"[+-]?(?:nan|inf|infinity|∞)|#?n/?a|#nv|null|none|\?|-+|#[a-z/0]+[!?]|##+", re.IGNORECASE
+    r"[+-]?(?:nan|inf|infinity|∞)|#?n/?a|<na>|#nv|null|none|\?|-+|#[a-z/0]+[!?]|##+", re.IGNORECASE
 )
 
 

@@ -24,10 +24,8 @@ from ivtheory.data._headings import (
     opening_and_body,
     quotes_first_cell,
 )
-from ivtheory.data._layout import (
-    Layout,
-)
-from ivtheory.data._numbering import without_row_names
+from ivtheory.data._layout import Layout
+from ivtheory.data._numbering import require_one_header, without_row_names
 from ivtheory.data._table import GAP, Row, Table
 
 MAX_LINES = 2**22
@@ -86,7 +84,9 @@ def read_table(
     if layout.header and header is None:
         table = table.with_first_row_as_header()
     _require_no_gap(lines, header_line or (body[0][0] if opening else 0), table)
-    return without_row_names(_without_remarks(table), layout.row_names)
+    table = without_row_names(_without_remarks(table), layout.row_names)
+    require_one_header(table, layout)
+    return table
 
 
 def _lines(content: bytes, source: str) -> tuple[list[str], str | None]:

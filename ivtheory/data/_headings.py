@@ -45,6 +45,8 @@ def _first_data_row(rows: Sequence[Row]) -> int | None:
         # A sample whose number is mistyped is all words too, but one of them is a class.
         if classes.intersection(cells) and (has_header or any(map(_is_near_number, cells))):
             break
+        if has_header and _follows_named_column(opening, index) and any(masks[index]):
+            break
         if _is_heading(cells, masks[index], typical):
             start = index + 1
             has_header |= len(cells) == len(typical) and not any(masks[index])
@@ -52,7 +54,13 @@ def _first_data_row(rows: Sequence[Row]) -> int | None:
     names_the_labels = any(cell.lower() in LABEL_NAMES for cell in set(opening[start]) - below)
     corner, *names = opening[start]
     counts_columns = not corner and "" not in below and names == list(map(str, range(len(names))))
+    counts_columns &= not (has_header and _follows_named_column(opening, start))
     return start + bool(below and (names_the_labels or counts_columns))
+
+
+def _follows_named_column(opening: list[list[str]], index: int) -> bool:
+    """True for an empty first cell under a name: a missing value, not the corner of a header."""
+    return not opening[index][0] and bool(opening[index - 1][0])
 
 
 def _is_near_number(cell: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ivtheory._support import IVTheoryError, LimitError, PathLike, require_choice, show
-from ivtheory.algebra import to_fraction
+from ivtheory.algebra import Floats, to_fraction
 from ivtheory.data._arrays import read_arrays, read_content
 from ivtheory.data._cells import is_number, number_text
 from ivtheory.data._csv import read_table
@@ -20,6 +20,7 @@ from ivtheory.linalg import RationalArray
 
 MAX_EXACT_VALUES = 2**21
 
+_FEWEST_PIXELS = 64
 _LINE_PARTS = ["point", "direction"]
 _VALUE_NAMES = ("y", "f", "f(t)", "f(x)", "value", "values", *LABEL_NAMES)
 _WHOLE_FLOAT = re.compile(r"[.,]0(?![0-9])")
@@ -51,7 +52,15 @@ class Reading:
         if self.doubts and self.values.shape[-1] != size:
             raise IVTheoryError(self.doubts[0].text)
         unlikely = (doubt._replace(is_likely=False) for doubt in self.doubts if doubt.is_likely)
-        return [*self.notices, *announced(unlikely)]
+        return [*self.notices, *announced(unlikely), *_notices_of_pixels(self.values.floats)]
+
+
+def _notices_of_pixels(values: Floats) -> list[str]:
+    """A data set of the same images would be scaled."""
+    is_whole = (values == values.round()).all() and values.shape[-1] >= _FEWEST_PIXELS
+    if not (is_whole and 127 < abs(values).max() <= 255):
+        return []
+    return ["The values look like pixels from 0 to 255, but a point or line is not scaled."]
 
 
 def load_line(

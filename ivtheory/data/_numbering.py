@@ -1,6 +1,7 @@
 """The row and the columns with which R and pandas number a table, and which may pass for data."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from itertools import takewhile
 
@@ -9,11 +10,12 @@ from ivtheory.data._cells import is_number
 from ivtheory.data._layout import HEADER_ADVICE, Doubt, Layout, row_names_advice
 from ivtheory.data._table import Table
 
-_NAMED_INDEX = ("id", "index", "#")
+_NAMED_INDEX = ("id", "index", "level_0", "#")
 # What pandas and readr call a column that had no name in the file that they read.
 _UNNAMED = re.compile(r"|Unnamed: [0-9.]+|\.\.\.[0-9]+", re.IGNORECASE)
 _UNNAMED_IN_R = re.compile(r"X(\.[0-9]+)?")
 _TOO_MANY_TO_DIFFER_BY_CHANCE = 5
+_TOO_MANY_TO_COUNT_BY_CHANCE = 3
 
 
 def without_row_names(table: Table, count: int | None) -> Table:
@@ -64,6 +66,20 @@ def doubt_about_first_row(table: Table, layout: Layout) -> Doubt | None:
     return Doubt(text + HEADER_ADVICE, is_likely=bool(unlike))
 
 
+def require_one_header(table: Table, layout: Layout) -> None:
+    """pandas writes a row for each level of the columns' names, and the last may number them."""
+    if layout.header is not None or not all(table.names) or len(set(table.names)) == table.width:
+        return
+    under_name = defaultdict(list)
+    for name, cell in zip(table.names, table.cells(0), strict=True):
+        under_name[name].append(cell)
+    if len(table.rows) > 1 and all(map(_counts_rows, under_name.values())):
+        raise IVTheoryError(
+            f"{table.source} repeats names in its header, so line {table.lines[0]} may be a second "
+            "row of them. Delete it if so, or give --header if it is data (in Python, header=True)"
+        )
+
+
 def doubt_about_first_column(table: Table, layout: Layout) -> Doubt | None:
     """A column that has no name of its own, and may be an index. Labels must be left out first."""
     if layout.row_names is not None or table.width < 2:
@@ -74,7 +90,9 @@ def doubt_about_first_column(table: Table, layout: Layout) -> Doubt | None:
     if any(table.names) and _UNNAMED.fullmatch(name):
         cause, is_likely = "has no name, unlike the others", True
     elif any(table.names) and not _UNNAMED_IN_R.fullmatch(name):
-        return None
+        if not counts or len(cells) < _TOO_MANY_TO_COUNT_BY_CHANCE:
+            return None
+        cause, is_likely = "counts the rows", False
     elif is_key and not name and table.quotes_first_cell:
         cause, is_likely = "holds whole numbers in quotes", True
     elif counts:

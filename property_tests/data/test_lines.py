@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ivtheory import IVTheoryError
-from ivtheory.data import load_line, load_point, load_samples
+from ivtheory.data import Layout, load_line, load_point, load_samples, read_point
 
 POINT, DIRECTION = [Fraction(1, 10), -2, 3], [1, Fraction(1, 4), 0]
 
@@ -82,3 +82,9 @@ def test_a_line_needs_two_rows(write, text):
 )
 def test_samples(write, text):
     assert load_samples(write(text)).points == ((0, 1), (1, Fraction(1, 10)))
+
+
+@pytest.mark.parametrize(("scale", "notices"), [(1, 1), (255, 0)])
+def test_a_point_of_unscaled_pixels_is_announced(tmp_path, scale, notices):
+    np.save(tmp_path / "image.npy", np.arange(256) / scale)
+    assert len(read_point(tmp_path / "image.npy", Layout()).settled(256)) == notices

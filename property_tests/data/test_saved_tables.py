@@ -175,3 +175,27 @@ def test_a_command_takes_the_options(run, write):
     assert "--no-comments" in run("separation", path).stderr
 
     assert json.loads(run("separation", path, "--no-comments", "--json").stdout)["samples"] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,label\n,0\n0.5,1\n0.7,0\n", "line 2, column 1 .* is empty"),
+        ("a,b,label\n,0,1\n0.5,2,1\n0.7,3,0\n", "line 2, column 1 .* is empty"),
+        ("x,x,y\n0,1,0\n0.5,1.0,0\n1.25,2.0,1\n", "line 2 may be a second row"),
+        ("a,label\n0.5,x\n0.7,<NA>\n0.1,y\n", "line 3: the label .* is missing"),
+    ],
+)
+def test_a_missing_value_is_no_header_and_a_second_header_is_no_sample(tmp_path, text, cause):
+    (tmp_path / "data.csv").write_text(text)
+    with pytest.raises(iv.IVTheoryError, match=cause):
+        iv.load_dataset(tmp_path / "data.csv")
+
+
+def test_an_index_with_a_name_is_left_out_or_announced(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("level_0,index,a,b,label\n0,0,0.1,2,0\n1,1,-2.5,3,1\n2,2,7,0.5,1\n")
+    assert data(path) == DATA
+    path.write_text("sample_id,a,b,label\n0,0.1,2,0\n1,-2.5,3,1\n2,7,0.5,1\n")
+    assert any("counts the rows" in notice for notice in iv.load_dataset(path).notices)
+    assert data(path, row_names=1) == DATA
