@@ -5,6 +5,7 @@ import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -67,7 +68,7 @@ class Comparison:
     def __bool__(self) -> bool:
         return self.holds
 
-    @property
+    @cached_property
     def ratio(self) -> Fraction | None:
         """The side said to be smaller, over the other; None unless that is finite and positive."""
         flipped = self.relation.startswith(">")

@@ -65,7 +65,8 @@ def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
         claim = _resolved(name if claim is None else claim)
         case = {key: read_value(value) for key, value in saved.items()}
         _require_arguments(claim, case, "its case")
-        comparisons = comparisons_of(claim, case)
+        # The check gets a case of its own, as it may change it.
+        comparisons = comparisons_of(claim, {key: read_value(x) for key, x in saved.items()})
     except IVTheoryError as error:
         raise IVTheoryError(f"cannot replay {path}: {error}") from error
     if not comparisons:

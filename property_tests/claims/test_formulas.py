@@ -182,3 +182,11 @@ def test_the_exact_check_needs_only_numpy_and_flint():
         "assert not iv.conjecture('I <= 2*k2').check(iv.examples.spectral_witness())"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "text", ["2*kinf - I >= 0", "I - 2*kinf <= 0", "0 <= -I + 2*kinf", "0 >= I - kinf - kinf"]
+)
+def test_a_side_of_zero_takes_the_subtracted_terms_so_that_a_tie_has_the_ratio_1(text):
+    tie = iv.conjecture(text).check(net=WITNESS)
+    assert (tie.left, tie.right, tie.ratio) == (0, 0, 1)

@@ -220,3 +220,11 @@ def test_an_edited_case_is_no_counterexample(maxmin_document, tmp_path, edit, me
     (tmp_path / "case.json").write_text(json.dumps(document))
     with pytest.raises(iv.IVTheoryError, match=message):
         replay(tmp_path / "case.json")
+
+
+def test_a_replay_reports_the_case_as_it_was_before_the_check_changed_it(tmp_path):
+    lists = {"x": st.lists(st.integers(0, 9), min_size=2)}
+    claim = conjecture(lambda x: Comparison(x.pop(), "<=", 8), lists)
+    found = check(claim).counterexample
+    found.save(tmp_path / "case.json")
+    assert replay(tmp_path / "case.json", claim=claim).counterexample.case == found.case

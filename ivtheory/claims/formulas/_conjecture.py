@@ -81,9 +81,12 @@ class Conjecture(Claim):
             first, second = (exact_value(side.term, quantities) for side in (left, right))
         except Undefined:
             return []
-        labels = left.text, right.text
-        relation = self.formula.relation
-        return Comparison(first, relation, second, labels=labels, functions={"h": member.h})
+        labels, relation = (left.text, right.text), self.formula.relation
+        found = Comparison(first, relation, second, labels=labels, functions={"h": member.h})
+        if self.formula.balanced is not None:
+            first, second = (exact_value(term, quantities) for term in self.formula.balanced)
+            vars(found).update(ratio=Comparison(first, relation, second).ratio)
+        return found
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -39,7 +39,12 @@ def parse_formula(text: object) -> Formula:
         raise parser.unexpected(f"an operator, or one of {' '.join(_RELATIONS)}")
     right = parser.expression()
     parser.finish("a formula has one relation, so state each as a formula of its own")
-    return Formula(parser.text, left, relation, right)
+    balanced = None
+    if right.term == 0:
+        balanced = _Parser(left.text, "formula").apart()
+    elif left.term == 0 and (parts := _Parser(right.text, "formula").apart()):
+        balanced = parts[1], parts[0]
+    return Formula(parser.text, left, relation, right, balanced)
 
 
 def parse_expression(text: object) -> Expression:
@@ -99,6 +104,14 @@ class _Parser:
         start = self._next.start
         term = self._sum()
         return Expression(self.text[start : self._tokens[self._at - 1].end], term)
+
+    def apart(self) -> tuple[Term, Term] | None:
+        """The sum of the terms that are added, and that of those subtracted, if it has both."""
+        sums: dict[str, Term] = {}
+        while self._next.text:
+            sign = self.accept("+", "-") or "+"
+            sums[sign] = Call("+", (sums.get(sign, Fraction()), self._product()))
+        return (sums["+"], sums["-"]) if len(sums) == 2 else None
 
     def _sum(self) -> Term:
         term = self._product()

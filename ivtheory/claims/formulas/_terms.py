@@ -64,6 +64,8 @@ class Formula:
     left: Expression
     relation: str
     right: Expression
+    balanced: tuple[Term, Term] | None = None
+    """If a side is 0, which gives no ratio: the sides once it has taken the subtracted terms."""
 
     @cached_property
     def names(self) -> frozenset[str]:
