@@ -102,15 +102,17 @@ class Job(ABC):
             with suppress(TooMuchWork):
                 self._run_exactly(_LITTLE_WORK)
         if len(lines := np.flatnonzero(self.doubtful)):
-            inputs = (rows[chunk] for chunk in self._chunks(lines, None) for rows in self.lines)
+            inputs = (rows[chunk] for chunk in self._chunks(lines) for rows in self.lines)
             systems = careful_systems(self.program, lines, inputs, self.interval)
             self._run(systems, lines, threads, chunk_size)
         self._run_exactly(math.inf)
 
-    def _chunks(self, lines: Indices, chunk_size: int | None) -> list[Indices | slice]:
+    def _chunks(
+        self, lines: Indices, chunk_size: int | None = None, systems: int = 1
+    ) -> list[Indices | slice]:
         """They do not depend on the number of threads, so neither does any bit of the result."""
         sizes = self.program.sizes
-        entries = max(32, *sizes)
+        entries = max(32, *sizes) * systems
         if isinstance(self.net, NetworkStack):
             entries = max(entries, *(math.prod(weight.shape[1:]) for weight in self.net._weights))
         least = _LEAST_UNITS_PER_CHUNK // sum(sizes)
@@ -120,7 +122,7 @@ class Job(ABC):
         return [slice(c[0], c[-1] + 1) if c[-1] - c[0] < len(c) else c for c in chunks]
 
     def _run(self, systems: Systems, lines: Indices, threads: int, chunk_size: int | None) -> None:
-        if not (chunks := self._chunks(lines, chunk_size)):
+        if not (chunks := self._chunks(lines, chunk_size, systems.size)):
             return
         with np.errstate(all="ignore"):
             shared = Pass(self.program, systems) if isinstance(self.net, Network) else None

@@ -103,7 +103,8 @@ def test_a_curve_is_drawn_where_its_numbers_say():
     panel = lesson.panel(1, xlim=(-2, 2), ylim=(0, 4))
     panel.curve(iv.PiecewiseLinear([(1, 1)], left_slope=-1, right_slope=2), c="r", ls="--", lw=10)
     picture = pictures_of(lesson, [(138, 123)])[panel]  # 100 by 100, within the margins
-    (curve,) = ElementTree.fromstring(framed(picture, panel)).findall(".//path[@stroke='red']")
+    layers = ElementTree.fromstring(f"<div>{framed(picture, panel)}</div>")
+    (curve,) = layers.findall(".//path[@stroke='red']")
     assert curve.get("d") == "M0.0 0.0L75.0 75.0L100.0 25.0"
     assert curve.get("stroke-dasharray") == "37.0 16.0"
     assert picture.share((1, 1)) == pytest.approx((105 / 138, 80 / 123))
