@@ -33,7 +33,8 @@ _TABLE_ROWS = 10
 @click.option(
     "--hidden",
     metavar="WIDTHS",
-    help="The hidden layers, such as 500,100. For min-max, the units of each class.",
+    help="The hidden layers, such as 500,100. For min-max, the units of each class, "
+    "and then any number of such nets to average.",
 )
 @click.option(
     "--method",

@@ -8,7 +8,8 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError
 from ivtheory.data import Array
-from ivtheory.networks import Network
+from ivtheory.linalg import Matrix, zeros
+from ivtheory.networks import Affine, Network
 from ivtheory.synthesis import min_max_network
 from ivtheory.training._architecture import Architecture, BatchLoss, Schedule, small_batch
 from ivtheory.training._labelled import Labelled
@@ -21,14 +22,14 @@ _SHARPER_MINIMUM = 4.0
 _BIAS_RATE = 0.3
 _SPARE_LOGITS = 2.0
 # A wider margin is out of more samples' reach, so its loss is steeper, and gives up on more.
-_RADII, _LOGITS_PER_SHARPNESS, _LAST_Q = (0.1, 0.3), (0.31, 0.47), (0.01, 0.5)
-_UNSEEN_EXPONENT = -12
-_UNSEEN_PULL = 0.003
+_RADII, _LOGITS_PER_SHARPNESS, _LAST_Q = (0.1, 0.3), (0.31, 0.47), (0.01, 0.25)
+_UNSEEN_PULLS, _UNSEEN_EXPONENT = (0.003, 0.0001), -12
 _NEGLIGIBLE = 1e-15
 
 
 class MinMax(Architecture):
-    """Every output is 1-Lipschitz, whatever W is. `hidden` is the number of units j in a class.
+    """Every output is 1-Lipschitz, whatever W is. `hidden` is the number of units j in a class,
+    and then, if the output is the mean of several such nets, their number.
 
     Training scales the inputs into [-1/2, 1/2], and softens each maximum to log(sum(exp(b t))) / b,
     which is a matrix product. The sharpness b rises geometrically. Besides W, each unit has a bias.
@@ -38,11 +39,12 @@ class MinMax(Architecture):
 
     def __init__(self, settings: Settings, samples: Labelled) -> None:
         super().__init__(settings, samples)
-        if len(settings.hidden) > 1:
+        if len(settings.hidden) > 2:
             raise IVTheoryError(
                 f"hidden has {len(settings.hidden)} widths, but the min-max architecture takes "
-                "one: the number of units for each class"
+                "one or two: the number of units for each class, and of such nets to average"
             )
+        self._units, self._nets, *_ = *settings.hidden, 1
         low, high = samples.single_precision.min(axis=0), samples.single_precision.max(axis=0)
         if settings.shift:
             low, high = np.full_like(low, low.min()), np.full_like(high, high.max())
@@ -58,7 +60,7 @@ class MinMax(Architecture):
         return {"hidden": (60,), "epochs": 16, "batch_size": batch_size, "learning_rate": 0.02}
 
     def sizes(self) -> dict[str, int]:
-        units = self.samples.classes * self.settings.hidden[0]
+        units = self.samples.classes * self._nets * self._units
         return {
             "weights": units * len(self._reach),
             "activations in a batch": units * min(self.settings.batch_size, len(self.samples)),
@@ -66,7 +68,7 @@ class MinMax(Architecture):
 
     def start(self, random: np.random.Generator) -> tuple[list[Array], tuple[Array, ...]]:
         """Each unit starts near the distance to a sample of its class, or any if that has none."""
-        labels, (count,) = self.samples.labels, self.settings.hidden
+        labels, count = self.samples.labels, self._nets * self._units
         rows = []
         for label in range(self.samples.classes):
             own = random.permutation(np.flatnonzero((labels == label) | (label not in labels)))
@@ -86,14 +88,14 @@ class MinMax(Architecture):
         sharpness = _FIRST_SHARPNESS * (self._sharpest / _FIRST_SHARPNESS) ** schedule.progress
         maxima = _SoftMaxima(self._scaled(inputs), offsets, sharpness)
         distances = (maxima.values + _BIAS_RATE * biases).reshape(
-            len(labels), self.samples.classes, -1
+            len(labels), self.samples.classes, self._nets, -1
         )
         # A minimum as soft as the maxima would draw the units of a class together.
         keenness = _SHARPER_MINIMUM * sharpness
-        least = distances.min(axis=2, keepdims=True)
+        least = distances.min(axis=3, keepdims=True)
         shares = np.exp(np.maximum(keenness * (least - distances), 2 * _UNSEEN_EXPONENT))
-        totals = shares.sum(axis=2, keepdims=True)
-        logits = (np.log(totals) / keenness - least)[..., 0]
+        totals = shares.sum(axis=3, keepdims=True)
+        logits = (np.log(totals) / keenness - least)[..., 0].mean(axis=2)
         correct = correct_count(logits, labels)
 
         scale = float(np.interp(self._radius, _RADII, _LOGITS_PER_SHARPNESS)) * self._sharpest
@@ -102,8 +104,10 @@ class MinMax(Architecture):
         logits[np.arange(len(labels)), labels] -= schedule.strength * wanted
         q = float(np.interp(self._radius, _RADII, _LAST_Q)) * schedule.progress
         value, outer = bounded_loss(logits, labels, q)
-        pulls = (shares * (-scale * outer[..., None] / totals)).reshape(len(labels), -1)
-        gradient = maxima.gradient(pulls, _UNSEEN_PULL * scale / len(labels))
+        gain = scale / self._nets
+        pulls = (shares * (-gain * outer[..., None, None] / totals)).reshape(len(labels), -1)
+        unseen = float(np.interp(self._radius, _RADII, _UNSEEN_PULLS))
+        gradient = maxima.gradient(pulls, unseen * gain / len(labels))
         return BatchLoss(value, correct, [gradient, _BIAS_RATE * pulls.sum(axis=0)])
 
     def finish(self, parameters: Sequence[Array], carried: Sequence[Array]) -> dict[str, Array]:
@@ -113,7 +117,7 @@ class MinMax(Architecture):
         terms = np.nonzero(is_kept)[1]
         centres = np.concatenate([self._centre, -self._centre])
         return {
-            "shape": np.array([self.samples.classes, len(self._centre)]),
+            "shape": np.array([self.samples.classes, len(self._centre), self._nets]),
             "lengths": is_kept.sum(axis=1),
             "terms": terms,
             "offsets": offsets[is_kept].astype(np.float64) * self._span - centres[terms],
@@ -121,9 +125,15 @@ class MinMax(Architecture):
 
     @staticmethod
     def assemble(arrays: Mapping[str, Array]) -> Network:
-        (classes, inputs), lengths = arrays["shape"].tolist(), arrays["lengths"]
-        owners = np.arange(classes).repeat(len(lengths) // classes)
-        return min_max_network(inputs, arrays["terms"], arrays["offsets"], lengths, owners)
+        (classes, inputs, nets), lengths = arrays["shape"].tolist(), arrays["lengths"]
+        outputs = np.arange(classes * nets)
+        owners = outputs.repeat(len(lengths) // len(outputs))
+        net = min_max_network(inputs, arrays["terms"], arrays["offsets"], lengths, owners)
+        if nets == 1:
+            return net
+        shares = np.full(len(outputs), 1 / nets)
+        mean = Matrix.from_triplets((classes, len(outputs)), outputs // nets, outputs, shares)
+        return Network((*net.nodes, Affine((len(net.nodes) - 1,), (mean,), zeros(classes))))
 
     def _scaled(self, inputs: Array) -> Array:
         scaled: Array = (inputs - self._centre) / self._span

@@ -96,7 +96,7 @@ def test_a_collapsed_network_is_pointed_out(run, data, tmp_path):
         (["--architecture", "minmax"], "did you mean 'min-max'"),
         (["--architecture", "min-max"], "needs a margin"),
         (["--architecture", "min-max", "--margin", 1, "--p", 2], "trains with p=inf, not 2"),
-        (["--architecture", "min-max", "--margin", 1, "--hidden", "4,4"], "takes one"),
+        (["--architecture", "min-max", "--margin", 1, "--hidden", "4,4,4"], "takes one"),
         (["--architecture", "min-max", "--margin", 1, "--hidden", 10**8], "over the limit"),
         (["--architecture", "maxmin", "--penalty", 1], "trains with penalty=0"),
         (["--architecture", "maxmin", "--margin", 1, "--hidden", 7], "has 7"),

@@ -38,6 +38,7 @@ def random_setup(name, hidden, margin):
         # The min-max gradient leaves out the faintest pulls.
         ("min-max", (2,), 1, 0.02),
         ("min-max", (2,), 0.01, 0.02),
+        ("min-max", (2, 3), 1, 0.02),
     ],
 )
 def test_every_gradient_matches_finite_differences(finite_differences, name, hidden, margin, error):
@@ -52,8 +53,9 @@ def test_every_gradient_matches_finite_differences(finite_differences, name, hid
         np.testing.assert_allclose(gradient, expected, atol=error * np.abs(expected).max() + 1e-8)
 
 
-def test_dropping_terms_keeps_the_min_max_function_on_the_range_of_the_data():
-    architecture, (offsets, biases), _ = random_setup("min-max", (4,), 1)
+@pytest.mark.parametrize("hidden", [(4,), (2, 3)])
+def test_dropping_terms_keeps_the_min_max_function_on_the_range_of_the_data(hidden):
+    architecture, (offsets, biases), _ = random_setup("min-max", hidden, 1)
     offsets, biases = 3 * offsets, 0 * biases
     net = architecture.assemble(architecture.finish([offsets, biases], ()))
     assert net.sizes[1] < 0.8 * offsets.size
@@ -62,7 +64,8 @@ def test_dropping_terms_keeps_the_min_max_function_on_the_range_of_the_data():
     points, span = low + shares * (high - low), (high - low).max()
     signed = np.hstack([points - (low + high) / 2, (low + high) / 2 - points])
     units = (signed[:, None] + span * offsets).max(axis=2)
-    np.testing.assert_allclose(net(points), -units.reshape(500, 3, 4).min(axis=2), atol=1e-4)
+    expected = -units.reshape(500, 3, -1, hidden[0]).min(axis=3).mean(axis=2)
+    np.testing.assert_allclose(net(points), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -76,9 +79,10 @@ def test_it_certifies_what_no_relu_network_can_in_any_units(name, scale, offset)
     assert found.accuracy(0.2 * scale) > 0.95
 
 
-def test_a_min_max_network_has_the_bound_1_and_an_output_for_an_absent_class():
+@pytest.mark.parametrize("hidden", [(3,), (3, 4)])
+def test_a_min_max_network_has_the_bound_1_and_an_output_for_an_absent_class(hidden):
     samples = Labelled.of(stripes().inputs, 2 * stripes().labels)
-    net = train(samples, settings_for("min-max", hidden=(3,), margin=0.3, epochs=2)).network
+    net = train(samples, settings_for("min-max", hidden=hidden, margin=0.3, epochs=2)).network
     assert [iv.lipschitz_bound(net, output=output).value for output in range(3)] == [
         Fraction(1)
     ] * 3
