@@ -16,14 +16,16 @@ from ivtheory.training._labelled import Labelled
 from ivtheory.training._loss import bounded_loss, correct_count
 from ivtheory.training._settings import Settings
 
-_FIRST_SIZE = 0.6
-_FIRST_SHARPNESS, _SHARPEST_IN_FLOAT32, _SHARPEST = 8.0, 64.0, 500.0
+_SHARPEST_IN_FLOAT32, _SHARPEST = 64.0, 500.0
 _SHARPER_MINIMUM = 4.0
 _BIAS_RATE = 0.3
 _SPARE_LOGITS = 2.0
-# A wider margin is out of more samples' reach, so its loss is steeper, and gives up on more.
-_RADII, _LOGITS_PER_SHARPNESS, _LAST_Q = (0.1, 0.3), (0.31, 0.47), (0.01, 0.25)
-_UNSEEN_PULLS, _UNSEEN_EXPONENT = (0.003, 0.0001), -12
+# Each pair is for these two radii. A wider margin is out of more samples' reach, so it starts
+# softer, its loss is steeper, and it gives up on more.
+_RADII = 0.1, 0.3
+_FIRST_SIZE, _FIRST_SHARPNESS = (0.6, 0.8), (8, 4)
+_LOGITS_PER_SHARPNESS, _LAST_Q = (0.31, 0.47), (0.01, 0.25)
+_UNSEEN_PULL, _UNSEEN_EXPONENT = (0.003, 0.0001), -12
 _NEGLIGIBLE = 1e-15
 
 
@@ -74,7 +76,8 @@ class MinMax(Architecture):
             own = random.permutation(np.flatnonzero((labels == label) | (label not in labels)))
             rows.append(np.resize(own, count))
         points = self._scaled(self.samples.single_precision[np.concatenate(rows)])
-        return [_FIRST_SIZE * np.hstack([-points, points]), np.zeros(len(points), np.float32)], ()
+        offsets = self._for_radius(_FIRST_SIZE) * np.hstack([-points, points])
+        return [offsets, np.zeros(len(points), np.float32)], ()
 
     def loss(
         self,
@@ -85,7 +88,8 @@ class MinMax(Architecture):
         schedule: Schedule,
     ) -> BatchLoss:
         offsets, biases = parameters
-        sharpness = _FIRST_SHARPNESS * (self._sharpest / _FIRST_SHARPNESS) ** schedule.progress
+        softest = self._for_radius(_FIRST_SHARPNESS)
+        sharpness = softest * (self._sharpest / softest) ** schedule.progress
         maxima = _SoftMaxima(self._scaled(inputs), offsets, sharpness)
         distances = (maxima.values + _BIAS_RATE * biases).reshape(
             len(labels), self.samples.classes, self._nets, -1
@@ -98,16 +102,15 @@ class MinMax(Architecture):
         logits = (np.log(totals) / keenness - least)[..., 0].mean(axis=2)
         correct = correct_count(logits, labels)
 
-        scale = float(np.interp(self._radius, _RADII, _LOGITS_PER_SHARPNESS)) * self._sharpest
+        scale = self._for_radius(_LOGITS_PER_SHARPNESS) * self._sharpest
         logits *= scale
         wanted = 2 * self._radius * scale + _SPARE_LOGITS
         logits[np.arange(len(labels)), labels] -= schedule.strength * wanted
-        q = float(np.interp(self._radius, _RADII, _LAST_Q)) * schedule.progress
+        q = self._for_radius(_LAST_Q) * schedule.progress
         value, outer = bounded_loss(logits, labels, q)
         gain = scale / self._nets
         pulls = (shares * (-gain * outer[..., None, None] / totals)).reshape(len(labels), -1)
-        unseen = float(np.interp(self._radius, _RADII, _UNSEEN_PULLS))
-        gradient = maxima.gradient(pulls, unseen * gain / len(labels))
+        gradient = maxima.gradient(pulls, self._for_radius(_UNSEEN_PULL) * gain / len(labels))
         return BatchLoss(value, correct, [gradient, _BIAS_RATE * pulls.sum(axis=0)])
 
     def finish(self, parameters: Sequence[Array], carried: Sequence[Array]) -> dict[str, Array]:
@@ -134,6 +137,9 @@ class MinMax(Architecture):
         shares = np.full(len(outputs), 1 / nets)
         mean = Matrix.from_triplets((classes, len(outputs)), outputs // nets, outputs, shares)
         return Network((*net.nodes, Affine((len(net.nodes) - 1,), (mean,), zeros(classes))))
+
+    def _for_radius(self, choices: tuple[float, float]) -> float:
+        return float(np.interp(self._radius, _RADII, choices))
 
     def _scaled(self, inputs: Array) -> Array:
         scaled: Array = (inputs - self._centre) / self._span
