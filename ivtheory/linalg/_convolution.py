@@ -153,9 +153,14 @@ class Convolution(LinearMap):
     def _patches_at_once(self) -> int:
         return max(_CACHED_ENTRIES // self.fan_in, min(self.channels[0], 256))
 
-    def apply_to_pixels(self, pixels: Pixels) -> Pixels:
-        """With one group only. Just the windows that meet one of the pixels are multiplied."""
+    def apply_to_pixels(self, pixels: Pixels, live: Indices | None = None) -> Pixels:
+        """With one group only. Just the windows that meet one of the pixels are multiplied, and
+        just the `live` channels, if the others are known to be zero."""
         (sources, targets, weights), (places, area) = self._pixel_product, self.areas
+        if live is not None and 0 < len(live) < pixels.channels:
+            by_tap = weights.reshape(-1, pixels.channels, self.channels[0])
+            weights = by_tap.take(live, axis=1).reshape(-1, self.channels[0])
+            pixels = pixels.with_values(pixels.values.take(live, axis=2))
         is_met = np.zeros((pixels.count, places + 1), np.bool_)
         cells = targets.take(pixels.spots, axis=0)
         cells += (pixels.images * (places + 1))[:, None]

@@ -98,10 +98,11 @@ class Pixels:
         made.values = values
         return made
 
-    def times(self, factors: Floats) -> Self:
+    def times(self, factors: Floats, *, in_place: bool) -> Self:
         """With each entry of every image times its factor."""
         by_spot = np.ascontiguousarray(factors.reshape(-1, self.area).T)
-        return self.with_values(self.values * by_spot.take(np.append(self.spots, 0), axis=0))
+        own = by_spot.take(np.append(self.spots, 0), axis=0)
+        return self.with_values(np.multiply(self.values, own, self.values if in_place else None))
 
     def moved(self, places: Indices, count: int, images: Indices, units: Indices) -> Self:
         """Image i goes to places[i] among `count`, or is dropped if that is negative.

@@ -49,11 +49,12 @@ class SharedWeights:
         others = (product(units.table[i, None]) for i, product in enumerate(self._residues, count))
         return np.concatenate([image, *others]) if self._residues else image
 
-    def pixel_image(self, kinks: Pixels) -> Pixels:
+    def pixel_image(self, kinks: Pixels, scales: Floats) -> Pixels:
         """Only if it has `areas`."""
         floats, *others = self._convolutions
         if not others:
-            return floats.apply_to_pixels(kinks)
+            is_live = scales.reshape(-1, kinks.channels, kinks.area).any(axis=(0, 2))
+            return floats.apply_to_pixels(kinks, np.flatnonzero(is_live))
         parts = np.split(kinks.values, range(len(kinks.values) - len(others), len(kinks.values)))
         images = [
             convolution.apply_to_pixels(kinks.with_values(values))

@@ -36,7 +36,7 @@ class LocalStep(AffineStep):
         for weights, units in zip(self.shared, parents, strict=True):
             assert units.kinks is not None
             if weights.areas:
-                images.append(weights.pixel_image(units.kinks))
+                images.append(weights.pixel_image(units.kinks, units.scales))
             else:
                 skips.append(units.kinks)
         kinks = reduce(Pixels.plus, sorted(images, key=lambda image: -len(image.spots)) + skips)

@@ -68,8 +68,11 @@ class ReluStep(NamedTuple):
         is_on, is_off = steady_signs(parent, segments, guard)
         # One unit is followed in any case, so that no table is empty.
         is_on[0] = is_off[0] = False
-        gates, near = is_on.astype(np.float64), np.flatnonzero(~(is_on | is_off))
-        head, scales, gated = parent.table * gates, parent.scales * gates, pixels.times(gates)
+        near, has_ties = np.flatnonzero(~(is_on | is_off)), bool(guard.systems.primes)
+        # Without ties, every kink of a near unit is read and then written over.
+        gates = (is_on if has_ties else ~is_off).astype(np.float64)
+        head, scales = parent.table * gates, parent.scales * gates
+        gated = pixels.times(gates, in_place=self.is_only_reader and not has_ties)
         switches, found = np.zeros((1, len(gates))), []
         step = max(_CELLS_AT_ONCE // len(segments.slack), 1)
         for units in np.split(near, range(step, len(near), step)):
@@ -81,7 +84,7 @@ class ReluStep(NamedTuple):
             switches[:, units] = bent.switches
             found.append(bent.kinks._replace(units=units.take(bent.kinks.units))[:-1])
             kinks = bent.units.table[:, 2:, 0]
-            if guard.systems.primes:
+            if has_ties:
                 # A unit that switches at a tie gains a kink, maybe in a pixel that had none.
                 knots, columns = np.nonzero(kinks.any(axis=0))
                 gated = gated.with_entries(knots, units.take(columns), kinks[:, knots, columns])
