@@ -50,17 +50,17 @@ class Curves:
         step = block_rows(self.limits.size)
         for start in range(0, len(slopes), step):
             pieces, ends = slice(start, start + step), slice(start + 1, start + step + 1)
-            _carry_on(table[ends], slopes[start - 1] if start else None, slopes[pieces])
+            running_sums(table[ends], slopes[start - 1] if start else None, slopes[pieces])
             rises = self._runs[0, pieces].repeat(self.width, axis=1)
             if self._from_anchor:
                 rises *= table[ends]
-                _carry_on(rises, bases[start - 1] if start else table[0], bases[pieces])
+                running_sums(rises, bases[start - 1] if start else table[0], bases[pieces])
                 rises = self.segments.distances[0, ends].repeat(self.width, axis=1)
                 rises *= slopes[pieces]
                 np.add(bases[pieces], rises, out=values[ends])
             else:
                 rises *= slopes[pieces]
-                _carry_on(rises, values[start], values[ends])
+                running_sums(rises, values[start], values[ends])
             yield slice(start + (start > 0), ends.stop)
 
     def pieces(self, cells: Indices) -> Floats:
@@ -110,10 +110,15 @@ class Curves:
         return times, slack
 
 
-def running_sums(terms: Floats, out: Floats | None = None) -> Floats:
-    """Cumulative sums down (..., rows, columns): by triangles of ones, which beat `cumsum`."""
+def running_sums(terms: Floats, before: Floats | None = None, out: Floats | None = None) -> Floats:
+    """Cumulative sums down (..., rows, columns), from a row `before` them if there is one.
+
+    Products with triangles of ones beat `cumsum`.
+    """
     *systems, rows, columns = terms.shape
     sums = np.empty(terms.shape) if out is None else out
+    if rows == 1:
+        return np.add(terms, 0 if before is None else before, out=sums)
     whole = 0 if rows <= 2 * SCAN_ROWS else rows - rows % SCAN_ROWS
     rest = sums[..., whole:, :]
     np.matmul(_TRIANGLE[: rows - whole, : rows - whole], terms[..., whole:, :], out=rest)
@@ -123,16 +128,10 @@ def running_sums(terms: Floats, out: Floats | None = None) -> Floats:
         np.matmul(
             _TRIANGLE[:SCAN_ROWS, :SCAN_ROWS], terms[..., :whole, :].reshape(shape), out=blocks
         )
-        totals = running_sums(blocks[..., -1, :])
+        totals = running_sums(blocks[..., -1, :], before)
         blocks[..., 1:, :, :] += totals[..., :-1, None, :]
         rest += totals[..., -1:, :]
+        rest = blocks[..., 0, :, :]
+    if before is not None:
+        rest += before
     return sums
-
-
-def _carry_on(terms: Floats, before: Floats | None, out: Floats) -> None:
-    if len(terms) == 1:
-        np.add(terms, 0 if before is None else before, out=out)
-    else:
-        running_sums(terms, out)
-        if before is not None:
-            out += before

@@ -174,7 +174,9 @@ class Cut:
                 made[index] = Units(table.copy(), scales.copy(), kinks=pixels)
                 continue
             flat = table.reshape(len(table), olds, -1).take(sources, axis=1, mode="clip")
-            flat[:, blanks] = 0
+            # Blanks were clipped to the last row, which is most often padding.
+            if table[:, -1, -1].any():
+                flat[:, blanks] = 0
             if index == bent:
                 cells = (places + len(chosen)) * table.shape[3] + units
                 for system, own_jumps in zip(flat, jumps, strict=True):
