@@ -13,7 +13,7 @@ from ivtheory import Network, PiecewiseLinear, SeparationClassifier, total_varia
 from ivtheory.algebra import slope_variability
 from ivtheory.bounds import lipschitz_bound, variability_ceilings
 from ivtheory.claims.catalogue._universal import extension_network, grouping_networks
-from ivtheory.claims.lean._syntax import line_and_kinks
+from ivtheory.lean._syntax import line_and_kinks
 from ivtheory.networks import chain_network, parse_activation
 from ivtheory.restriction import restrict
 from proofs.lake import PROJECT, CheckError, lake

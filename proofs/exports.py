@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ivtheory import conjecture
-from ivtheory.claims.lean import lean_theorem
+from ivtheory.lean import lean_theorem
 from ivtheory.networks import chain_network
 from proofs.audit import STANDARD_AXIOMS
 from proofs.lake import PROJECT, CheckError, lake

@@ -7,7 +7,7 @@ from pathlib import Path
 PROJECT = Path(__file__).parent / "lean"
 VERSION = (PROJECT / "lean-toolchain").read_text(encoding="utf-8").strip().rpartition(":v")[2]
 LIBRARIES = {
-    "IVCore": PROJECT.parents[1] / "ivtheory" / "claims" / "lean",
+    "IVCore": PROJECT.parents[1] / "ivtheory" / "lean",
     "IVTheory": PROJECT,
 }
 

@@ -139,7 +139,7 @@ def _jobs(names: tuple[str, ...], family: dict[str, Any]) -> dict[_Job, "Claim"]
 def _replay(
     saved: Path, claims: list["Claim"], out: Path | None, lean: bool
 ) -> Generator[Report, None, None]:
-    from ivtheory.claims.lean import require_exportable
+    from ivtheory.lean import require_exportable
     from ivtheory.search import replay, saved_claim
 
     with redirect_stdout(sys.stderr):
@@ -156,7 +156,7 @@ def _searches(
 ) -> Generator[Report, None, None]:
     """Claims share the cores. A lone one runs here, to show progress, as a formula uses all."""
     from ivtheory.claims import Conjecture
-    from ivtheory.claims.lean import require_exportable
+    from ivtheory.lean import require_exportable
 
     for claim in jobs.values() if lean else ():
         require_exportable(claim)

@@ -58,7 +58,7 @@ def report_on(
         save_figure(plot_counterexample(result), plot)
         files.append(plot)
         if lean:
-            from ivtheory.claims.lean import lean_theorem
+            from ivtheory.lean import lean_theorem
 
             theorem = out / f"{result.claim.id}.lean"
             try:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 import ivtheory as iv
-from ivtheory.claims.lean import lean_theorem
+from ivtheory.lean import lean_theorem
 from proofs import exports
 from proofs.lake import VERSION
 

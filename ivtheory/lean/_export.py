@@ -6,12 +6,11 @@ from importlib.resources import files
 
 from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import RELU
-from ivtheory.claims._claim import Claim
-from ivtheory.claims._comparison import Comparison
+from ivtheory.claims import Claim, Comparison
 from ivtheory.claims.formulas import Call, Conjecture, Enclosure, Undefined, exact_value
-from ivtheory.claims.lean._norms import Proved, squared_atomic_bounds
-from ivtheory.claims.lean._syntax import BY_KERNEL, argument, chain, listed, pieces
-from ivtheory.claims.lean._terms import enclosed, ends, for_lean, takes_roots, widened, written
+from ivtheory.lean._norms import Proved, squared_atomic_bounds
+from ivtheory.lean._syntax import BY_KERNEL, argument, chain, listed, pieces
+from ivtheory.lean._terms import enclosed, ends, for_lean, takes_roots, widened, written
 from ivtheory.networks import Network
 
 _DEFINITIONS = ("Functions", "Networks", "Reals")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory.claims.lean._syntax import BY_KERNEL, argument, listed, matrix
+from ivtheory.lean._syntax import BY_KERNEL, argument, listed, matrix
 from ivtheory.linalg import Matrix, Objects, squared_spectral_norm
 
 

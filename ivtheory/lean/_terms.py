@@ -6,7 +6,7 @@ from functools import reduce
 
 from ivtheory._support import IVTheoryError
 from ivtheory.claims.formulas import Call, Enclosure, Term, exact_value
-from ivtheory.claims.lean._syntax import BY_KERNEL, argument
+from ivtheory.lean._syntax import BY_KERNEL, argument
 
 _LEMMAS = {
     "+": "add",
