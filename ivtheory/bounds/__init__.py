@@ -1,19 +1,20 @@
 """Lipschitz bounds from above and below, certificates and attacks."""
 
-from ivtheory.bounds._attack import Attack, attack
 from ivtheory.bounds._box import Box, require_box
-from ivtheory.bounds._certificates import Certificates, certify
 from ivtheory.bounds._chord import Bracket, Chord
-from ivtheory.bounds._methods import (
+from ivtheory.bounds._problem import Output
+from ivtheory.bounds._slope import steepest_slope, steepest_slopes
+from ivtheory.bounds.certificates import Attack, Certificates, attack, certify
+from ivtheory.bounds.methods import (
     METHODS,
     SECONDS,
     TIMED_METHODS,
     lipschitz_bound,
     lipschitz_bounds,
+    scaled_ceilings,
+    theorem_4_9_obstacle,
+    variability_ceilings,
 )
-from ivtheory.bounds._path import scaled_ceilings, theorem_4_9_obstacle, variability_ceilings
-from ivtheory.bounds._problem import Output
-from ivtheory.bounds._slope import steepest_slope, steepest_slopes
 
 __all__ = [
     "METHODS",

@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 import ivtheory as iv
 from ivtheory import examples
 from ivtheory.bounds import lipschitz_bound
-from ivtheory.bounds._region import Region
+from ivtheory.bounds.methods._exact._region import Region
 from property_tests.bounds.graphs import any_graph, entries, gaussian_chain, random_box
 from property_tests.bounds.test_lipschitz import NORMS, squared_norm
 

@@ -7,9 +7,9 @@ import pytest
 import ivtheory as iv
 from ivtheory.algebra import slope_variability
 from ivtheory.bounds import certify, lipschitz_bound, theorem_4_9_obstacle, variability_ceilings
-from ivtheory.bounds._atomic import _Powers
 from ivtheory.bounds._forward import enclosed_outputs
 from ivtheory.bounds._unfolding import unfolded
+from ivtheory.bounds.methods._atomic import _Powers
 from ivtheory.linalg import RationalArray, exactly
 from ivtheory.networks import Input, Pool, Sort, walk_to_output
 from property_tests.bounds.graphs import SCALES, entries, grouped_graph, min_max_net, pick

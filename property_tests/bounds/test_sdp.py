@@ -9,7 +9,7 @@ import pytest
 import ivtheory as iv
 from ivtheory.algebra import RELU, leaky_relu
 from ivtheory.bounds import lipschitz_bound, lipschitz_bounds
-from ivtheory.bounds._ellipsoid import Layer, bent, mapped
+from ivtheory.bounds.methods._sdp._ellipsoid import Layer, bent, mapped
 from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks import Activation, Affine, Input
 from property_tests.bounds.graphs import any_graph, entries, gaussian_chain, random_box

@@ -10,14 +10,20 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import Floats, float_above, to_float
-from ivtheory.bounds._atomic import atomic
 from ivtheory.bounds._binary import binary_parts
 from ivtheory.bounds._clock import Clock, OutOfTime
-from ivtheory.bounds._ellipsoid import Layer, bent, input_ellipsoid, longest_axis, mapped
-from ivtheory.bounds._multipliers import Ascent
 from ivtheory.bounds._outputs import cut
 from ivtheory.bounds._problem import ALL, MAX_WIDTH, Output, Problem, require_narrow
 from ivtheory.bounds._unfolding import Stage
+from ivtheory.bounds.methods._atomic import atomic
+from ivtheory.bounds.methods._sdp._ellipsoid import (
+    Layer,
+    bent,
+    input_ellipsoid,
+    longest_axis,
+    mapped,
+)
+from ivtheory.bounds.methods._sdp._multipliers import Ascent
 from ivtheory.linalg import Bound, Indices, LinearMap, Matrix, exactly, square_root
 from ivtheory.networks import Activation
 

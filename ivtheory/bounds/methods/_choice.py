@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from ivtheory._support import IVTheoryError, Progress, require_choice
 from ivtheory.algebra import Number
-from ivtheory.bounds._atomic import atomic, atomic_seminorm
 from ivtheory.bounds._clock import Clock
-from ivtheory.bounds._enumeration import Enumeration
-from ivtheory.bounds._exact import exact
 from ivtheory.bounds._outputs import Seminorm
-from ivtheory.bounds._paired import paired
-from ivtheory.bounds._path import path, path_seminorm
 from ivtheory.bounds._problem import ALL, Output, Problem
-from ivtheory.bounds._sdp import sdp
-from ivtheory.bounds._semidefinite import Semidefinite
+from ivtheory.bounds.methods._atomic import atomic, atomic_seminorm
+from ivtheory.bounds.methods._exact import exact
+from ivtheory.bounds.methods._paired import Enumeration, Semidefinite, paired
+from ivtheory.bounds.methods._path import path, path_seminorm
+from ivtheory.bounds.methods._sdp import sdp
 from ivtheory.linalg import Bound
 from ivtheory.networks import Network
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ivtheory._support import LimitError
 from ivtheory.algebra import Floats, float_above, float_below
-from ivtheory.bounds._paired import Slopes
+from ivtheory.bounds.methods._paired._pairing import Slopes
 from ivtheory.linalg import (
     UNDERFLOW,
     Bound,
@@ -130,7 +130,7 @@ class Semidefinite:
             return np.vstack([midpoints @ first, ranges[:, np.newaxis] * first]), scale
 
     def _relaxed(self, game: Floats, enough: Fraction | None) -> Bound:
-        from ivtheory.bounds._low_rank import relaxation
+        from ivtheory.bounds.methods._paired._low_rank import relaxation
 
         largest = float(np.abs(game).max())
         if largest < UNDERFLOW:

@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from ivtheory._support import IVTheoryError, Progress
-from ivtheory.bounds._atomic import steepest
 from ivtheory.bounds._clock import Clock
 from ivtheory.bounds._memory import per_network
 from ivtheory.bounds._outputs import cut, dual_norm_power, split_last_map
 from ivtheory.bounds._problem import Output, Problem
+from ivtheory.bounds.methods._atomic import steepest
 from ivtheory.linalg import Bound, LinearMap, Objects, Scaled, absolute_norm, exactly, product
 from ivtheory.networks import Activation, Affine, Network, Node
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.bounds._ellipsoid import Layer
+from ivtheory.bounds.methods._sdp._ellipsoid import Layer
 from ivtheory.linalg import slack
 
 _MOMENTUM = 0.5

@@ -11,10 +11,10 @@ from ivtheory._support import IVTheoryError, Progress, Tabular, show
 from ivtheory.algebra import Floats, Number, float_below, lower_column, to_fraction
 from ivtheory.bounds._box import Box, box_around
 from ivtheory.bounds._clock import Clock
-from ivtheory.bounds._margins import Margins, Samples
-from ivtheory.bounds._methods import SECONDS, require_method
-from ivtheory.bounds._pairs import Constants
 from ivtheory.bounds._problem import Problem
+from ivtheory.bounds.certificates._margins import Margins, Samples
+from ivtheory.bounds.certificates._rivals import Constants
+from ivtheory.bounds.methods import SECONDS, require_method
 from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, Objects
 from ivtheory.networks import Network

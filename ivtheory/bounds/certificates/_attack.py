@@ -21,11 +21,11 @@ from ivtheory.algebra import (
     to_float,
     upper_column,
 )
-from ivtheory.bounds._certificates import require_radius
 from ivtheory.bounds._cost import float_cost
 from ivtheory.bounds._directions import norms, steepest_directions
-from ivtheory.bounds._margins import Margins, Samples, class_scores
 from ivtheory.bounds._problem import require_norm
+from ivtheory.bounds.certificates._certify import require_radius
+from ivtheory.bounds.certificates._margins import Margins, Samples, class_scores
 from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, RationalArray, slack
 from ivtheory.networks import Network, float_values, grouped, pull_back

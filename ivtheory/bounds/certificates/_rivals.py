@@ -15,10 +15,10 @@ from ivtheory.algebra import Floats, float_below
 from ivtheory.bounds._binary import binary_parts
 from ivtheory.bounds._clock import Clock
 from ivtheory.bounds._directions import dual
-from ivtheory.bounds._margins import Margins
-from ivtheory.bounds._methods import Method
 from ivtheory.bounds._outputs import Seminorm
 from ivtheory.bounds._problem import Problem
+from ivtheory.bounds.certificates._margins import Margins
+from ivtheory.bounds.methods import Method
 from ivtheory.linalg import UNDERFLOW, Indices, normalized, normalized_integers, slack
 
 _FEW_CLASSES = 12

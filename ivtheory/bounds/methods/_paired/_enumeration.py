@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory._support import LimitError
-from ivtheory.bounds._paired import Slopes
+from ivtheory.bounds.methods._paired._pairing import Slopes
 from ivtheory.linalg import (
     Bound,
     Indices,

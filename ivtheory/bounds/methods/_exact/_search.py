@@ -16,14 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory._support import LimitError
-from ivtheory.bounds._atomic import atomic
 from ivtheory.bounds._chord import Bracket, Chord
 from ivtheory.bounds._clock import Clock, OutOfTime
 from ivtheory.bounds._outputs import cut, dual_norm_power
 from ivtheory.bounds._problem import Problem
-from ivtheory.bounds._region import Region
 from ivtheory.bounds._slope import steepest_chord
 from ivtheory.bounds._unfolding import LINEAR, Stage
+from ivtheory.bounds.methods._atomic import atomic
+from ivtheory.bounds.methods._exact._region import Region
 from ivtheory.linalg import Indices, Matrix, Objects, Scaled, combine, exactly, square_root, zeros
 from ivtheory.networks import piece_offsets
 

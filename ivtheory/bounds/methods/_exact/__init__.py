@@ -1,0 +1,5 @@
+"""The method `exact`: the true constant, by branch and bound over activation regions."""
+
+from ivtheory.bounds.methods._exact._search import exact
+
+__all__ = ["exact"]

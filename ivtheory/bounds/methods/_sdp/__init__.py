@@ -1,0 +1,5 @@
+"""The method `sdp`: floats propose multipliers, and a chain of ellipsoids proves the bound."""
+
+from ivtheory.bounds.methods._sdp._program import sdp
+
+__all__ = ["sdp"]
