@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from ivtheory.claims._claim import Case, Claim, compare
 from ivtheory.claims._comparison import Comparison
+from ivtheory.claims._conjecture import Conjecture, conjecture
 from ivtheory.claims._names import claim_named, is_formula
 from ivtheory.claims._python_files import claims_in
-from ivtheory.claims.formulas import Conjecture, conjecture
 
 __all__ = [
     "CLAIMS",

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ivtheory.claims._claim import Claim
-from ivtheory.claims.formulas import conjecture
+from ivtheory.claims._conjecture import conjecture
 
 
 def is_formula(text: str) -> bool:

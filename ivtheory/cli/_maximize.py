@@ -52,8 +52,8 @@ def command(
     Each value is proved for the network that reaches it, so it is a lower bound on the supremum.
     Ctrl-C ends the search, and keeps the best so far.
     """
-    from ivtheory.claims.formulas import Chains, parse_expression
     from ivtheory.formats import save_network
+    from ivtheory.formulas import Chains, parse_expression
     from ivtheory.search import maximize
 
     parsed, family = parse_expression(expression), Chains.of(widths, depths, activation)

@@ -6,8 +6,8 @@ from importlib.resources import files
 
 from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import RELU
-from ivtheory.claims import Claim, Comparison
-from ivtheory.claims.formulas import Call, Conjecture, Enclosure, Undefined, exact_value
+from ivtheory.claims import Claim, Comparison, Conjecture
+from ivtheory.formulas import Call, Enclosure, Undefined, exact_value
 from ivtheory.lean._norms import Proved, squared_atomic_bounds
 from ivtheory.lean._syntax import BY_KERNEL, argument, chain, listed, pieces
 from ivtheory.lean._terms import enclosed, ends, for_lean, takes_roots, widened, written

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import reduce
 
 from ivtheory._support import IVTheoryError
-from ivtheory.claims.formulas import Call, Enclosure, Term, exact_value
+from ivtheory.formulas import Call, Enclosure, Term, exact_value
 from ivtheory.lean._syntax import BY_KERNEL, argument
 
 _LEMMAS = {

@@ -9,7 +9,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.algebra import RELU, slope_variability
-from ivtheory.claims.formulas import FloatNets
+from ivtheory.formulas import FloatNets
 from ivtheory.networks import parse_activation, random_layers
 from ivtheory.plots._gallery._records import records
 from ivtheory.search.annealing import proposals

@@ -12,7 +12,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.algebra import RELU
-from ivtheory.claims.formulas import FloatNets
+from ivtheory.formulas import FloatNets
 from ivtheory.networks import WEIGHT_LAWS
 from ivtheory.search.sweeps import CHECKPOINT, SweepPlan, Tally, _chunk, run_sweep
 from ivtheory.search.sweeps._state import State

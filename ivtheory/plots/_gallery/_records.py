@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ivtheory.claims.formulas import Chains, parse_expression
 from ivtheory.formats import load_network
+from ivtheory.formulas import Chains, parse_expression
 from ivtheory.networks import Network
 from ivtheory.plots._best import draw_best, draw_values
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from ivtheory._support import IVTheoryError, Progress, Tabular, require_integer
 from ivtheory.algebra import Number, brief, float_below, lower_column, to_fraction
-from ivtheory.claims.formulas import Chains, Expression, Undefined, exact_value, parse_expression
+from ivtheory.formulas import Chains, Expression, Undefined, exact_value, parse_expression
 from ivtheory.networks import Network
 from ivtheory.search._budget import Budget
 from ivtheory.search.annealing._proposals import random_starts

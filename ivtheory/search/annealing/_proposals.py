@@ -6,8 +6,8 @@ from contextlib import closing
 import numpy as np
 
 from ivtheory.algebra import to_float
-from ivtheory.claims import Case
-from ivtheory.claims.formulas import Chains, Conjecture
+from ivtheory.claims import Case, Conjecture
+from ivtheory.formulas import Chains
 from ivtheory.networks import Network
 from ivtheory.search.annealing._moves import STYLES
 from ivtheory.search.annealing._run import LARGEST_WEIGHT, Objective, Start

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.claims.formulas import FloatNets
+from ivtheory.formulas import FloatNets
 from ivtheory.linalg import Indices
 from ivtheory.networks import Network, Nonlinearity, chain_network, random_layers
 from ivtheory.search.annealing._moves import STYLES, Change

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, to_float
-from ivtheory.claims.formulas import FloatNets
+from ivtheory.formulas import FloatNets
 from ivtheory.linalg import Indices
 from ivtheory.networks import Nonlinearity
 from ivtheory.restriction import StackMeasures

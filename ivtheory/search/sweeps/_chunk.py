@@ -3,8 +3,8 @@
 import numpy as np
 
 from ivtheory.algebra import RELU, Floats
-from ivtheory.claims.formulas import FloatNets
 from ivtheory.formats import network_to_json
+from ivtheory.formulas import FloatNets
 from ivtheory.networks import WEIGHT_LAWS, random_layers
 from ivtheory.search.sweeps._plan import Chunk
 from ivtheory.search.sweeps._swept import Swept, swept_claims

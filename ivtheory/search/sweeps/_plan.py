@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ivtheory._support import IVTheoryError, LimitError, did_you_mean, require_integer, show
 from ivtheory.algebra import RELU
-from ivtheory.claims.formulas import Chains, Conjecture, conjecture
+from ivtheory.claims import Conjecture, conjecture
+from ivtheory.formulas import Chains
 from ivtheory.networks import WEIGHT_LAWS
 from ivtheory.search.sweeps._swept import Swept, swept_claims
 

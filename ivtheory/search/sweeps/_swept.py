@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ivtheory.claims import CLAIMS, Case, Claim, Comparison, compare
-from ivtheory.claims.formulas import Conjecture, Formula, parse_formula
+from ivtheory.claims import CLAIMS, Case, Claim, Comparison, Conjecture, compare
+from ivtheory.formulas import Formula, parse_formula
 from ivtheory.networks import Network
 
 

@@ -8,7 +8,8 @@ import pytest
 import sympy
 
 import ivtheory as iv
-from ivtheory.claims.formulas import Conjecture, FloatNets, parse_expression, parse_formula
+from ivtheory.claims import Conjecture
+from ivtheory.formulas import FloatNets, parse_expression, parse_formula
 from ivtheory.networks import random_layers
 
 WITNESS = iv.examples.spectral_witness()

@@ -6,7 +6,7 @@ from functools import cached_property
 from numbers import Integral
 
 from ivtheory._support import IVTheoryError, LimitError, require_integer, show
-from ivtheory.claims.formulas._quantities import ExactNet
+from ivtheory.formulas._quantities import ExactNet
 from ivtheory.linalg import LinearMap
 from ivtheory.networks import (
     Network,

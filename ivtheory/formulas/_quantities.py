@@ -11,7 +11,7 @@ import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, slope_variability, total_variation
 from ivtheory.bounds import lipschitz_bound
-from ivtheory.claims.formulas._enclosure import Enclosure, point
+from ivtheory.formulas._enclosure import Enclosure, point
 from ivtheory.linalg import (
     Bound,
     LinearMap,

@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ivtheory._support import IVTheoryError, show
 from ivtheory.claims._claim import Claim
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims.formulas._enclosure import Undefined
-from ivtheory.claims.formulas._family import DEPTHS, WIDTHS, Chains
-from ivtheory.claims.formulas._parser import parse_formula
-from ivtheory.claims.formulas._terms import Formula, exact_value
+from ivtheory.formulas import DEPTHS, WIDTHS, Chains, Formula, Undefined, exact_value, parse_formula
 from ivtheory.networks import Network
 
 if TYPE_CHECKING:

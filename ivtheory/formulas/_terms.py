@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.claims.formulas import _enclosure as exact
-from ivtheory.claims.formulas._enclosure import Enclosure
+from ivtheory.formulas import _enclosure as exact
+from ivtheory.formulas._enclosure import Enclosure
 
 
 class Call(NamedTuple):

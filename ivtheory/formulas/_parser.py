@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ivtheory._support import IVTheoryError, LimitError, did_you_mean, show
 from ivtheory.algebra import to_fraction
-from ivtheory.claims.formulas._enclosure import Undefined
-from ivtheory.claims.formulas._quantities import QUANTITIES
-from ivtheory.claims.formulas._terms import Call, Expression, Formula, Term, exact_value, names_in
+from ivtheory.formulas._enclosure import Undefined
+from ivtheory.formulas._quantities import QUANTITIES
+from ivtheory.formulas._terms import Call, Expression, Formula, Term, exact_value, names_in
 
 _MAX_LENGTH = 500
 _MAX_NESTING = 30
