@@ -75,17 +75,11 @@ if _typing.TYPE_CHECKING:
         variability_ceilings,
     )
     from ivtheory.claims import Claim, Comparison, conjecture
-    from ivtheory.data import (
-        SeparationClassifier,
-        class_separation,
-        load_box,
-        load_dataset,
-        load_line,
-        load_point,
-    )
+    from ivtheory.data import load_box, load_dataset, load_line, load_point
     from ivtheory.formats import from_torch, load_network, save_network
     from ivtheory.linalg import Bound
     from ivtheory.search import check, maximize, replay
+    from ivtheory.separation import SeparationClassifier, class_separation
     from ivtheory.synthesis import (
         best_fit,
         best_radius,
@@ -100,7 +94,16 @@ else:
         if name in ("lessons", "plots", "strategies"):
             return _importlib.import_module(f"ivtheory.{name}")
         if name in __all__:
-            for home in ("linalg", "bounds", "synthesis", "data", "formats", "claims", "search"):
+            for home in (
+                "linalg",
+                "bounds",
+                "synthesis",
+                "data",
+                "separation",
+                "formats",
+                "claims",
+                "search",
+            ):
                 package = _importlib.import_module(f"ivtheory.{home}")
                 if name in package.__all__:
                     globals()[name] = getattr(package, name)

@@ -1,5 +1,13 @@
 """What every package needs: refusals, files, tables, workers and progress."""
 
+from ivtheory._support._arrays import (
+    MAX_DATA_BYTES,
+    MAX_VALUES,
+    Array,
+    is_idx,
+    read_arrays,
+    read_content,
+)
 from ivtheory._support._choices import did_you_mean, require_choice
 from ivtheory._support._errors import IVTheoryError, LimitError, require_integer, show
 from ivtheory._support._files import (
@@ -20,7 +28,10 @@ from ivtheory._support._tables import TABLE_FORMATS, csv_table, printable
 from ivtheory._support._workers import core_count, one_blas_thread, process_pool, thread_pool
 
 __all__ = [
+    "MAX_DATA_BYTES",
+    "MAX_VALUES",
     "TABLE_FORMATS",
+    "Array",
     "IVTheoryError",
     "LimitError",
     "PathLike",
@@ -32,12 +43,15 @@ __all__ = [
     "csv_table",
     "decode_text",
     "did_you_mean",
+    "is_idx",
     "make_folder",
     "one_blas_thread",
     "parse_document",
     "printable",
     "process_pool",
+    "read_arrays",
     "read_bytes",
+    "read_content",
     "read_document",
     "require_choice",
     "require_integer",

@@ -71,6 +71,15 @@ seed_option = click.option(
 )
 
 
+plot_format_option = click.option(
+    "--plot-format",
+    type=click.Choice(["png", "pdf", "svg"], case_sensitive=False),
+    default="png",
+    show_default=True,
+    help="The kind of file for the plots.",
+)
+
+
 def model_options(command: _Command) -> _Command:
     """Add the argument `model` and the option `activation`, for `load_network`."""
     activation = click.option(

@@ -14,7 +14,8 @@ from ivtheory.cli._options import PATH, output_options
 from ivtheory.cli._output import print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from ivtheory.data import Dataset, Separation
+    from ivtheory.data import Dataset
+    from ivtheory.separation import Separation
 
 _CONFLICTS_SHOWN = 10
 
@@ -47,7 +48,7 @@ def command(
     Proposition 2.2 gives a classifier that is certified up to the radius c/2. On MNIST with
     --split train, this is Table 1 of the paper.
     """
-    from ivtheory.data import class_separation, require_p
+    from ivtheory.separation import class_separation, require_p
 
     chosen = {_name(p): p for p in map(require_p, norms or ("1", "2", "inf"))}
     percent = to_fraction(percentile, "--percentile")

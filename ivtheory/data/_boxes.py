@@ -8,9 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, PathLike, decode_text, show
+from ivtheory._support import IVTheoryError, PathLike, decode_text, read_content, show
 from ivtheory.algebra import brief, to_fraction
-from ivtheory.data._arrays import read_content
 from ivtheory.linalg import Objects
 
 _TOKEN = re.compile(r";.*|[()\n]|[^\s();]+")

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ivtheory._support import IVTheoryError, LimitError, show
-from ivtheory.data._arrays import MAX_VALUES
+from ivtheory._support import MAX_VALUES, IVTheoryError, LimitError, show
 from ivtheory.data._cells import (
     WHITESPACE,
     decode,

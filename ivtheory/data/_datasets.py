@@ -9,9 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, PathLike, show
+from ivtheory._support import (
+    Array,
+    IVTheoryError,
+    PathLike,
+    is_idx,
+    read_arrays,
+    read_content,
+    show,
+)
 from ivtheory.algebra import Floats, Number, brief, to_float, to_fraction
-from ivtheory.data._arrays import Array, is_idx, read_arrays, read_content
 from ivtheory.data._csv import read_table
 from ivtheory.data._labels import (
     Labels,
@@ -48,9 +55,9 @@ class Dataset:
     _divisor: Fraction = field(kw_only=True)
 
     def exact_row(self, row: int) -> RationalArray:
-        return RationalArray.of(self._fractions(row))
+        return RationalArray.of(self.row_fractions(row))
 
-    def _fractions(self, row: int) -> list[Fraction]:
+    def row_fractions(self, row: int) -> list[Fraction]:
         floats = self.inputs[row].tolist()
         if self.inputs.shape != self._stored.values.shape:
             return [to_fraction(value, f"inputs[{row}]") for value in floats]
@@ -60,7 +67,7 @@ class Dataset:
             for exact, value in zip(loaded, floats, strict=True)
         ]
 
-    def _exact_multiple(self) -> tuple[Array, Fraction] | None:
+    def exact_multiple(self) -> tuple[Array, Fraction] | None:
         """An array that float64 holds, and the number that divides it to give the exact inputs."""
         stored, places = self._stored, self._stored.places
         if self.inputs.shape != stored.values.shape:

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._support import IVTheoryError, show
-from ivtheory.data._arrays import Array
+from ivtheory._support import Array, IVTheoryError, show
 from ivtheory.data._cells import is_missing, is_number
 from ivtheory.data._table import LABEL_NAMES, Table
 

@@ -7,9 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ivtheory._support import IVTheoryError, LimitError, PathLike, require_choice, show
+from ivtheory._support import (
+    IVTheoryError,
+    LimitError,
+    PathLike,
+    read_arrays,
+    read_content,
+    require_choice,
+    show,
+)
 from ivtheory.algebra import Floats, to_fraction
-from ivtheory.data._arrays import read_arrays, read_content
 from ivtheory.data._cells import is_number, number_text
 from ivtheory.data._csv import read_table
 from ivtheory.data._labels import labels_of_column

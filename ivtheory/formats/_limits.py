@@ -1,6 +1,6 @@
 """The limits on model files. docs/formats.md lists them."""
 
-from ivtheory.data import MAX_DATA_BYTES
+from ivtheory._support import MAX_DATA_BYTES
 
 MAX_FILE_BYTES = MAX_DATA_BYTES
 """For a file, for what it unpacks to, and for all of a model's external data."""

@@ -6,8 +6,7 @@ import warnings
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, show
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError, show
 
 _EXPORT = 'Export the network instead: exportONNXNetwork(net, "model.onnx")'
 _ROLES = {"weight": r"w|weights?", "bias": r"b|bias(es)?"}

@@ -13,15 +13,17 @@ from typing import Any
 import numpy as np
 
 from ivtheory._support import (
+    Array,
     IVTheoryError,
     LimitError,
     PathLike,
     atomic_write,
     parse_document,
+    read_arrays,
+    read_content,
     show,
     write_document,
 )
-from ivtheory.data import Array, read_arrays, read_content
 from ivtheory.formats._json import VERSION, least_version, network_from_json, network_to_json
 from ivtheory.formats._limits import MAX_FILE_BYTES
 from ivtheory.formats._matlab import matlab_arrays

@@ -7,9 +7,8 @@ from functools import partial
 from itertools import groupby, pairwise, permutations, takewhile
 from typing import NamedTuple
 
-from ivtheory._support import IVTheoryError, require_choice, show
+from ivtheory._support import Array, IVTheoryError, require_choice, show
 from ivtheory.algebra import brief
-from ivtheory.data import Array
 from ivtheory.formats._limits import MAX_NODES
 from ivtheory.linalg import MAX_WEIGHTS, RationalArray, require_at_most
 from ivtheory.networks import Network, chain_network, parse_activation, sorting_chain

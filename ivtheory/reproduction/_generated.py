@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ivtheory._support import atomic_write
-from ivtheory.data import Array
+from ivtheory._support import Array, atomic_write
 
 _SIDE = 16
 _COUNTS = {"train": 3000, "test": 1000}

@@ -8,11 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import Array, IVTheoryError
 from ivtheory.algebra import IntervalLike, PiecewiseLinear, slope_variability
 from ivtheory.analysis import only_output
 from ivtheory.bounds import lipschitz_bound, lipschitz_bounds
-from ivtheory.data import Array
 from ivtheory.networks import Network
 from ivtheory.restriction import batch_variability, restrict
 from ivtheory.training import Labelled, pair_differences

@@ -3,8 +3,8 @@
 import math
 from functools import partial
 
-from ivtheory._support import Progress
-from ivtheory.data import Array, Dataset, class_separation
+from ivtheory._support import Array, Progress
+from ivtheory.data import Dataset
 from ivtheory.reproduction._jobs import Job
 from ivtheory.reproduction._lines import across_classes, exact_line, searched_line
 from ivtheory.reproduction._results import (
@@ -18,6 +18,7 @@ from ivtheory.reproduction._results import (
 )
 from ivtheory.reproduction._study import NORM_NAMES, Run, Study
 from ivtheory.reproduction._workspace import Workspace
+from ivtheory.separation import class_separation
 from ivtheory.training import layers_of
 
 _SPLITS = ("train", "validation", "test")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ivtheory._support import Array
 from ivtheory.bounds import Certificates
-from ivtheory.data import Array
 from ivtheory.reproduction._lines import Line
 from ivtheory.reproduction._study import NORM_NAMES, Group, Run, Study
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, Progress, make_folder
+from ivtheory._support import Array, IVTheoryError, Progress, make_folder
 from ivtheory.bounds import Certificates, certify
-from ivtheory.data import Array, Dataset
+from ivtheory.data import Dataset
 from ivtheory.formats import save_network
 from ivtheory.networks import Network
 from ivtheory.reproduction._jobs import Job, run_jobs

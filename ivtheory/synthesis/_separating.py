@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from ivtheory._support import IVTheoryError, LimitError, Progress, Tabular, show
 from ivtheory.algebra import Floats, float_below, lower_column, to_float
 from ivtheory.analysis import only_output
-from ivtheory.data import Dataset, SeparationClassifier
+from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, RationalArray
 from ivtheory.networks import Network
+from ivtheory.separation import SeparationClassifier
 from ivtheory.synthesis._min_max import min_max_network
 
 MAX_TERMS = 2**22

@@ -7,8 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError
 from ivtheory.networks import Network
 from ivtheory.training._labelled import Labelled
 from ivtheory.training._settings import Settings

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
-from ivtheory.data import Array
+from ivtheory._support import Array
 from ivtheory.networks import Affine, Input, Node, float_values, pull_back
 
 

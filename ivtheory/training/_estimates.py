@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ivtheory.data import Array
+from ivtheory._support import Array
 from ivtheory.training._settings import Settings
 
 SDP_RANK = 10

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivtheory._support import IVTheoryError, show
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError, show
 from ivtheory.training._records import digest
 
 

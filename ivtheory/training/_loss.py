@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ivtheory.data import Array
+from ivtheory._support import Array
 
 _LEAST_EXPONENT = -30
 

@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError
 from ivtheory.networks import Network, Sort, maxmin_network
 from ivtheory.training._architecture import Architecture, BatchLoss, Schedule, small_batch
 from ivtheory.training._chain import ChainPass, chain_sizes, layers_of, named_layers

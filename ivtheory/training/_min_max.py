@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError
 from ivtheory.linalg import Matrix, zeros
 from ivtheory.networks import Affine, Network
 from ivtheory.synthesis import min_max_network

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ivtheory.data import Array
+from ivtheory._support import Array
 from ivtheory.training._architecture import Architecture, Schedule
 from ivtheory.training._settings import Settings
 from ivtheory.training._shifts import shift_some

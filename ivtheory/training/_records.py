@@ -13,8 +13,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from ivtheory._support import IVTheoryError, atomic_write, show
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError, atomic_write, show
 
 # Raise it whenever the same identity would give other numbers.
 VERSION = 1

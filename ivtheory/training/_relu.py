@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ivtheory.data import Array
+from ivtheory._support import Array
 from ivtheory.networks import Activation, Network
 from ivtheory.training._architecture import Architecture, BatchLoss, Schedule
 from ivtheory.training._chain import ChainPass, chain_sizes, layers_of, named_layers

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from ivtheory.data import Array
+from ivtheory._support import Array
 
 _MOVES = [move for move in product(range(3), repeat=2) if move != (1, 1)]
 _STRIDE = 2 * len(_MOVES)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, LimitError, Progress
-from ivtheory.data import Array
+from ivtheory._support import Array, IVTheoryError, LimitError, Progress
 from ivtheory.formats import save_network
 from ivtheory.networks import Network
 from ivtheory.training._architecture import Architecture, Schedule

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from ivtheory import IVTheoryError, LimitError
-from ivtheory.data import _arrays as _data_arrays, load_dataset
+from ivtheory._support import _arrays as _data_arrays
+from ivtheory.data import load_dataset
 
 IMAGES = np.arange(0, 240, 10, dtype=np.uint8).reshape(4, 2, 3)
 LABELS = np.array([3, 1, 3, 0], dtype=np.uint8)

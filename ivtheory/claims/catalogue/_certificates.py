@@ -15,10 +15,10 @@ from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import require, require_unit
 from ivtheory.claims.strategies import graph_networks, in_every_norm, networks, norm, rows
-from ivtheory.data import SeparationClassifier
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, relu_layers
 from ivtheory.restriction import restrict
+from ivtheory.separation import SeparationClassifier
 
 Vector = Sequence[Fraction]
 

@@ -9,10 +9,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
-from ivtheory.data import SeparationClassifier
 from ivtheory.plots._curve import draw_curve
 from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, style_axes
 from ivtheory.scenes import curve_of, equals, number
+from ivtheory.separation import SeparationClassifier
 from ivtheory.synthesis import Separator, best_radius
 
 _COUNTS = range(2, 13)

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ivtheory._support import IVTheoryError, Progress, Tabular, core_count, show, thread_pool
 from ivtheory.algebra import Floats, Number, brief, to_fraction
-from ivtheory.data._datasets import Dataset
-from ivtheory.data._separation_metric import Metric, nearest_float, require_p
-from ivtheory.data._separation_points import points_of
-from ivtheory.data._separation_screens import BoxScreen, OpenScreen, ProductScreen, Shortlist
+from ivtheory.data import Dataset
 from ivtheory.linalg import Indices
+from ivtheory.separation._metric import Metric, nearest_float, require_p
+from ivtheory.separation._points import points_of
+from ivtheory.separation._screens import BoxScreen, OpenScreen, ProductScreen, Shortlist
 
 _FEW_SAMPLES = 64
 _PAIRS_AT_ONCE = 2**24

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from ivtheory._support import IVTheoryError, Progress
 from ivtheory.algebra import Floats, Number, brief, to_float, to_fraction
-from ivtheory.data._datasets import Dataset
-from ivtheory.data._separation import class_separation, classes_of
-from ivtheory.data._separation_metric import float_norms, require_p
-from ivtheory.data._separation_points import row_blocks, table_shape
+from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, RationalArray
+from ivtheory.separation._metric import float_norms, require_p
+from ivtheory.separation._nearest import class_separation, classes_of
+from ivtheory.separation._points import row_blocks, table_shape
 
 _ENTRIES_AT_ONCE = 2**20
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings, strategies as st
 from scipy.spatial.distance import cdist
 
 import ivtheory as iv
-from ivtheory.data import SeparationClassifier
 from ivtheory.linalg import RationalArray
+from ivtheory.separation import SeparationClassifier
 
 COUNT = 80
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import to_fmpq
-from ivtheory.data._datasets import Dataset
+from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, Objects, RationalArray
 
 Array = NDArray[Any]
@@ -39,7 +39,7 @@ class Points:
 def points_of(inputs: object) -> Points:
     if isinstance(inputs, Dataset):
         floats = RationalArray.of(inputs.inputs, "inputs", copy=False).floats
-        if multiple := inputs._exact_multiple():
+        if multiple := inputs.exact_multiple():
             return _of_floats(*multiple)
         return _of_rationals(floats, _entries_of(inputs))
     if isinstance(inputs, np.ndarray) and type(inputs) is np.ndarray and inputs.dtype == np.uint8:
@@ -73,7 +73,7 @@ def _entries_of(data: Dataset) -> Callable[[Indices, Indices], Objects]:
 
     def exact(rows: Indices, columns: Indices) -> Objects:
         for row in np.unique(rows[~is_read[rows]]).tolist():
-            entries[row] = [shared(*value.as_integer_ratio()) for value in data._fractions(row)]
+            entries[row] = [shared(*value.as_integer_ratio()) for value in data.row_fractions(row)]
             is_read[row] = True
         return entries[rows, columns]
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._support import IVTheoryError, LimitError, PathLike, read_bytes, show
+from ivtheory._support._errors import IVTheoryError, LimitError, show
+from ivtheory._support._files import PathLike, read_bytes
 
 Array = NDArray[Any]
 

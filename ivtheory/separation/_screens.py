@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
-from ivtheory.data._separation_metric import Metric
-from ivtheory.data._separation_points import Array, row_blocks
 from ivtheory.linalg import Indices
+from ivtheory.separation._metric import Metric
+from ivtheory.separation._points import Array, row_blocks
 
 _SAMPLED_ROWS = 2_048
 _FIRST_BATCH = 32

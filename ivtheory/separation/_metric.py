@@ -9,8 +9,8 @@ from flint import arb, ctx, fmpq
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Extended, Floats, from_fmpq, to_float, to_fmpq, to_fraction
-from ivtheory.data._separation_points import Array, Points
 from ivtheory.linalg import Indices
+from ivtheory.separation._points import Array, Points
 
 MAX_P = 10**6
 MAX_EXACT_POWER = 64
