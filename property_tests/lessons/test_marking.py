@@ -53,7 +53,14 @@ def test_released_files_are_checked_as_they_were_saved(run, tmp_path):
     for path in RELEASED.glob("*.json"):
         shutil.copy(path, tmp_path)
     marks = json.loads(run("teach", "--check", tmp_path, "--json").stdout)["files"]
-    assert len(marks) == 7
+    assert len(marks) == len([*RELEASED.glob("*.json")])
     for mark in marks:
         saved = json.loads((tmp_path / mark["file"]).read_bytes())
         assert (mark["solved"], mark["numbers"]) == (saved["solved"], saved["numbers"])
+
+
+def test_a_released_copy_of_the_playground_still_marks_its_work(run, tmp_path):
+    for path in RELEASED.glob("playground*.json"):
+        shutil.copy(path, tmp_path)
+    result = run("teach", RELEASED / "my_playground.py", "--check", tmp_path, "--json")
+    assert [mark["solved"] for mark in json.loads(result.stdout)["files"]] == [False, True]
