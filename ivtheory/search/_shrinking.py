@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from random import Random
 
 from ivtheory._support import IVTheoryError
@@ -49,6 +50,8 @@ def shrunk(trials: Trials, trial: Trial, search: Budget) -> tuple[Trial, int]:
     shrinker = _Shrinker(trials, trial, Budget(_MOST_CASES, seconds))
     with suppress(_Stop):
         shrinker.run(patience=min(max(2 * search.count, 150), 600))
+    with suppress(_Stop):
+        shrinker.finish()
     return shrinker.best, shrinker.budget.count
 
 
@@ -70,6 +73,20 @@ class _Shrinker:
             self._descend(self._with_room(patience // 2), _all_sites)
             if self._repair(patience):
                 self.run(patience)
+
+    def finish(self) -> None:
+        """Hypothesis's shrinker also moves amounts between numbers, and sorts them."""
+        if any(isinstance(part, Draw) and part.tables for _, part in walk(self.best.tape)):
+            return
+        allowance = Budget(_MOST_CASES // 2, max((self.budget.seconds or 0) / 5, 1))
+
+        def spend() -> None:
+            if allowance.is_spent:
+                raise _Stop
+            allowance.spend(1)
+            self.budget.spend(1)
+
+        self._trials.shrink_plainly(self.best, spend, partial(setattr, self, "best"))
 
     def _attempt(self, guide: Draw) -> Trial | None:
         if self.budget.is_spent:

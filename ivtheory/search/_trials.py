@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from random import Random
@@ -13,7 +13,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import to_float
 from ivtheory.claims import Case, Claim, Comparison, compare
-from ivtheory.search._hypothesis import Player, isolated, play
+from ivtheory.search._hypothesis import Player, isolated, play, shrink_choices
 from ivtheory.search._results import case_text
 from ivtheory.search._tape import Draw, fingerprint
 
@@ -109,8 +109,31 @@ class Trials:
                 "case"
             )
 
+    def shrink_plainly(
+        self, trial: Trial, spend: Callable[[], None], improved: Callable[[Trial], None]
+    ) -> None:
+        """Hand a failure with no tables to Hypothesis's shrinker. `spend` may stop it by raising."""
+
+        def fails(data: Any) -> bool:
+            spend()
+            try:
+                return not all(compare(self.claim, self._draw_case(data)))
+            except Exception:  # An error on a simpler case takes nothing from the counterexample.
+                return False
+
+        def take(choices: Sequence[Any]) -> None:
+            self.forget()
+            tape, comparisons = self._run(BLANK, None, checked=True, script=choices)
+            if not all(comparisons):
+                improved(Trial(tape, comparisons, tape, None))
+
+        player = play(
+            trial.tape.parts, None, lambda data: _compared(self.claim, self._draw_case(data))
+        )
+        shrink_choices(player.played, fails, take)
+
     def _run(
-        self, guide: Draw, seed: int | None, *, checked: bool
+        self, guide: Draw, seed: int | None, *, checked: bool, script: Sequence[Any] = ()
     ) -> tuple[Draw, list[Comparison]]:
         case: Case | None = None
         comparisons: list[Comparison] = []
@@ -122,14 +145,14 @@ class Trials:
                 comparisons = _compared(self.claim, case)
 
         try:
-            parts = play(guide.parts, None if seed is None else Random(seed), run)
+            player = play(guide.parts, None if seed is None else Random(seed), run, script)
         except NoVerdict:
             raise
         except Exception as error:
             raise NoVerdict(
                 f"{self.claim.id} has no verdict: the search raised {type(error).__name__}: {error}"
             ) from error
-        return Draw(None, case, parts), comparisons
+        return Draw(None, case, tuple(player.recorded)), comparisons
 
     def _draw_case(self, player: Player) -> Case:
         strategy = self.claim.strategy

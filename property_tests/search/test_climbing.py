@@ -9,7 +9,7 @@ from hypothesis.extra import numpy as arrays
 
 import ivtheory as iv
 from ivtheory.algebra import slope_variability
-from ivtheory.search import shrink
+from ivtheory.search import _hypothesis, shrink
 from ivtheory.strategies import (
     along_lines,
     functions,
@@ -231,3 +231,17 @@ def test_constants_in_other_modules_do_not_change_the_cases(tmp_path, monkeypatc
     monkeypatch.syspath_prepend(tmp_path)
     __import__("constants")
     assert seen_by(st.integers(), abs, examples=150) == before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hypothesis_finishes_the_shrinking_of_plain_strategies(seed):
+    lists = {"xs": st.lists(st.integers(-1000, 1000)), "word": st.text("ab", min_size=1)}
+    claim = claim_on(lists, lambda xs, word: iv.Comparison(sum(xs), "<=", 1200))
+    assert iv.check(claim, seed=seed).counterexample.case == {"xs": [201, 1000], "word": "a"}
+
+
+def test_a_change_inside_hypothesis_is_not_blamed_on_the_claim(monkeypatch):
+    _hypothesis._require_known_internals.cache_clear()
+    monkeypatch.setattr(_hypothesis, "BuildContext", lambda data: None)
+    with pytest.raises(iv.IVTheoryError, match="parts of Hypothesis that differ"):
+        iv.check(claim_on(st.integers(), lambda n: iv.Comparison(n, "==", n)))
