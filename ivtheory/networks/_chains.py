@@ -8,6 +8,7 @@ from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import ABS, IDENTITY, RELU, PiecewiseLinear, clamp, leaky_relu
 from ivtheory.networks._maxmin import maxmin_network
 from ivtheory.networks._network import Network
+from ivtheory.syntax import parse_function
 
 Nonlinearity: TypeAlias = PiecewiseLinear | Literal["maxmin"]
 
@@ -22,9 +23,14 @@ _PLAIN: dict[str, Nonlinearity] = {
 
 
 def parse_activation(choice: object) -> Nonlinearity:
-    """The activation with a name such as "relu", "leaky_relu:0.1" or "clip:-1,1", or as given."""
+    """The activation with a name such as "relu", "leaky_relu:0.1" or "clip:-1,1", or as given.
+
+    Any other is written as a function of t, such as "relu(t - 1) - relu(-t - 1)".
+    """
     if isinstance(choice, PiecewiseLinear):
         return choice
+    if isinstance(choice, str) and re.search(r"(?i)(?<![a-z_])[tx](?![a-z_])", choice):
+        return parse_function(choice)
     if isinstance(choice, str):
         name, *rest = re.split(r"[:=(]", choice.strip().removesuffix(")"), maxsplit=1)
         numbers = rest[0].split(",") if rest else []
@@ -37,7 +43,7 @@ def parse_activation(choice: object) -> Nonlinearity:
                 return _PLAIN[plain]
     raise IVTheoryError(
         f"activation={show(choice)} must be piecewise linear: {', '.join(_PLAIN)}, "
-        "leaky_relu:SLOPE, clip:LOW,HIGH, or in Python a PiecewiseLinear"
+        'leaky_relu:SLOPE, clip:LOW,HIGH, or a function of t, such as "max(t, t/4 - 1)"'
     )
 
 

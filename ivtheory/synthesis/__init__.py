@@ -1,8 +1,7 @@
 """A function of one variable, or labelled samples, to the cheapest network."""
 
+from ivtheory.syntax import exact_function, parse_expression
 from ivtheory.synthesis._approximation import Sampling, parse_interval, sample_expression
-from ivtheory.synthesis._evaluation import exact_function
-from ivtheory.synthesis._expression import parse_expression
 from ivtheory.synthesis._fit import Fit, best_fit, least_fit_bound
 from ivtheory.synthesis._least import FAMILIES, least_bound, synthesize
 from ivtheory.synthesis._min_max import min_max_network

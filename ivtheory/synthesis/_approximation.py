@@ -10,8 +10,8 @@ from flint import arb, ctx
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import Extended, PiecewiseLinear, brief, to_float, to_fmpq, to_interval
-from ivtheory.synthesis._evaluation import enclose, exact_function, has_variable
-from ivtheory.synthesis._expression import Expression, parse_expression
+from ivtheory.syntax import Expression, exact_function, parse_expression
+from ivtheory.synthesis._evaluation import enclose, has_variable
 from ivtheory.synthesis._fit import Fit, best_fit, least_fit_bound
 
 MAX_CELLS = 8_192

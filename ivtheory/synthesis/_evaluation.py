@@ -1,19 +1,13 @@
-"""What an expression means: exactly if it is piecewise linear, and else in ball arithmetic."""
+"""What an expression means in ball arithmetic."""
 
 from collections.abc import Callable
 from functools import reduce
 
 from flint import arb
 
-from ivtheory._support import IVTheoryError, LimitError
-from ivtheory.algebra import IDENTITY, PiecewiseLinear, affine, maximum, minimum, to_fmpq
-from ivtheory.synthesis._expression import Expression, require_few_digits
-
-MAX_WORK = 1_000_000
-"""Pieces in all the parts of an expression together. Long numbers count as several pieces."""
-
-_BITS_IN_A_PIECE = 256
-_LINEAR = ("number", "t", "+", "*", "abs", "max", "min")
+from ivtheory._support import IVTheoryError
+from ivtheory.algebra import to_fmpq
+from ivtheory.syntax import Expression
 
 Enclosure = tuple[arb, arb]
 """Balls that hold all of a function's values, and all its slopes, over a ball of t."""
@@ -29,48 +23,6 @@ _DERIVATIVES: dict[str, Callable[[arb], arb]] = {
     "exp": arb.exp,
     "log": lambda u: 1 / u,
 }
-
-
-def exact_function(expression: Expression) -> PiecewiseLinear | None:
-    """The function, if the expression is piecewise linear with rational numbers as written."""
-    if not _is_linear(expression):
-        return None
-    work = 0
-
-    def charged(f: PiecewiseLinear) -> PiecewiseLinear:
-        nonlocal work
-        for number in (*f.knots, *f.slopes):
-            top, bottom = require_few_digits(number).as_integer_ratio()
-            work += 1 + (top.bit_length() + bottom.bit_length()) // _BITS_IN_A_PIECE
-        if work > MAX_WORK:
-            raise LimitError(
-                f"the parts of the expression have over {MAX_WORK:,} knots and slopes between "
-                "them, the limit"
-            )
-        return f
-
-    def build(node: Expression) -> PiecewiseLinear:
-        if node.number is not None:
-            return affine(0, node.number)
-        parts = [charged(build(argument)) for argument in node.arguments]
-        match node.operation:
-            case "t":
-                return IDENTITY
-            case "+":
-                return sum(parts[1:], parts[0])
-            case "*":
-                return parts[1] * parts[0](0)
-            case "abs":
-                return abs(parts[0])
-        return (maximum if node.operation == "max" else minimum)(*parts)
-
-    return charged(build(expression))
-
-
-def _is_linear(node: Expression) -> bool:
-    if node.operation == "*" and sum(factor.number is None for factor in node.arguments) > 1:
-        return False
-    return node.operation in _LINEAR and all(map(_is_linear, node.arguments))
 
 
 def has_variable(node: Expression) -> bool:

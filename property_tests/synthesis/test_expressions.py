@@ -62,7 +62,7 @@ def test_refusals(text, message):
 
 
 def test_doubling_knots_are_stopped(monkeypatch):
-    monkeypatch.setattr("ivtheory.synthesis._evaluation.MAX_WORK", 2_000)
+    monkeypatch.setattr("ivtheory.syntax._function.MAX_WORK", 2_000)
     with pytest.raises(iv.LimitError, match="knots"):
         exact_function(parse_expression("abs(2*" * 40 + "t" + "-1)" * 40))
 
