@@ -5,7 +5,7 @@ FLOORS ?= $(VENV)/floors
 
 .PHONY: verify test floors lint proofs bench figures
 
-verify: $(VENV)/.has-core
+verify: $(VENV)/.has-fast
 	$(BIN)/ivtheory verify --out counterexamples
 
 test: $(VENV)/.has-test node_modules
@@ -29,7 +29,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint node_modules
 	$(BIN)/lint-imports
 	npm run --silent lint
 
-proofs: $(VENV)/.has-core
+proofs: $(VENV)/.has-fast
 	$(BIN)/python -m proofs.check
 
 bench: $(VENV)/.has-bench
@@ -41,7 +41,7 @@ bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.lessons
 	$(BIN)/python -m benchmarks.large_models
 
-figures: $(VENV)/.has-core
+figures: $(VENV)/.has-fast
 	$(BIN)/ivtheory figures --out figures
 
 node_modules: package.json
@@ -56,10 +56,6 @@ $(FLOORS)/.has-floors: setup.cfg
 	$(PYTHON) -m venv $(FLOORS)
 	$(FLOORS)/bin/pip install --quiet --editable . pytest onnxruntime ml_dtypes \
 		$$(sed -n '/^install_requires/,/^$$/s/>=/==/p' setup.cfg)
-	touch $@
-
-$(VENV)/.has-core: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 $(VENV)/.has-%: setup.cfg | $(BIN)/pip

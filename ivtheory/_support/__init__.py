@@ -9,6 +9,7 @@ from ivtheory._support._arrays import (
     read_content,
 )
 from ivtheory._support._choices import did_you_mean, require_choice
+from ivtheory._support._compiler import can_compile, compiled
 from ivtheory._support._errors import IVTheoryError, LimitError, require_integer, show
 from ivtheory._support._files import (
     PathLike,
@@ -39,6 +40,8 @@ __all__ = [
     "Rounded",
     "Tabular",
     "atomic_write",
+    "can_compile",
+    "compiled",
     "core_count",
     "csv_table",
     "decode_text",
