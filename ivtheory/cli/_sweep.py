@@ -27,7 +27,7 @@ _WIDTHS, _DEPTHS = (2, 4, 8), (1, 2, 3)
 @family_options(widths=_WIDTHS, depths=_DEPTHS)
 @click.option(
     "--laws",
-    default=",".join(WEIGHT_LAWS),
+    default=",".join(WEIGHT_LAWS[:4]),
     show_default=True,
     metavar="LIST",
     help="Laws of the weights.",

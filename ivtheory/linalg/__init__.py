@@ -18,6 +18,7 @@ from ivtheory.linalg._limits import MAX_FRACTIONS, MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import Dense, Matrix, runs, sparse
 from ivtheory.linalg._norms import absolute_norm, squared_spectral_norm
+from ivtheory.linalg._orthonormal import orthonormal_near
 from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._products import (
     composed,
@@ -72,6 +73,7 @@ __all__ = [
     "norm_near",
     "normalized",
     "normalized_integers",
+    "orthonormal_near",
     "product",
     "rearranged",
     "reciprocal",

@@ -17,6 +17,7 @@ from ivtheory.networks._network import (
 from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node, Pool, Sort
 from ivtheory.networks._ramps import as_ramps, piece_offsets
 from ivtheory.networks._random import WEIGHT_LAWS, random_layers
+from ivtheory.networks._residual import own_layers, residual_chain
 from ivtheory.networks._stack import NetworkStack
 from ivtheory.networks._walk import (
     BackRules,
@@ -59,6 +60,7 @@ __all__ = [
     "last_readers",
     "maps_of",
     "maxmin_network",
+    "own_layers",
     "parse_activation",
     "piece_offsets",
     "product_count",
@@ -67,6 +69,7 @@ __all__ = [
     "reader_counts",
     "relu_layers",
     "require_network",
+    "residual_chain",
     "sorting_chain",
     "walk",
     "walk_back",

@@ -15,6 +15,11 @@ def _gaussian(random: np.random.Generator, shape: _Shape) -> _Layer:
     return random.standard_normal(shape) / np.sqrt(shape[2]), random.standard_normal(shape[:2])
 
 
+def _he(random: np.random.Generator, shape: _Shape) -> _Layer:
+    weights, biases = _gaussian(random, shape)
+    return weights * np.sqrt(2), biases * np.sqrt(2 / shape[2])
+
+
 def _integer(random: np.random.Generator, shape: _Shape) -> _Layer:
     weights, biases = random.integers(-1, 2, shape), random.integers(-2, 3, shape[:2])
     return weights.astype(np.float64), biases.astype(np.float64)
@@ -38,6 +43,7 @@ _LAWS: dict[str, Callable[[np.random.Generator, _Shape], _Layer]] = {
     "integer": _integer,
     "sparse": _sparse,
     "orthogonal": _orthogonal,
+    "he": _he,
 }
 WEIGHT_LAWS = tuple(_LAWS)
 

@@ -56,7 +56,7 @@ class Player(ConjectureData):
     """What a strategy draws from. It follows a tape where that fits, and records a new one.
 
     Every choice is one that the strategy allows, so whatever comes out, it could have drawn. Past
-    the tape, choices come from the `script`, and are then random or, with no `random`, the simplest.
+    the tape, choices come from the `script`, and then from `random`, or are the simplest.
     `script` and `played` are flat lists of choices, as Hypothesis's shrinker keeps them.
     """
 
@@ -106,7 +106,7 @@ class Player(ConjectureData):
         outside = self.ahead, self.recorded
         self.ahead, self.recorded = iter(()), []
         try:
-            return strategy.sketch(self.draw)
+            return strategy.random_tables(self.draw)
         finally:
             self.ahead, self.recorded = outside
 

@@ -112,7 +112,7 @@ class Trials:
     def shrink_plainly(
         self, trial: Trial, spend: Callable[[], None], improved: Callable[[Trial], None]
     ) -> None:
-        """Hand a failure with no tables to Hypothesis's shrinker. `spend` may stop it by raising."""
+        """Hand a failure with no tables to Hypothesis's shrinker. `spend` stops it by raising."""
 
         def fails(data: Any) -> bool:
             spend()

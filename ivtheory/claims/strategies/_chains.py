@@ -1,15 +1,16 @@
 """Strategies for chains of layers."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from hypothesis import strategies as st
 
-from ivtheory._support import require_integer
+from ivtheory._support import IVTheoryError, require_choice, require_integer, show
 from ivtheory.algebra import Floats, PiecewiseLinear
 from ivtheory.claims.strategies._numbers import Row, draw_number
 from ivtheory.claims.strategies._tabular import (
@@ -20,16 +21,19 @@ from ivtheory.claims.strategies._tabular import (
     Tabular,
     checked_numbers,
 )
+from ivtheory.linalg import orthonormal_near
 from ivtheory.networks import (
     Network,
     Nonlinearity,
     chain_network,
+    own_layers,
     parse_activation,
     require_network,
+    residual_chain,
 )
 
 # A unit that is a multiple of its neighbour has the same knots. None is a unit of its own.
-_TWINS = st.sampled_from([None] * 12 + [-1, -1, 2])
+_MULTIPLES = st.sampled_from([None] * 12 + [-1, -1, 2])
 _LIVELY = st.sampled_from([False, True, True, True])
 _LARGEST_BIAS = 1e11
 _PROBES = np.linspace(-4, 4, 17)
@@ -44,16 +48,31 @@ def networks(
     max_hidden_layers: int = 3,
     outputs: int = 1,
     weights: Numbers | None = None,
-    biases: Numbers | None = None,
+    biases: Numbers | Literal["any", "zero"] | None = None,
     activation: str | PiecewiseLinear = "relu",
+    shape: Sequence[int] | None = None,
+    layers: Literal["any", "orthogonal"] = "any",
+    skip: bool = False,
 ) -> st.SearchStrategy[Network]:
     """Chains, whose `weights` and `biases` are by default `rationals()`.
 
     With those defaults there are zero weights, dead units, and units that share their knots.
-    `activation` is a function, or a name such as "leaky_relu:0.1", "abs", "clip" or "maxmin".
+    `activation`, `shape`, `layers`, `skip` and `biases="zero"` are as for `conjecture`. They are
+    met by construction, so no draw is wasted. `shape` replaces the limits on width and depth.
     """
     nonlinearity = parse_activation(activation)
     group = 1 if isinstance(nonlinearity, PiecewiseLinear) else 2
+    if not isinstance(skip, bool):
+        raise IVTheoryError(f"skip={show(skip)} must be True or False")
+    if shape is not None:
+        shape = _checked_shape(shape, group, skip)
+        min_width, max_width = min(shape), max(shape)
+        min_hidden_layers = max_hidden_layers = len(shape)
+    require_choice(layers, "layers", ("any", "orthogonal"))
+    if layers == "orthogonal" and weights is not None:
+        raise IVTheoryError('layers="orthogonal" chooses the weights, so it cannot go with weights')
+    if isinstance(biases, str):
+        require_choice(biases, "biases", ("any", "zero"))
     narrowest = math.ceil(require_integer(min_width, "min_width", least=1) / group) * group
     shallowest = require_integer(min_hidden_layers, "min_hidden_layers", least=0)
     deepest = require_integer(max_hidden_layers, "max_hidden_layers", least=shallowest)
@@ -66,23 +85,28 @@ def networks(
         depths=range(shallowest, deepest + 1),
         outputs=require_integer(outputs, "outputs", least=1),
         weights=checked_numbers(weights, "weights"),
-        biases=checked_numbers(biases, "biases"),
+        biases=None if isinstance(biases, str) else checked_numbers(biases, "biases"),
+        shape=None if shape is None else tuple(shape),
+        has_biases=not isinstance(biases, str) or biases == "any",
+        is_orthogonal=layers == "orthogonal",
+        skip=skip,
     )
 
 
-def maxmin_networks(
-    *,
-    max_inputs: int = 3,
-    min_width: int = 1,
-    max_width: int = 4,
-    min_hidden_layers: int = 1,
-    max_hidden_layers: int = 3,
-    outputs: int = 1,
-    weights: Numbers | None = None,
-    biases: Numbers | None = None,
-) -> st.SearchStrategy[Network]:
+def maxmin_networks(**options: Any) -> st.SearchStrategy[Network]:
     """As `networks`, with the MaxMin (GroupSort-2) activation, so hidden layers of even width."""
-    return networks(**locals(), activation="maxmin")
+    return networks(**options, activation="maxmin")
+
+
+def _checked_shape(shape: object, group: int, skip: bool) -> tuple[int, ...]:
+    if not isinstance(shape, list | tuple) or not shape:
+        raise IVTheoryError(f"shape={show(shape)} must list the hidden widths, such as (3, 2)")
+    widths = tuple(require_integer(width, "a width", least=1) for width in shape)
+    if any(width % group for width in widths):
+        raise IVTheoryError(f"MaxMin sorts pairs of units, so each width must be even: {widths}")
+    if skip and len(set(widths)) > 1:
+        raise IVTheoryError(f"skip connections need hidden layers of one width, not {widths}")
+    return widths
 
 
 class Chains(Tabular[Network]):
@@ -98,14 +122,19 @@ class Chains(Tabular[Network]):
         outputs: int,
         weights: Numbers | None,
         biases: Numbers | None,
+        shape: tuple[int, ...] | None,
+        has_biases: bool,
+        is_orthogonal: bool,
+        skip: bool,
     ) -> None:
         super().__init__()
-        self.activation = activation
+        self.activation, self.skip = activation, skip
+        self._shape, self._has_biases, self._is_orthogonal = shape, has_biases, is_orthogonal
         self.group = widths.step
         self._inputs, self._widths, self._depths, self._outputs = inputs, widths, depths, outputs
         self._weights, self._biases = weights, biases
 
-    def sketch(self, draw: DrawFn) -> Tables:
+    def random_tables(self, draw: DrawFn) -> Tables:
         # Every unit draws a full row, of which it uses the start. So Hypothesis can shrink by
         # deleting a unit or a layer, and the draws of all the others still line up.
         length = 1 + max(self._inputs[-1], self._widths[-1])
@@ -113,8 +142,14 @@ class Chains(Tabular[Network]):
         fewest, most = self._widths[0] // self.group, self._widths[-1] // self.group
         if lively := draw(_LIVELY):
             fewest = max(fewest, (most + 1) // 2)
-        layer = st.lists(_units(self.group, length), min_size=fewest, max_size=most)
-        hidden = draw(st.lists(layer, min_size=self._depths[0], max_size=self._depths[-1]))
+        if self.skip:
+            fewest = most = draw(st.integers(fewest, most))
+        group = _units(self.group, length)
+        if self._shape is None:
+            layer = st.lists(group, min_size=fewest, max_size=most)
+            hidden = draw(st.lists(layer, min_size=self._depths[0], max_size=self._depths[-1]))
+        else:
+            hidden = [[draw(group) for _ in range(size // self.group)] for size in self._shape]
         tables = []
         for groups in [*hidden, [draw(_units(self._outputs, length))]]:
             units: list[Row] = []
@@ -125,8 +160,21 @@ class Chains(Tabular[Network]):
             tables.append(np.array(units))
             width = len(units)
         if lively and len(hidden) > 1:
+            self._conform(tables)
             self._make_every_unit_bend(tables)
         return tuple(tables)
+
+    def filled(self, tables: Tables, draw: DrawFn) -> Tables:
+        tables = super().filled(tables, draw)
+        self._conform(tables)
+        return tables
+
+    def _conform(self, tables: Sequence[Table]) -> None:
+        for table in tables:
+            if not self._has_biases:
+                table[:, 0] = Fraction(0)
+            if self._is_orthogonal:
+                table[:, 1:] = orthonormal_near(table[:, 1:])
 
     def _make_every_unit_bend(self, tables: list[Table]) -> None:
         """Move each later unit's kink into the range of its input, which random biases miss."""
@@ -140,7 +188,9 @@ class Chains(Tabular[Network]):
             table[:, 0] = (table[:, 0] != 0) * np.array(
                 [-Fraction(round(4 * x), 4) for x in levels]
             )
-            values = self.activated(sums + table[:, :1].astype(float))
+            values = self.activated(sums + table[:, :1].astype(float)) + (
+                values if self.skip else 0
+            )
 
     def activated(self, values: Floats) -> Floats:
         """The activation in floats, on a row for each unit."""
@@ -149,8 +199,11 @@ class Chains(Tabular[Network]):
         return np.sort(values.reshape(len(values) // 2, 2, -1), 1)[:, ::-1].reshape(values.shape)
 
     def allows(self, tables: Tables) -> bool:
+        hidden = tuple(map(len, tables[:-1]))
         return (
-            len(tables) - 1 in self._depths
+            self._shape in (None, hidden)
+            and not (self.skip and len(set(hidden)) > 1)
+            and len(tables) - 1 in self._depths
             and tables[0].shape[1] - 1 in self._inputs
             and len(tables[-1]) == self._outputs
             and all(
@@ -160,11 +213,15 @@ class Chains(Tabular[Network]):
 
     def build(self, tables: Tables) -> Network:
         weights, biases = [table[:, 1:] for table in tables], [table[:, 0] for table in tables]
-        return chain_network(weights, biases, self.activation)
+        return (residual_chain if self.skip else chain_network)(weights, biases, self.activation)
 
     def tables_of(self, value: Any) -> Tables:
-        weights, biases = require_network(value).to_weights()
-        return tuple(np.column_stack([b, w]) for w, b in zip(weights, biases, strict=True))
+        if not (layers := own_layers(require_network(value))):
+            raise IVTheoryError("the net is no chain")
+        return tuple(
+            np.column_stack([layer.bias.fractions(), layer.weights[0].fractions()])
+            for layer in layers
+        )
 
     def numbers(self, column: int) -> Numbers | None:
         return self._weights if column else self._biases
@@ -176,5 +233,5 @@ class Chains(Tabular[Network]):
 @lru_cache
 @st.composite
 def _units(draw: st.DrawFn, count: int, length: int) -> list[tuple[int | None, Row]]:
-    """Units as (the factor if it is a twin, its bias and then its weights)."""
-    return [(draw(_TWINS), [draw_number(draw) for _ in range(length)]) for _ in range(count)]
+    """Units as (its factor if it is a multiple of the last, its bias and then its weights)."""
+    return [(draw(_MULTIPLES), [draw_number(draw) for _ in range(length)]) for _ in range(count)]

@@ -35,19 +35,19 @@ _SCALES = st.sampled_from([Fraction(1000) ** power for power in (0, 0, 0, 0, 1, 
 
 
 def draw_number(draw: DrawFn) -> Fraction:
-    """For sketches: the law of `rationals()`."""
+    """For random tables: the law of `rationals()`."""
     number: Fraction | None = draw(_PICKS)
     return Fraction(draw(_TOPS) * draw(_SCALES), draw(_BOTTOMS)) if number is None else number
 
 
 @lru_cache
 @st.composite
-def sketched_rows(draw: st.DrawFn, length: int) -> Row:
+def random_rows(draw: st.DrawFn, length: int) -> Row:
     return [draw_number(draw) for _ in range(length)]
 
 
 class _Rationals(Tabular[Fraction]):
-    def sketch(self, draw: DrawFn) -> Tables:
+    def random_tables(self, draw: DrawFn) -> Tables:
         return (np.array([[draw_number(draw)]]),)
 
     def allows(self, tables: Tables) -> bool:
@@ -71,7 +71,7 @@ class Vectors(Tabular[Row]):
         super().__init__()
         self.length = length
 
-    def sketch(self, draw: DrawFn) -> Tables:
+    def random_tables(self, draw: DrawFn) -> Tables:
         return (np.array([[draw_number(draw)] for _ in range(self.length)]),)
 
     def allows(self, tables: Tables) -> bool:
@@ -92,10 +92,10 @@ class Matrices(Tabular[list[Row]]):
         super().__init__()
         self._max_size, self._numbers = max_size, numbers
 
-    def sketch(self, draw: DrawFn) -> Tables:
+    def random_tables(self, draw: DrawFn) -> Tables:
         most = self._max_size
         width = draw(st.integers(1, most))
-        full_rows = draw(st.lists(sketched_rows(most), min_size=1, max_size=most))
+        full_rows = draw(st.lists(random_rows(most), min_size=1, max_size=most))
         return (np.array(full_rows)[:, :width],)
 
     def allows(self, tables: Tables) -> bool:
@@ -143,7 +143,7 @@ def intervals() -> st.SearchStrategy[tuple[Extended, Extended]]:
 class _Intervals(Tabular[tuple[Extended, Extended]]):
     """The rows are the start and the length, each beside a number that is 0 for an infinite end."""
 
-    def sketch(self, draw: DrawFn) -> Tables:
+    def random_tables(self, draw: DrawFn) -> Tables:
         finite = draw(st.sampled_from([(0, 0), (0, 0), (1, 1), (1, 1), (1, 0), (0, 1)]))
         return (table_of([[flag, draw_number(draw)] for flag in finite]),)
 

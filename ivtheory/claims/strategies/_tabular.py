@@ -27,7 +27,7 @@ class Tabular(st.SearchStrategy[_Value]):
     Where the user has chosen the `numbers` of a column, its entries are drawn from those.
     """
 
-    def sketch(self, draw: DrawFn) -> Tables:
+    def random_tables(self, draw: DrawFn) -> Tables:
         """Random tables."""
         raise NotImplementedError
 
@@ -60,7 +60,7 @@ class Tabular(st.SearchStrategy[_Value]):
         return tables
 
     def do_draw(self, data: Any) -> _Value:
-        return self.build(self.filled(self.sketch(data.draw), data.draw))
+        return self.build(self.filled(self.random_tables(data.draw), data.draw))
 
 
 def table_of(rows: object) -> Table:
