@@ -1,6 +1,6 @@
-"""Files that the first release (commit c45ce58) saved must open, and resume, for ever.
+"""Files that the releases (commits c45ce58 and 2b3e1d3) saved must open, and resume, for ever.
 
-That release wrote every file in the folders here, so never write them again with a later one.
+A release wrote every file in the folders here, so never write them again with a later one.
 expected.json holds what it computed from them, or on runs that were not interrupted.
 """
 
@@ -52,7 +52,7 @@ def test_a_network_keeps_its_nodes_and_notices_when_it_is_saved_again(path, tmp_
 @each("counterexamples/*")
 def test_a_counterexample_still_refutes_its_claim(path, run):
     result = run("verify", "--replay", path, "--json")
-    assert result.exit_code == 0, result.stderr
+    assert result.exit_code == int(path.name.startswith("formula")), result.stderr
     [found], saved = json.loads(result.stdout)["claims"], read(path)
     assert (found["id"], found["verdict"]) == (saved["claim"], "counterexample")
     assert found["counterexample"]["left"] == saved["left"]
@@ -65,6 +65,15 @@ def test_a_sweep_that_was_cut_off_resumes(run, tmp_path):
     found = {claim["id"]: claim for claim in json.loads(result.stdout)["claims"]}
     for name, expected in EXPECTED["sweep"].items():
         assert {key: found[name][key] for key in expected} == expected
+
+
+def test_a_sweep_of_a_formula_that_was_cut_off_resumes(run, tmp_path):
+    options = "--activation abs --nets 8400 --laws gaussian,integer --depths 2 --widths 2 --seed 3"
+    folder, expected = copy_of("formula-sweep", tmp_path), EXPECTED["formula-sweep"]
+    result = run("sweep", "V <= 1.5*kinf", *options.split(), "--json", "--out", folder)
+    assert "resumed with 8,192 of 8,400" in result.stderr
+    [found] = json.loads(result.stdout)["claims"]
+    assert {key: found[key] for key in expected} == expected
 
 
 @each("training/*.checkpoint")
