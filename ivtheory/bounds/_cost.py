@@ -4,7 +4,7 @@ from ivtheory.networks import Network, maps_of, product_count
 
 _EXACT_PRODUCTS = 20_000
 # About this many products take the time that NumPy spends on one unit.
-_DENSE_PRODUCTS, _SPARSE_PRODUCTS = 64, 4
+_PRODUCTS_PER_UNIT = 64
 
 
 def is_small_job(net: Network, passes: int) -> bool:
@@ -14,7 +14,5 @@ def is_small_job(net: Network, passes: int) -> bool:
 
 def float_cost(net: Network, count: int | None = None) -> float:
     """The time of one point's pass in floats, through all or `count` nodes, counted in units."""
-    return sum(net.sizes[:count]) + sum(
-        weight.products / (_SPARSE_PRODUCTS if weight.is_sparse else _DENSE_PRODUCTS)
-        for weight in maps_of(net.nodes[:count])
-    )
+    products = sum(weight.cost for weight in maps_of(net.nodes[:count]))
+    return sum(net.sizes[:count]) + products / _PRODUCTS_PER_UNIT

@@ -23,7 +23,7 @@ from ivtheory.bounds._cost import float_cost
 from ivtheory.bounds._directions import dual, norms, rescaled, steepest_directions
 from ivtheory.bounds._problem import ALL, Output, Problem
 from ivtheory.bounds._unfolding import unfolded
-from ivtheory.linalg import RationalArray, exactly, square_root
+from ivtheory.linalg import RationalArray, square_root
 from ivtheory.networks import (
     Activation,
     Affine,
@@ -286,7 +286,7 @@ class _Search:
             rises = rises.dot(self._rows(1).astype(int).astype(object).T)
         if p == 2:
             square = Fraction(rises.dot(rises), denominator**2) / (step.dot(step) or 1)
-            return Chord(square_root(exactly(square)).lower, start, start + step)
+            return Chord(square_root(square).lower, start, start + step)
         norm = sum if p == 1 else max
         slope = Fraction(norm(map(abs, rises)), denominator) / (norm(map(abs, step)) or 1)
         return Chord(slope, start, start + step)

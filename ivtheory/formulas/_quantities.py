@@ -16,8 +16,6 @@ from ivtheory.linalg import (
     Bound,
     LinearMap,
     absolute_norm,
-    product,
-    square_root,
     squared_spectral_norm,
 )
 from ivtheory.networks import Network, NetworkStack, Nonlinearity, chain_network
@@ -98,7 +96,7 @@ def _bound(method: str, floats: Callable[[FloatNets], Floats]) -> Quantity:
 def _product_of_norms(p: float) -> Quantity:
     def exact(one: ExactNet) -> Enclosure:
         if p == 2:
-            return _enclosure(square_root(reduce(product, map(squared_spectral_norm, one.weights))))
+            return _enclosure(reduce(Bound.__mul__, map(squared_spectral_norm, one.weights)).sqrt())
         return point(math.prod(absolute_norm(weight, int(p != 1)) for weight in one.weights))
 
     return Quantity(exact, lambda many: np.prod([_norms(w, p) for w in many.weights], axis=0))

@@ -11,12 +11,13 @@ from ivtheory.linalg._arithmetic import (
     zeros,
 )
 from ivtheory.linalg._blas import in_blocks
-from ivtheory.linalg._bound import Bound, exactly, product, square_root, total
+from ivtheory.linalg._bound import Bound, exactly, square_root
 from ivtheory.linalg._convolution import Axis, Convolution, window_taps
+from ivtheory.linalg._enclosure import Enclosure, Undefined
 from ivtheory.linalg._float_norm import float_norm, norm_near, semidefinite_slack
 from ivtheory.linalg._limits import MAX_FRACTIONS, MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
-from ivtheory.linalg._matrix import Dense, Matrix, runs, sparse
+from ivtheory.linalg._matrix import Dense, Matrix, quickest, runs, sparse
 from ivtheory.linalg._norms import absolute_norm, squared_spectral_norm
 from ivtheory.linalg._orthonormal import orthonormal_near
 from ivtheory.linalg._pixels import Pixels
@@ -34,17 +35,24 @@ from ivtheory.linalg._products import (
     summed,
 )
 from ivtheory.linalg._rational_array import Indices, Objects, RationalArray, as_array
-from ivtheory.linalg._rounding import UNDERFLOW, normalized, normalized_integers, slack, sum_above
+from ivtheory.linalg._rounding import (
+    UNDERFLOW_SLACK,
+    normalized,
+    normalized_integers,
+    slack,
+    sum_above,
+)
 from ivtheory.linalg._scaled import Scaled, combine, integer_product
 
 __all__ = [
     "MAX_FRACTIONS",
     "MAX_WEIGHTS",
-    "UNDERFLOW",
+    "UNDERFLOW_SLACK",
     "Axis",
     "Bound",
     "Convolution",
     "Dense",
+    "Enclosure",
     "Indices",
     "LinearMap",
     "Matrix",
@@ -52,6 +60,7 @@ __all__ = [
     "Pixels",
     "RationalArray",
     "Scaled",
+    "Undefined",
     "absolute_norm",
     "add",
     "as_array",
@@ -74,7 +83,7 @@ __all__ = [
     "normalized",
     "normalized_integers",
     "orthonormal_near",
-    "product",
+    "quickest",
     "rearranged",
     "reciprocal",
     "repeated",
@@ -90,7 +99,6 @@ __all__ = [
     "squared_spectral_norm",
     "sum_above",
     "summed",
-    "total",
     "window_taps",
     "zeros",
 ]

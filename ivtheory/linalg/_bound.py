@@ -1,31 +1,32 @@
-"""A nonnegative number between two rationals, and arithmetic that keeps it there."""
+"""The enclosure that a user gets: a proved upper bound, and how far below it the number may lie."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from ivtheory._support import Tabular
 from ivtheory.algebra import brief, float_above, lower_column, upper_column
-
-_ROOT_BITS = 64
+from ivtheory.linalg._enclosure import Enclosure
 
 
 @dataclass(frozen=True, repr=False)
-class Bound(Tabular):
+class Bound(Enclosure, Tabular):
     """A proved upper bound, `value`, on a Lipschitz constant.
 
     The number that the method defines lies in [`lower`, `value`]. The two differ only where that
     number is irrational or the optimum of a semidefinite program. `lower` is no bound on the
     network's own Lipschitz constant. `notices` says why an enclosure is unusually wide.
+
+    Bounds and numbers combine by +, -, *, /, ** and `sqrt()` into a Bound that encloses the result.
     """
 
     value: Fraction
     lower: Fraction
     notices: tuple[str, ...] = ()
+    _square: Fraction | None = field(default=None, compare=False, kw_only=True)
 
-    @property
-    def is_exact(self) -> bool:
-        return self.lower == self.value
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_parts", (self.lower, self.value, self._square))
 
     def __repr__(self) -> str:
         return f"<Bound: {brief(self.value)}, {'exact' if self.is_exact else 'rounded up'}>"
@@ -40,37 +41,15 @@ class Bound(Tabular):
             "is_exact": [self.is_exact],
         }
 
+    def _result(self, parts: tuple[Fraction, Fraction, Fraction | None], *operands: object) -> Any:
+        notices = (text for x in (self, *operands) if isinstance(x, Bound) for text in x.notices)
+        return Bound(parts[1], parts[0], tuple(dict.fromkeys(notices)), _square=parts[2])
+
 
 def exactly(value: Fraction) -> Bound:
     return Bound(value, value)
 
 
-def product(first: Bound, second: Bound) -> Bound:
-    return Bound(first.value * second.value, first.lower * second.lower, _notices(first, second))
-
-
-def total(first: Bound, second: Bound) -> Bound:
-    return Bound(first.value + second.value, first.lower + second.lower, _notices(first, second))
-
-
-def square_root(square: Bound) -> Bound:
+def square_root(square: Fraction) -> Bound:
     """An enclosure of the root, to 64 bits, and exact if the root is rational."""
-    below, above = _roots(square.value)
-    return Bound(above, below if square.is_exact else _roots(square.lower)[0], square.notices)
-
-
-def _roots(value: Fraction) -> tuple[Fraction, Fraction]:
-    top, bottom = value.as_integer_ratio()
-    top_root, bottom_root = math.isqrt(top), math.isqrt(bottom)
-    if top_root**2 == top and bottom_root**2 == bottom:
-        return (Fraction(top_root, bottom_root),) * 2
-    shift = _ROOT_BITS - (top.bit_length() - bottom.bit_length()) // 2
-    if shift < 0:
-        root = math.isqrt(top // (bottom << -2 * shift))
-        return Fraction(root << -shift), Fraction((root + 1) << -shift)
-    root = math.isqrt((top << 2 * shift) // bottom)
-    return Fraction(root, 1 << shift), Fraction(root + 1, 1 << shift)
-
-
-def _notices(first: Bound, second: Bound) -> tuple[str, ...]:
-    return first.notices + tuple(text for text in second.notices if text not in first.notices)
+    return exactly(square).sqrt()

@@ -90,6 +90,7 @@ class Convolution(LinearMap):
         self.channels = (kernel.shape[0], kernel.shape[1] * groups)[::step]
         """Both are of the outputs, and of the inputs."""
         self.shape = self.channels[0] * self.areas[0], self.channels[1] * self.areas[1]
+        self.pixel_areas = (self.areas[0], self.areas[1]) if groups == 1 else None
 
     @cached_property
     def _sources(self) -> Indices:

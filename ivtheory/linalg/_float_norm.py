@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg._bound import Bound, exactly, square_root
-from ivtheory.linalg._rounding import UNDERFLOW, slack, sum_above
+from ivtheory.linalg._bound import Bound, square_root
+from ivtheory.linalg._rounding import UNDERFLOW_SLACK, slack, sum_above
 
 MAX_GRAM_PRODUCTS = 4 * 10**9
 MAX_BLOCK_CUBES = 3 * 10**11
@@ -78,17 +78,17 @@ def semidefinite_slack(matrix: Floats) -> Fraction | None:
 def _norm_above(tall: Any, top: Fraction, squares: Fraction) -> Fraction:
     """From a bound on the float Gram matrix, and one on the sum of the squared entries."""
     # The Gram matrix is off by at most slack |A|^T |A|, whose norm is at most slack `squares`.
-    square = top + slack(_longest_column(tall)) * squares + UNDERFLOW
+    square = top + slack(_longest_column(tall)) * squares + UNDERFLOW_SLACK
     return _shortened(_root(min(square, squares)) + _drift(_root(squares)), 1)
 
 
 def _drift(frobenius: Fraction) -> Fraction:
     """How far four roundings of each entry can move the norm."""
-    return slack(4) * frobenius + UNDERFLOW
+    return slack(4) * frobenius + UNDERFLOW_SLACK
 
 
 def _root(square: Fraction) -> Fraction:
-    return square_root(exactly(square)).value
+    return square_root(square).value
 
 
 def _shortened(value: Fraction, direction: int) -> Fraction:
@@ -137,10 +137,10 @@ def _top_vector(tall: Any, gram: Any) -> Floats:
 def _stretch_below(tall: Any, vector: Floats, frobenius: Fraction) -> Fraction:
     """A lower bound on |A x| / |x|. The product is off by at most slack |A|_F |x|."""
     image = tall @ vector
-    square = Fraction(float(image @ image)) * (1 - slack(len(image))) - UNDERFLOW**2
+    square = Fraction(float(image @ image)) * (1 - slack(len(image))) - UNDERFLOW_SLACK**2
     ratio = max(square, Fraction()) / sum_above(float(vector @ vector), len(vector))
-    error = slack(len(vector)) * frobenius + UNDERFLOW
-    return max(square_root(exactly(ratio)).lower - error, Fraction())
+    error = slack(len(vector)) * frobenius + UNDERFLOW_SLACK
+    return max(square_root(ratio).lower - error, Fraction())
 
 
 def _factored_top(gram: Any, estimate: float) -> Fraction | None:
@@ -226,7 +226,7 @@ def _squares(block: Floats) -> Fraction:
 
 
 def _frobenius(block: Floats) -> Fraction:
-    return _root(_squares(block)) + UNDERFLOW
+    return _root(_squares(block)) + UNDERFLOW_SLACK
 
 
 def _perron_top(tall: Any, gram: Any) -> Fraction:
@@ -239,7 +239,7 @@ def _perron_top(tall: Any, gram: Any) -> Fraction:
         image = sizes.T @ (sizes @ vector) if gram is None else sizes @ vector
         best = min(best, float((image / vector).max()))
         vector = np.maximum(image / image.max(), 1e-9)
-    return sum_above(best, sum(tall.shape) + 1) + UNDERFLOW
+    return sum_above(best, sum(tall.shape) + 1) + UNDERFLOW_SLACK
 
 
 def _is_sparse(matrix: Any) -> bool:

@@ -10,19 +10,20 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg._bound import Bound, exactly, square_root
+from ivtheory.linalg._bound import Bound, square_root
 from ivtheory.linalg._convolution import Axis, Convolution
-from ivtheory.linalg._rounding import UNDERFLOW, slack, sum_above
+from ivtheory.linalg._rounding import UNDERFLOW_SLACK, slack, sum_above
 
 _SYMBOL_ENTRIES = 2**20
 _POWER_STEPS = 12
 _MARGIN = 1e-9
 # Each root of unity is within this many roundings of the true one.
 _ROOT_ROUNDINGS = 64
+_ROOT_BITS = 96
 
 _Complex = NDArray[np.complex128]
 
@@ -47,10 +48,10 @@ def fourier_norm(convolution: Convolution) -> Bound:
         top = max(top, _squared_norm_above(symbols, float(top)))
     # The sizes of a symbol's entries, and of the map's, have a 2-norm of at most `size`.
     squares = sum_above(float(np.vdot(kernel, kernel)), kernel.size)
-    size = square_root(exactly(taps * squares)).value
-    drift = 4 * slack(taps + _ROOT_ROUNDINGS * len(axes)) * size + UNDERFLOW
-    lower = _stretch_below(convolution) - slack(convolution.fan_in + 1) * size - UNDERFLOW
-    return Bound(square_root(exactly(top)).value + drift, max(lower, Fraction()))
+    size = square_root(taps * squares).value
+    drift = 4 * slack(taps + _ROOT_ROUNDINGS * len(axes)) * size + UNDERFLOW_SLACK
+    lower = _stretch_below(convolution) - slack(convolution.fan_in + 1) * size - UNDERFLOW_SLACK
+    return Bound(square_root(top).value + drift, max(lower, Fraction()))
 
 
 def _responses(axis: Axis) -> _Complex:
@@ -61,11 +62,19 @@ def _responses(axis: Axis) -> _Complex:
     meets_image = (-axis.windows < shifts) & (shifts < length)
     reach = np.append(shifts[meets_image], 0)
     grid = max(length - int(reach.min()), axis.windows + int(reach.max()))
-    waves = (arb.sin_cos_pi_fmpq(fmpq(2 * turn, grid)) for turn in range(grid))
-    roots = np.array([complex(float(cosine), float(sine)) for sine, cosine in waves])
+    roots = np.array([_root_of_unity(turn, grid) for turn in range(grid)])
     table = np.zeros((grid, axis.kernel, phases.max() + 1), np.complex128)
     table[:, np.arange(axis.kernel), phases] = roots[np.outer(np.arange(grid), shifts) % grid]
     return table * meets_image[:, None]
+
+
+def _root_of_unity(turn: int, grid: int) -> complex:
+    """Each part is proved to be within 2^-52, whatever precision the caller has given FLINT."""
+    with ctx.workprec(_ROOT_BITS):
+        sine, cosine = arb.sin_cos_pi_fmpq(fmpq(2 * turn, grid))
+        if not all(abs(ball - float(ball)) < 2.0**-52 for ball in (sine, cosine)):
+            raise ArithmeticError(f"FLINT gave too wide a ball for the angle {turn}/{grid}")
+        return complex(float(cosine), float(sine))
 
 
 def _joined(tables: list[_Complex]) -> _Complex:
@@ -91,7 +100,7 @@ def _squared_norm_above(symbols: _Complex, shift: float) -> Fraction:
         factors = np.linalg.cholesky(shifted := shift * np.eye(wide.shape[1]) - grams)
     residual, *sizes = map(_most_squares, (factors @ factors.conj().mT - shifted, wide, factors))
     rounding = 4 * slack(wide.shape[2] + 4) * (sum(sizes) + Fraction(shift))
-    return Fraction(shift) + 2 * square_root(exactly(residual)).value + rounding + UNDERFLOW
+    return Fraction(shift) + 2 * square_root(residual).value + rounding + UNDERFLOW_SLACK
 
 
 def _most_squares(matrices: NDArray[Any]) -> Fraction:
@@ -109,6 +118,4 @@ def _stretch_below(convolution: Convolution) -> Fraction:
         vector = pulled / np.abs(pulled).max()
     image = convolution.apply(vector)
     square = Fraction(float(np.vdot(image, image))) * (1 - slack(image.size))
-    return square_root(
-        exactly(square / sum_above(float(np.vdot(vector, vector)), vector.size))
-    ).lower
+    return square_root(square / sum_above(float(np.vdot(vector, vector)), vector.size)).lower

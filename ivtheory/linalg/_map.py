@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ivtheory.algebra import Floats
 from ivtheory.linalg._arithmetic import scattered
 from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
+from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._planes import MOST_TERMS, product_by_planes
 from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
 from ivtheory.linalg._scaled import Scaled
@@ -19,6 +20,7 @@ from ivtheory.linalg._scaled import Scaled
 _LEAST_PLANE_PRODUCTS = 2**15
 # Cutting an integer into digits, or joining them, costs about this many products of integers.
 _PLANE_COST = 8
+_SPARSE_PRODUCT_COST = 16
 
 
 class LinearMap(ABC):
@@ -31,7 +33,9 @@ class LinearMap(ABC):
     shape: tuple[int, int]
     coefficients: RationalArray
     is_sparse = True
-    """Whether applying it skips the zeros."""
+    """Whether applying it skips the zeros. This is for `linalg` alone."""
+    pixel_areas: tuple[int, int] | None = None
+    """If it has `apply_to_pixels`, how many pixels its outputs and its inputs have."""
 
     @property
     @abstractmethod
@@ -42,6 +46,30 @@ class LinearMap(ABC):
     @abstractmethod
     def fan_in(self) -> int:
         """The most terms that one output adds up."""
+
+    @property
+    def is_full(self) -> bool:
+        """Whether each output reads every input, so that nothing is gained by following entries."""
+        return self.products == self.shape[0] * self.shape[1]
+
+    @property
+    def cost(self) -> float:
+        """The time of one image, counted in products of a dense matrix."""
+        return self.products * (_SPARSE_PRODUCT_COST if self.is_sparse else 1)
+
+    @property
+    def stored_count(self) -> int:
+        """How many numbers it holds."""
+        return int(self.coefficients.floats.size)
+
+    @cached_property
+    def by_input(self) -> Floats:
+        """The nearest floats, written out as a contiguous array (in, out)."""
+        return np.ascontiguousarray(self.to_array().floats.T)
+
+    def apply_to_pixels(self, pixels: Pixels, live: Indices | None = None) -> Pixels:
+        """As `apply`, for images that are mostly zero. Only for a map with `pixel_areas`."""
+        raise TypeError(f"{self!r} does not act on pixels")
 
     @abstractmethod
     def apply(self, inputs: Floats) -> Floats:

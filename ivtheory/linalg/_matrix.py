@@ -15,6 +15,7 @@ from ivtheory.linalg._scaled import Scaled
 # BLAS multiplies about this many entries in the time that a sparse product takes for one.
 _SPARSE_COST = 24
 _LEAST_SPARSE_ENTRIES = 2**14
+_MOST_ENTRIES_WRITTEN_OUT = 2**10
 
 
 class Matrix(LinearMap):
@@ -192,6 +193,13 @@ def sparse(
     """The map of nonzero values at distinct places, in row-major order. That is not checked."""
     is_selection = len(rows) == shape[0] and np.diff(rows).all()
     return (Selection if is_selection else Sparse)(shape, rows, columns, values)
+
+
+def quickest(matrix: LinearMap) -> LinearMap:
+    """The same map, written out in full if it is so small that this is quicker to apply."""
+    is_small = matrix.shape[0] * matrix.shape[1] <= _MOST_ENTRIES_WRITTEN_OUT
+    is_slow = matrix.is_sparse and not matrix.pixel_areas and (is_small or matrix.is_full)
+    return Dense(matrix.to_array()) if is_slow else matrix
 
 
 def is_mostly_zeros(matrix: LinearMap) -> bool:

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpz_mat, fmpz_poly
 
-from ivtheory.linalg._bound import Bound, exactly, product
+from ivtheory.linalg._bound import Bound, exactly
 from ivtheory.linalg._convolution import Convolution
 from ivtheory.linalg._float_norm import MAX_GRAM_PRODUCTS, float_norm
 from ivtheory.linalg._fourier import fourier_norm
@@ -46,8 +46,7 @@ def squared_spectral_norm(matrix: LinearMap) -> Bound:
         lower, upper = _top_eigenvalue(wide.dot(wide.T))
         return Bound(upper / denominator**2, lower / denominator**2)
     floats, scale = normalized(matrix.coefficients)
-    norm = product(_norm_near_one(matrix.recoded(lambda _: floats)), exactly(scale))
-    return product(norm, norm)
+    return (_norm_near_one(matrix.recoded(lambda _: floats)) * scale) ** 2
 
 
 def _norm_near_one(matrix: LinearMap) -> Bound:

@@ -14,7 +14,7 @@ import numpy as np
 from ivtheory.algebra import Floats
 from ivtheory.linalg._rational_array import Objects, RationalArray
 
-UNDERFLOW = Fraction(1, 2**400)
+UNDERFLOW_SLACK = Fraction(1, 2**400)
 """More than all the underflow in any array that fits in memory, once its largest entry is near 1.
 
 Each operation loses under 2^-1022 that way, even on a processor that flushes to zero.
@@ -28,7 +28,7 @@ def slack(steps: int) -> Fraction:
 
 def sum_above(computed: float, steps: int) -> Fraction:
     """A bound on a sum of nonnegative terms, each of which was rounded at most `steps` times."""
-    return Fraction(computed) * (1 + slack(steps)) + UNDERFLOW**2
+    return Fraction(computed) * (1 + slack(steps)) + UNDERFLOW_SLACK**2
 
 
 def normalized(entries: RationalArray) -> tuple[Floats, Fraction]:

@@ -8,7 +8,8 @@ from scipy.sparse import eye_array
 
 import ivtheory as iv
 from ivtheory.algebra import IDENTITY
-from ivtheory.bounds import _low_rank, lipschitz_bound, lipschitz_bounds
+from ivtheory.bounds import lipschitz_bound, lipschitz_bounds
+from ivtheory.bounds.methods._paired import _low_rank
 from property_tests.bounds.graphs import convolution, entries, gaussian_chain
 
 GROTHENDIECK = Fraction(1783, 1000)

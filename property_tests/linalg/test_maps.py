@@ -2,6 +2,7 @@ import math
 from fractions import Fraction
 from itertools import product
 
+import flint
 import numpy as np
 import pytest
 
@@ -140,6 +141,14 @@ def test_the_fourier_bound_is_close_on_a_large_image(stride):
     kernel = RationalArray.of(np.random.default_rng(0).uniform(-1, 1, (3, 2, 3, 3)))
     bound = fourier_norm(Convolution(kernel, [Axis(40, 3, stride, 1, 1, 40 // stride)] * 2, 1))
     assert bound.value < 1.05 * bound.lower
+
+
+def test_the_fourier_bound_is_the_same_at_any_precision_of_the_callers():
+    for seed in range(8):
+        conv = convolution(np.random.default_rng(seed))
+        with flint.ctx.workprec(2):
+            coarse = fourier_norm(conv)
+        assert coarse == fourier_norm(conv), seed
 
 
 def test_dense_storage_that_is_mostly_zeros_is_used_as_sparse():

@@ -19,7 +19,7 @@ from ivtheory.bounds._outputs import Seminorm
 from ivtheory.bounds._problem import Problem
 from ivtheory.bounds.certificates._margins import Margins
 from ivtheory.bounds.methods import Method
-from ivtheory.linalg import UNDERFLOW, Indices, normalized, normalized_integers, slack
+from ivtheory.linalg import UNDERFLOW_SLACK, Indices, normalized, normalized_integers, slack
 
 _FEW_CLASSES = 12
 _SEMINORM_ENTRIES = 2**24
@@ -122,7 +122,7 @@ class Constants:
             if mantissa
             else np.zeros(self._count)
         )
-        sums = floats[self._present, np.newaxis] + floats + float(UNDERFLOW)
+        sums = floats[self._present, np.newaxis] + floats + float(UNDERFLOW_SLACK)
         self._mantissas[:] = mantissa * sums * (1 + float(slack(4)))
 
     def _evaluate(self, seminorm: Seminorm) -> None:
@@ -142,7 +142,7 @@ class Constants:
             singles = sizes(weights.copy())
             for place, own in enumerate(self._present.tolist()):
                 found = sizes(weights - weights[own])
-                errors = rounding * (found + singles + singles[own]) + float(UNDERFLOW)
+                errors = rounding * (found + singles + singles[own]) + float(UNDERFLOW_SLACK)
                 self._mantissas[place] = mantissa * (found + errors)
                 self._is_final[place] |= errors < _TRUSTED_ERROR * found
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -24,10 +25,7 @@ from ivtheory.linalg import (
     diagonal,
     exactly,
     is_cheap_product,
-    product,
-    square_root,
     squared_spectral_norm,
-    total,
 )
 from ivtheory.networks import (
     Activation,
@@ -100,28 +98,28 @@ class _Powers:
         return exactly(Fraction(max(row_sums), denominator))
 
     def activation(self, node: Activation, operand: Bound) -> Bound:
-        return product(operand, exactly(steepest(node) ** (2 if self._p == 2 else 1)))
+        return operand * steepest(node) ** (2 if self._p == 2 else 1)
 
     def maximum(self, node: Maximum, operands: Sequence[Bound]) -> Bound:
         if self._p == math.inf:
             return max(operands, key=lambda bound: bound.value)
-        return reduce(total, operands)
+        return reduce(add, operands)
 
     def pool(self, node: Pool, operand: Bound) -> Bound:
-        return operand if self._p == math.inf else product(operand, exactly(Fraction(node.overlap)))
+        return operand if self._p == math.inf else operand * node.overlap
 
     def sort(self, node: Sort, operand: Bound) -> Bound:
         return operand
 
     def weighted_sum(self, operands: Sequence[Bound], norms: Sequence[Bound]) -> Bound:
-        terms = [product(*pair) for pair in zip(operands, norms, strict=True)]
+        terms = [operand * norm for operand, norm in zip(operands, norms, strict=True)]
         if self._p != 2 or len(terms) == 1:
-            return reduce(total, terms)
-        root = reduce(total, map(square_root, terms))
-        return product(root, root)
+            return reduce(add, terms)
+        total: Bound = reduce(add, map(Bound.sqrt, terms))
+        return total**2
 
     def root(self, power: Bound) -> Bound:
-        return square_root(power) if self._p == 2 else power
+        return power.sqrt() if self._p == 2 else power
 
 
 def _without_constant_units(net: Network) -> Network:

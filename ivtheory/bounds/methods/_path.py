@@ -18,7 +18,6 @@ from ivtheory.linalg import (
     combine,
     exactly,
     integer_product,
-    square_root,
 )
 from ivtheory.networks import (
     Activation,
@@ -49,7 +48,7 @@ def path(problem: Problem, clock: Clock) -> Iterator[Bound]:
         rows, denominator = combine(np.add, sums)
         for row in rows:
             power = exactly(dual_norm_power(row, denominator, problem.p))
-            yield square_root(power) if problem.p == 2 else power
+            yield power.sqrt() if problem.p == 2 else power
 
 
 def path_seminorm(problem: Problem) -> Seminorm | None:

@@ -14,7 +14,7 @@ from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import along, ceiling, of_one_input, require, require_relu
 from ivtheory.claims.strategies import along_lines, networks
-from ivtheory.linalg import Bound, exactly, product, square_root, total
+from ivtheory.linalg import Bound, exactly, square_root
 from ivtheory.networks import Network
 
 Vector = Sequence[Fraction]
@@ -24,7 +24,7 @@ _SHRINKAGES = st.sampled_from([Fraction(x) for x in ("1/4", "1/2", "1/3", "2/5",
 
 
 def _root(count: int) -> Bound:
-    return square_root(exactly(Fraction(count)))
+    return square_root(Fraction(count))
 
 
 def _spectral_ceiling(net: Network, point: Vector, direction: Vector) -> Comparison:
@@ -36,9 +36,9 @@ def _spectral_ceiling(net: Network, point: Vector, direction: Vector) -> Compari
         n = max(map(len, hidden))
         if len(hidden) == 2:
             n = fmpq_mat([[to_fmpq(x) for x in row] for row in hidden[1]]).rank()
-        factor = product(total(_root(n), _root(2)), _root(n ** (len(hidden) - 2)))
+        factor = (_root(n) + _root(2)) * _root(n ** (len(hidden) - 2))
         label = f"the ceiling for n = {n} and L = {len(hidden)}"
-    limit = product(factor, lipschitz_bound(net, "atomic", p=2))
+    limit = factor * lipschitz_bound(net, "atomic", p=2)
     return ceiling(along(net, point, direction, 2), (limit.lower, limit.value), label)
 
 

@@ -182,7 +182,7 @@ class _Search:
         return -min((entry[0] for entry in self._heap[:1] + self._stack), default=Fraction())
 
     def _root(self, power: Fraction) -> tuple[Fraction, Fraction]:
-        root = square_root(exactly(power)) if self._problem.p == 2 else exactly(power)
+        root = square_root(power) if self._problem.p == 2 else exactly(power)
         return root.lower, root.value
 
     def _power(self, cell: _Cell) -> Fraction:

@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
 from ivtheory.linalg import (
-    UNDERFLOW,
+    UNDERFLOW_SLACK,
     Bound,
-    exactly,
     float_norm,
     norm_near,
     slack,
@@ -95,7 +94,9 @@ def _enclose(game: Floats, right: Vectors, magnitude: Fraction) -> tuple[Fractio
     row_pull = game @ right
     left = _unit(row_pull)
     steps = game.shape[1] + left.size + 2 * (left.shape[1] + 4)
-    primal = Fraction(float(np.vdot(left, row_pull))) - 2 * slack(steps) * magnitude - UNDERFLOW
+    primal = (
+        Fraction(float(np.vdot(left, row_pull))) - 2 * slack(steps) * magnitude - UNDERFLOW_SLACK
+    )
     scaled, factor = _dual_point(game, row_pull, game.T @ left)
     return primal, float_norm(scaled).value * factor
 
@@ -109,7 +110,7 @@ def _dual_point(game: Floats, row_pull: Vectors, column_pull: Vectors) -> tuple[
     )
     scaled = row_scales[:, np.newaxis] * game
     scaled *= column_scales
-    return scaled, square_root(exactly(row_sum * column_sum)).value
+    return scaled, square_root(row_sum * column_sum).value
 
 
 def _dual_scales(pull: Vectors) -> Floats:

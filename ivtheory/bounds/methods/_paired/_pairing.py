@@ -13,7 +13,7 @@ from ivtheory.bounds._memory import per_network
 from ivtheory.bounds._outputs import cut, dual_norm_power, split_last_map
 from ivtheory.bounds._problem import Output, Problem
 from ivtheory.bounds.methods._atomic import steepest
-from ivtheory.linalg import Bound, LinearMap, Objects, Scaled, absolute_norm, exactly, product
+from ivtheory.linalg import Bound, LinearMap, Objects, Scaled, absolute_norm, exactly
 from ivtheory.networks import Activation, Affine, Network, Node
 
 _WIDE_GAP = Fraction(101, 100)
@@ -89,9 +89,9 @@ class _Pairs:
         shared = self._inner_bound(progress)
         for row in outer:
             if self._outer is None:
-                bound = product(exactly(dual_norm_power(*row, math.inf)), shared)
+                bound = shared * dual_norm_power(*row, math.inf)
             else:
-                bound = product(self._outer.row(row), shared)
+                bound = shared * self._outer.row(row)
             if not bound.is_exact and bound.value > bound.lower * _WIDE_GAP:
                 bound = Bound(bound.value, bound.lower, (_WIDE_GAP_NOTICE,))
             yield bound
@@ -106,7 +106,7 @@ class _Pairs:
                 for row in pair.inner_rows(second):
                     value, lower, done = max(value, row.value), max(lower, row.lower), done + 1
                     progress(done, count)
-                bound = product(bound, Bound(value, lower))
+                bound *= Bound(value, lower)
             self._shared = bound
         return self._shared
 

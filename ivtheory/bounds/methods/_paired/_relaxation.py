@@ -13,7 +13,7 @@ from ivtheory._support import LimitError
 from ivtheory.algebra import Floats, float_above, float_below
 from ivtheory.bounds.methods._paired._pairing import Slopes
 from ivtheory.linalg import (
-    UNDERFLOW,
+    UNDERFLOW_SLACK,
     Bound,
     Indices,
     LinearMap,
@@ -49,7 +49,7 @@ class Semidefinite:
 
     @cached_property
     def _floats(self) -> Any:
-        if not self._first.is_sparse:
+        if self._first.is_full:
             integers = self._first.to_array().integers[0]
             return (integers / self._powers[:, np.newaxis]).astype(np.float64)
         from scipy.sparse import csr_array
@@ -82,7 +82,7 @@ class Semidefinite:
         units = np.flatnonzero(paths.integers)
         game, scale = self._game(weights, units)
         # The optimum moves by no more than the sum of the errors in the entries.
-        error = slack(len(units) + 4) * path + UNDERFLOW * scale
+        error = slack(len(units) + 4) * path + UNDERFLOW_SLACK * scale
         found = self._relaxed(game, None if enough is None else (enough - error) / scale)
         upper = min(Fraction(float_above(found.value + error / scale)) * scale, path)
         lower = max(Fraction(float_below(found.lower - error / scale)) * scale, Fraction())
@@ -103,7 +103,7 @@ class Semidefinite:
             yield bound
 
     def _checked_inputs(self, units: Indices) -> Indices:
-        if self._first.is_sparse:
+        if not self._first.is_full:
             inputs = np.flatnonzero(np.bincount(self._floats[units].indices))
         else:
             inputs = np.arange(self._first.shape[1])
@@ -124,7 +124,7 @@ class Semidefinite:
         )
         inputs = self._checked_inputs(units)
         first = self._floats[units]
-        if self._first.is_sparse:
+        if not self._first.is_full:
             first = first[:, inputs].toarray()
         with np.errstate(under="ignore"):
             return np.vstack([midpoints @ first, ranges[:, np.newaxis] * first]), scale
@@ -133,11 +133,11 @@ class Semidefinite:
         from ivtheory.bounds.methods._paired._low_rank import relaxation
 
         largest = float(np.abs(game).max())
-        if largest < UNDERFLOW:
-            return Bound(UNDERFLOW * game.size, Fraction())
+        if largest < UNDERFLOW_SLACK:
+            return Bound(UNDERFLOW_SLACK * game.size, Fraction())
         # A convolution repeats a few programs at every position.
         key = b""
-        if enough is not None and self._first.is_sparse and game.size <= _REMEMBERED_ENTRIES:
+        if enough is not None and not self._first.is_full and game.size <= _REMEMBERED_ENTRIES:
             key = (
                 repr(game.shape).encode() + hashlib.sha256(np.ascontiguousarray(game).data).digest()
             )
@@ -148,7 +148,9 @@ class Semidefinite:
         scale = Fraction(2) ** exponent
         with np.errstate(under="ignore"):
             found = relaxation(np.ldexp(game, -exponent), enough=enough and enough / scale)
-        bound = Bound((found.value + UNDERFLOW) * scale, (found.lower - UNDERFLOW) * scale)
+        bound = Bound(
+            (found.value + UNDERFLOW_SLACK) * scale, (found.lower - UNDERFLOW_SLACK) * scale
+        )
         if key:
             self._solved[key] = bound
         return bound

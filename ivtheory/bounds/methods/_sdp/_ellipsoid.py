@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import UNDERFLOW, exactly, semidefinite_slack, slack, square_root
+from ivtheory.linalg import UNDERFLOW_SLACK, semidefinite_slack, slack, square_root
 
 # Between these, underflow is less than the first, and nothing overflows.
 _LEAST_SQUARE, _GREATEST_SQUARE = 2.0**-500, 2.0**400
@@ -92,8 +92,10 @@ def longest_axis(ellipsoid: Floats) -> Fraction:
         scaled = np.ldexp(ellipsoid, -exponent)
         top = float(np.linalg.eigvalsh(scaled)[-1]) * (1 + 1e-9)
         if (excess := semidefinite_slack(top * np.eye(len(scaled)) - scaled)) is not None:
-            square = (Fraction(top) * (1 + slack(2)) + excess + UNDERFLOW) * Fraction(2) ** exponent
-    return square_root(exactly(square)).value
+            square = (Fraction(top) * (1 + slack(2)) + excess + UNDERFLOW_SLACK) * Fraction(
+                2
+            ) ** exponent
+    return square_root(square).value
 
 
 def _factor(inner: Floats, multipliers: Floats, margin: float) -> tuple[Floats, float]:

@@ -92,7 +92,7 @@ def _least(proof: _Proof | None, ceiling: Bound, *others: Fraction) -> Bound:
 def _reach(proof: _Proof, output: int | tuple[int, int]) -> Fraction:
     signs = list(zip(output, (1, -1), strict=True)) if isinstance(output, tuple) else [(output, 1)]
     square = sum(a * b * Fraction(proof.ellipsoid[i, j]) for i, a in signs for j, b in signs)
-    return square_root(exactly(Fraction(square))).value * proof.scale
+    return square_root(Fraction(square)).value * proof.scale
 
 
 class _Program:
