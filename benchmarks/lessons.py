@@ -1,6 +1,6 @@
 """How long each lesson takes to redraw after a move: `python -m benchmarks.lessons`.
 
-The mouse drags every control to random places, and fills a sketch with points. A move counts if it
+The mouse drags every control to random places, and fills a panel with points. A move counts if it
 changes a value. In a window, its time is this process's CPU time until the picture is in memory. In
 Chromium it is the wall time from the mouse's event until the page has painted Python's answer.
 """
@@ -20,11 +20,12 @@ import numpy as np
 from matplotlib.backend_bases import MouseButton, MouseEvent
 from playwright.sync_api import Browser, Page
 
-from benchmarks.browsing import SETTLED, chromium, hosted, served
 from ivtheory.lessons import LESSONS, course_of, open_lesson
+from ivtheory.lessons.window import window_of
+from property_tests.lessons.hosting import SETTLED, chromium, hosted, served
 
 MOVES_PER_DRAG = 4
-DRAGS_PER_SKETCH = 4
+DRAGS_PER_PANEL = 4
 
 # A task queued from an animation frame runs once that frame has been laid out and painted. The
 # benchmark awaits a promise, since polling the page would take a core from the work that it times.
@@ -51,11 +52,11 @@ STOPWATCH = """() => {
 Box = tuple[float, float, float, float]
 
 
-def drags(tracks: list[Box], sketches: list[Box]) -> Iterator[tuple[str, float, float]]:
+def drags(tracks: list[Box], panels: list[Box]) -> Iterator[tuple[str, float, float]]:
     """Endless mouse events at random pixels of the boxes (left, bottom or top, width, height)."""
     chance = random.Random(0)
     while True:
-        for x, y, width, height in tracks + sketches * DRAGS_PER_SKETCH:
+        for x, y, width, height in tracks + panels * DRAGS_PER_PANEL:
             for kind in ["button_press", *["motion_notify"] * MOVES_PER_DRAG, "button_release"]:
                 yield kind, x + width * chance.random(), y + height * chance.random()
 
@@ -65,7 +66,7 @@ def in_window(name: str) -> Iterator[float]:
     canvas = lesson.figure.canvas
     canvas.draw()
     boxes: dict[str, list[Box]] = {"Track": [], "Handles": [], "TextLine": []}
-    for widget in lesson._in_window().widgets.values():
+    for widget in window_of(lesson).widgets.values():
         boxes[type(widget).__name__].append(widget.ax.bbox.bounds)
     for count, (kind, x, y) in enumerate(drags(boxes["Track"], boxes["Handles"])):
         if count % 120 == 119:
@@ -82,11 +83,11 @@ def in_page(page: Page, address: str, name: str) -> Iterator[float]:
     page.goto(f"{address}#/{name}")
     page.wait_for_selector(f"{SETTLED}[data-name={name}]")
     page.evaluate(STOPWATCH)
-    tracks, sketches = (
+    tracks, panels = (
         [_box(part.bounding_box()) for part in page.locator(selector).all()]
         for selector in ("[type=range]", ".handles")
     )
-    for count, (kind, x, y) in enumerate(drags(tracks, sketches)):
+    for count, (kind, x, y) in enumerate(drags(tracks, panels)):
         if count % 120 == 119:
             page.get_by_role("button", name="Reset").dispatch_event("click")
             page.wait_for_selector(SETTLED)

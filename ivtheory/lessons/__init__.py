@@ -9,12 +9,12 @@ from ivtheory.lessons._catalogue import (
     open_lesson,
     script_of as script_of,
 )
-from ivtheory.lessons._lesson import Lesson
+from ivtheory.lessons._lesson import Lesson, Panel
 from ivtheory.lessons._marking import (
     Mark as Mark,
     mark_folder as mark_folder,
     write_marks as write_marks,
 )
-from ivtheory.lessons._report import Report
+from ivtheory.lessons.model import Report
 
-__all__ = ["LESSONS", "Lesson", "Report", "open_lesson"]
+__all__ = ["LESSONS", "Lesson", "Panel", "Report", "open_lesson"]

@@ -1,17 +1,16 @@
 """The lessons that come with ivtheory, opening one by name, script or saved file, and a course."""
 
+import hashlib
 import os
 import runpy
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
 from ivtheory._support import IVTheoryError, PathLike, did_you_mean, show
 from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._work import read_work
+from ivtheory.lessons.model import ScriptError, ScriptLine, blaming, read_work
 
 LESSONS = MappingProxyType(
     {
@@ -34,7 +33,7 @@ class Opened:
 
     lesson: Lesson
     build: Callable[[], Lesson]
-    script: Path | None = None
+    script: Path
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,15 @@ class Course:
         return self.lessons[name].build()
 
     def serve(self, ready: Callable[[str], object], *, ports: Sequence[int]) -> None:
-        from ivtheory.lessons._web._server import serve
+        from ivtheory.lessons.web import serve
 
-        serve(self, ready, ports=ports)
+        lessons = [opened.lesson for opened in self.lessons.values()]
+        serve(lessons, self.build, ready, first=self.first, ports=ports)
 
     def export(self, folder: PathLike, notify: Callable[[str], object]) -> int:
-        from ivtheory.lessons._web._export import export
+        from ivtheory.lessons.web import export
 
-        return export(self, folder, notify)
+        return export({name: o.script for name, o in self.lessons.items()}, folder, notify)
 
 
 def open_lesson(source: PathLike | int) -> Lesson:
@@ -102,42 +102,43 @@ def _open(source: PathLike | int) -> Opened:
     if suffix != ".json":
         return _run(script_of(str(source)))
     work = read_work(source)
+    advice = "open its script, as in `ivtheory teach SCRIPT.py --restore FILE.json`"
     if work.lesson not in LESSONS:
         raise IVTheoryError(
-            f"{source} is from the lesson {show(work.lesson)}, which is not built in; open its "
-            "script, as in `ivtheory teach SCRIPT.py --restore FILE.json`"
+            f"{source} is from the lesson {show(work.lesson)}, which is not built in; {advice}"
         )
     opened = _run(script_of(work.lesson))
-    opened.lesson._resume(work, source)
+    if other := opened.lesson.other_challenge(work):
+        raise IVTheoryError(f"{source} {other}; {advice}")
+    opened.lesson.resume(work, source)
     return opened
 
 
 def _run(script: Path) -> Opened:
     if not script.is_file():
         raise IVTheoryError(f"cannot run {script}: there is no such file")
-    with blaming(script):
+    with blaming(ScriptLine(str(script))):
         defined = runpy.run_path(str(script)).get("build")
+    if not callable(defined):
+        raise ScriptError(f"{script} must define build(), which returns a Lesson")
+    code = getattr(defined, "__code__", None)
+    line = ScriptLine(str(script), code and code.co_firstlineno)
+    digest = _digest(script)
 
     def build() -> Lesson:
-        with blaming(script):
-            lesson = defined() if callable(defined) else None
+        with blaming(line):
+            lesson = defined()
         if not isinstance(lesson, Lesson):
-            raise IVTheoryError(f"{script} must define build(), which returns a Lesson")
+            raise line.mistake(f"build() must return a Lesson, but returns {show(lesson)}")
+        lesson.script_digest = digest
+        if lesson.name in LESSONS and digest == _digest(script_of(lesson.name)):
+            lesson.summary = LESSONS[lesson.name]
         return lesson
 
-    return Opened(build(), build, script)
+    lesson = build()
+    lesson.require_working()
+    return Opened(lesson, build, script)
 
 
-@contextmanager
-def blaming(script: Path) -> Iterator[None]:
-    """Turn any error into a refusal, with the last line of the script that led to it."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(script)]
-        message = str(error)
-        if isinstance(error, SyntaxError) and error.filename == str(script):
-            lines, message = [error.lineno], error.msg
-        place = f"{script}, line {lines[-1]}" if lines else str(script)
-        raise IVTheoryError(f"{place}: {type(error).__name__}: {message}") from error
+def _digest(script: Path) -> str:
+    return hashlib.sha256(b"\n".join(script.read_bytes().splitlines())).hexdigest()[:16]

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, csv_table
 from ivtheory.lessons._catalogue import Course
-from ivtheory.lessons._report import shown_numbers
-from ivtheory.lessons._work import read_work
+from ivtheory.lessons.model import read_work, shown_numbers
 
 
 @dataclass(frozen=True)
@@ -63,13 +62,15 @@ def _mark(folder: Path, file: Path, course: Course) -> Mark:
         work = read_work(folder / file)
         mark = replace(mark, student=work.student, lesson=work.lesson)
         lesson = course.build(work.lesson)
-        lesson._resume(work, "the file")
+        if not (doubt := lesson.other_challenge(work)):
+            lesson.resume(work, "the file")
+            doubt = lesson.doubt_about(work)
     except IVTheoryError as refusal:
         return replace(mark, note=str(refusal).replace(str(folder / file), "the file"))
-    except Exception as error:  # A teacher's script that fails on one file must not end the table.
-        return replace(mark, note=f"the lesson failed: {type(error).__name__}: {error}")
+    if doubt:
+        return replace(mark, note=f"the file {doubt}. Name the script that it was made with")
     report = lesson.report
-    note = report.remark if lesson._is_refused else ""
+    note = report.remark if lesson.refusal else ""
     if work.solved and not report.solved:
         note = f"the file says that it is solved, but it is not. {note}".strip()
-    return replace(mark, solved=bool(report.solved), numbers=shown_numbers(report), note=note)
+    return replace(mark, solved=report.solved, numbers=shown_numbers(report), note=note)

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from benchmarks.browsing import SETTLED
+from property_tests.lessons.hosting import SETTLED
 
 PATIENCE = 300
 

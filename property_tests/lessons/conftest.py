@@ -11,14 +11,14 @@ class Student:
 
     def __init__(self, lesson):
         self.lesson, self.canvas = lesson, lesson.figure.canvas
-        self.window = lesson._window
+        self.window = lesson.mirror
 
     def send(self, kind, pixel, button=MouseButton.LEFT, **options):
         event = MouseEvent(f"{kind}_event", self.canvas, *pixel, button, **options)
         self.canvas.callbacks.process(event.name, event)
 
     def pixel(self, point):
-        return self.lesson._panels[0].ax.transData.transform([float(x) for x in point])
+        return self.lesson.panels[0].ax.transData.transform([float(x) for x in point])
 
     def stroke(self, pixels, button=MouseButton.LEFT, **options):
         self.send("button_press", pixels[0], button, **options)
@@ -37,7 +37,7 @@ class Student:
 
     def slide(self, label, value):
         slider, track = self.lesson[label], self.window.widgets[label].ax
-        places = [slider._options.index(slider._read(end)) for end in (slider.value, value)]
+        places = [slider.options.index(slider.read(end)) for end in (slider.value, value)]
         self.stroke([track.transData.transform((place, 0.5)) for place in places])
 
     def type(self, label, text):

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from PIL import ImageGrab
 
-from benchmarks.browsing import TEACH
 from ivtheory.lessons import open_lesson
 from property_tests.lessons.browsing import PATIENCE, require
+from property_tests.lessons.hosting import TEACH
 
 NOTEBOOK = Path(__file__).parents[2] / "examples" / "lessons.ipynb"
 # Without -noreset, Xvfb restarts as each xdotool call ends, and drops a lesson that is connecting.
@@ -48,7 +48,7 @@ def places():
     """Where things are in the variation lesson, as shares of its width and height from top left."""
     lesson = open_lesson("variation")
     to_figure = lesson.figure.transFigure.inverted()
-    plot, save = lesson._panels[0].ax.transData, lesson._window.sidebar.buttons["Save"].ax.transAxes
+    plot, save = lesson.panels[0].ax.transData, lesson.mirror.sidebar.buttons["Save"].ax.transAxes
     spots = {"peak": (plot, (0, 2)), "flat": (plot, (0, -0.5)), "save": (save, (0.5, 0.5))}
     shares = {name: (start + to_figure).transform(at) for name, (start, at) in spots.items()}
     return {name: (x, 1 - y) for name, (x, y) in shares.items()}

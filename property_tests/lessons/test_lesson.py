@@ -56,7 +56,7 @@ def variation():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"lesson": "sums"}, "from the lesson 'sums'"),
         ({"controls": []}, "an object"),
         ({"controls": {}}, "has the controls"),

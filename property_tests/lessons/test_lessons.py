@@ -11,8 +11,8 @@ from scipy.spatial.distance import pdist
 import ivtheory
 from ivtheory.lessons import LESSONS
 from ivtheory.lessons._catalogue import script_of
-from ivtheory.lessons._controls import Points
 from ivtheory.lessons._scripts.sorting import min_max_layers
+from ivtheory.lessons.model import Points
 from property_tests.plots.legibility import faults, words
 
 
@@ -145,7 +145,7 @@ def test_budget(student):
 
 def test_budget_with_every_weight_zero(student):
     me = student("budget")
-    for label in me.lesson._controls:
+    for label in me.lesson.controls:
         me.slide(label, 0)
     assert me.numbers == ["0", "0", "0", "4"]
     assert words(me.lesson.figure).count("0 ≤ 0") == 5
@@ -175,7 +175,7 @@ def test_price_stays_legible_with_long_fractions_and_a_wide_net(student):
     lesson["left tail"].value, lesson["right tail"].value = "7/4", 2
     assert "4643/140" in words(lesson.figure)
     assert faults(lesson.figure) == []
-    ax = lesson._panels[-1].ax
+    ax = lesson.panels[-1].ax
     (dots,) = (line for line in ax.lines if line.get_marker() == "o")
     centres = ax.transData.transform(dots.get_xydata()) * 72 / lesson.figure.dpi
     assert len(centres) > 40
@@ -259,7 +259,7 @@ def test_a_lesson_stays_legible_after_random_moves_and_resets(student, name):
     start = me.numbers
     assert not me.solved
     assert faults(me.lesson.figure) == []
-    for label, control in me.lesson._controls.items():
+    for label, control in me.lesson.controls.items():
         ax = me.window.widgets[label].ax
         for _ in range(6 if isinstance(control, Points) else 1):
             me.stroke([ax.transAxes.transform((chance.random(), chance.random())) for _ in "ab"])

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmarks.browsing import chromium, hosted, served
 from ivtheory.lessons import LESSONS, open_lesson
 from property_tests.lessons.browsing import PATIENCE, Tab, require, solve_the_course
+from property_tests.lessons.hosting import chromium, hosted, served
 
 ROOT = Path(__file__).parents[2]
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"

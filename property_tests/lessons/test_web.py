@@ -8,9 +8,9 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.lessons import Lesson, course_of
-from ivtheory.lessons._web._mathml import typeset
-from ivtheory.lessons._web._picture import framed, pictures_of
-from ivtheory.lessons._web._runtime import Package, fetched
+from ivtheory.lessons.web._mathml import typeset
+from ivtheory.lessons.web._picture import framed, pictures_of
+from ivtheory.lessons.web._runtime import Package, fetched
 from property_tests.lessons.browsing import require
 
 SCRIPT = """import ivtheory as iv
@@ -19,6 +19,7 @@ def build():
     lesson = Lesson("{}", title="T", explanation="E", challenge="C")
     panel = lesson.panel(1, xlim=(0, 1))
     {}
+    lesson.on_change(lambda: Report(dict()))
     return lesson
 """
 
@@ -55,10 +56,7 @@ def test_export_refuses_by_name_the_lessons_that_fail_under_pyodide(tmp_path):
         steps="panel.line([(0, 0)], drawstyle='steps')",
     ).splitlines()
     assert "'algebra': algebra.py, line 6: ModuleNotFoundError: No module named 'sympy'" in first
-    assert (
-        "'steps': steps.py: NeedsMatplotlibError: only matplotlib draws a line with drawstyle="
-        in second
-    )
+    assert "'steps': steps.py, line 6: only matplotlib draws a line with drawstyle=" in second
 
 
 def test_export_leaves_someone_elses_index(tmp_path):

@@ -25,9 +25,7 @@ def build() -> Lesson:
         hint="Mind the two tails: give them slopes of opposite signs.",
         grid=(2, 4),
     )
-    sketch = lesson.panel(
-        (1, 2), title="Your function", x="t", y="f(t)", xlim=(-5, 5), ylim=(-3, 3)
-    )
+    drawn = lesson.panel((1, 2), title="Your function", x="t", y="f(t)", xlim=(-5, 5), ylim=(-3, 3))
     chart = lesson.panel(3, title="Prices")
     nets = [
         lesson.panel(place, title=f"Cheapest net:\n{name}")
@@ -35,7 +33,7 @@ def build() -> Lesson:
     ]
     start = [(-2, 0), (-1, 1), (1, -1), (2, 0)]
     knots = lesson.points(
-        "knots", sketch, start, x=(-4.5, 4.5, "1/4"), y=(-2.5, 2.5, "1/4"), count=(1, 8)
+        "knots", drawn, start, x=(-4.5, 4.5, "1/4"), y=(-2.5, 2.5, "1/4"), count=(1, 8)
     )
     left = lesson.slider("left tail", 0, within=(-2, 2, "1/4"))
     right = lesson.slider("right tail", 0, within=(-2, 2, "1/4"))
@@ -45,9 +43,9 @@ def build() -> Lesson:
     def draw() -> Report:
         f = iv.PiecewiseLinear(knots.value, left_slope=left.value, right_slope=right.value)
         interval = DOMAINS[domain.value]
-        sketch.curve(f, color=COLORS.ink)
+        drawn.curve(f, color=COLORS.ink)
         if interval:
-            sketch.shade(x=interval)
+            drawn.shade(x=interval)
         prices = {}
         for (family, name), panel in zip(FAMILIES.items(), nets, strict=True):
             prices[name] = iv.least_bound(f, family, interval=interval)

@@ -12,8 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from ivtheory._support import IVTheoryError
-from ivtheory.lessons._controls import Choice, Points, Slider, Text
-from ivtheory.lessons._panel import HANDLE
+from ivtheory.lessons.model import HANDLE, Choice, Points, Slider, Text
 from ivtheory.plots import figure_of, plain
 from ivtheory.scenes import COLORS, NORMAL, number
 
@@ -31,13 +30,13 @@ def _refusals_told(tell: Tell) -> Iterator[None]:
 
 
 class Track:
-    def __init__(self, ax: Axes, control: Slider | Choice) -> None:
-        self.ax, self._control = ax, control
+    def __init__(self, ax: Axes, control: Slider | Choice, tell: Tell) -> None:
+        self.ax, self._control, self._tell = ax, control, tell
         self._shown: object = None
-        last = len(control._options) - 1
+        last = len(control.options) - 1
         self._widget = widgets.Slider(
             ax,
-            plain(control._label),
+            plain(control.label),
             0,
             last,
             valstep=1,
@@ -60,25 +59,27 @@ class Track:
         self._widget.on_changed(self._moved)
 
     def show(self) -> None:
+        self._widget.active = self.ax.get_visible()
         value = self._control.value
         if value == self._shown:
             return
         self._shown = value
         self._widget.eventson = False
-        self._widget.set_val(self._control._options.index(value))
+        self._widget.set_val(self._control.options.index(value))
         self._widget.eventson = True
         self._widget.valtext.set_text(plain(value) if isinstance(value, str) else number(value))
 
     def _moved(self, index: float) -> None:
         self._shown = None  # The widget has written its own text.
-        self._control.value = self._control._options[int(index)]
+        with _refusals_told(self._tell):
+            self._control.value = self._control.options[int(index)]
 
 
 class TextLine:
     def __init__(self, ax: Axes, control: Text, tell: Tell) -> None:
         self.ax, self._control, self._tell = ax, control, tell
         self._widget: Any = widgets.TextBox(
-            ax, plain(control._label), color="white", hovercolor="white", label_pad=0.012
+            ax, plain(control.label), color="white", hovercolor="white", label_pad=0.012
         )
         self._widget.label.set(size=NORMAL, color=COLORS.ink)
         self._widget.text_disp.set(size=NORMAL, color=COLORS.ink, x=0.01, animated=True)
@@ -88,6 +89,7 @@ class TextLine:
         self._widget.on_submit(self._entered)
 
     def show(self) -> None:
+        self._widget.active = self.ax.get_visible()
         self._widget.text_disp.set_text(self._control.value)
 
     def _entered(self, text: str) -> None:
@@ -119,13 +121,14 @@ class Handles:
         near = self._within_reach(event)
         with _refusals_told(self._tell):
             if event.button != MouseButton.RIGHT and "shift" not in event.modifiers:
-                self._held = self._control._add(self._place(event)) if near is None else near
+                self._held = self._control.add(self._place(event)) if near is None else near
             elif near is not None:
-                self._control._remove(near)
+                self._control.remove(near)
 
     def _move(self, event: Any) -> None:
         if self._held is not None:
-            self._held = self._control._drag(self._held, self._place(event))
+            with _refusals_told(self._tell):
+                self._held = self._control.drag(self._held, self._place(event))
 
     def _release(self, _: object) -> None:
         self._held = None

@@ -11,7 +11,8 @@ from typing import Any, Generic, TypeVar
 
 from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import Number, brief, exact_text, to_fraction
-from ivtheory.lessons._panel import Panel
+from ivtheory.lessons.model._mistakes import require_text
+from ivtheory.lessons.model._panel import PanelModel
 from ivtheory.scenes import Pair, number
 
 Range = tuple[Number, Number, Number]
@@ -69,8 +70,9 @@ class Control(ABC, Generic[_Value]):
     """Read or set its `value`."""
 
     def __init__(self, label: str, start: object, changed: Callable[[], None]) -> None:
-        self._label, self._changed = label, changed
-        self._start = self._value = self._read(start)
+        require_text(label=label)
+        self.label, self._changed = label, changed
+        self.start = self._value = self.read(start)
 
     @property
     def value(self) -> _Value:
@@ -78,55 +80,65 @@ class Control(ABC, Generic[_Value]):
 
     @value.setter
     def value(self, value: object) -> None:
-        self._value = self._read(value)
+        self._value = self.read(value)
         self._changed()
 
     @abstractmethod
-    def _read(self, value: object) -> _Value:
+    def read(self, value: object) -> _Value:
         """The value as this control holds it, or a refusal."""
 
-    def _saved(self) -> object:
+    def saved(self) -> object:
         return self._value
+
+    def extremes(self) -> Sequence[object]:
+        """A few values far from the start, to try a lesson on."""
+        return ()
 
 
 class Slider(Control[Fraction]):
     """Made by `Lesson.slider`."""
 
     def __init__(self, label: str, start: object, changed: Callable[[], None], grid: Grid) -> None:
-        self._grid, self._options = grid, grid.values
+        self.grid, self.options = grid, grid.values
         super().__init__(label, start, changed)
 
-    def _read(self, value: object) -> Fraction:
-        return self._grid.member(value, self._label)
+    def read(self, value: object) -> Fraction:
+        return self.grid.member(value, self.label)
 
-    def _saved(self) -> str:
+    def saved(self) -> str:
         return exact_text(self._value)
+
+    def extremes(self) -> Sequence[object]:
+        return self.options[0], self.options[-1]
 
 
 class Choice(Control[str]):
     """Made by `Lesson.choice`."""
 
     def __init__(self, label: str, changed: Callable[[], None], options: Sequence[str]) -> None:
-        self._options = tuple(options)
-        if len(self._options) < 2 or not all(isinstance(word, str) for word in self._options):
+        self.options = tuple(options)
+        if len(self.options) < 2 or not all(isinstance(word, str) for word in self.options):
             raise IVTheoryError(f"options={show(options)} must be two or more strings")
-        super().__init__(label, self._options[0], changed)
+        super().__init__(label, self.options[0], changed)
 
-    def _read(self, value: object) -> str:
-        if value not in self._options:
+    def read(self, value: object) -> str:
+        if value not in self.options:
             raise IVTheoryError(
-                f"{self._label} is {show(value)}, but must be one of {show(self._options)}"
+                f"{self.label} is {show(value)}, but must be one of {show(self.options)}"
             )
         return str(value)
+
+    def extremes(self) -> Sequence[object]:
+        return self.options
 
 
 class Text(Control[str]):
     """Made by `Lesson.text`."""
 
-    def _read(self, value: object) -> str:
+    def read(self, value: object) -> str:
         if not isinstance(value, str) or len(value) > _MOST_LETTERS or not _is_one_line(value):
             raise IVTheoryError(
-                f"{self._label} is {show(value)}, but must be one line of text, of at most "
+                f"{self.label} is {show(value)}, but must be one line of text, of at most "
                 f"{_MOST_LETTERS} characters"
             )
         return value
@@ -148,70 +160,74 @@ class Points(Control[list[Point]]):
         label: str,
         start: object,
         changed: Callable[[], None],
-        panel: Panel,
+        panel: PanelModel,
         grids: tuple[Grid, Grid],
         count: tuple[int, int],
     ) -> None:
-        self._panel, self._count = panel, count
+        self.panel, self._count = panel, count
         self._across, self._up = grids
         super().__init__(label, start, changed)
 
-    def _read(self, value: object) -> list[Point]:
+    def read(self, value: object) -> list[Point]:
         rows: list[Any] = list(value) if isinstance(value, Iterable) else [value]
         if not all(isinstance(row, tuple | list) and len(row) == 2 for row in rows):
-            raise IVTheoryError(f"{self._label} is {show(value)}, but must be a list of pairs")
+            raise IVTheoryError(f"{self.label} is {show(value)}, but must be a list of pairs")
         least, most = self._count
         if not least <= len(rows) <= most:
-            raise IVTheoryError(f"{self._label} needs {least} to {most} points, not {len(rows)}")
+            raise IVTheoryError(f"{self.label} needs {least} to {most} points, not {len(rows)}")
         exact = [self._point(x, y) for x, y in rows]
         if len(dict(exact)) < len(exact):
-            raise IVTheoryError(f"two points of {self._label} share an x; each needs its own")
+            raise IVTheoryError(f"two points of {self.label} share an x; each needs its own")
         return sorted(exact)
 
-    def _saved(self) -> list[list[str]]:
+    def saved(self) -> list[list[str]]:
         return [[exact_text(x), exact_text(y)] for x, y in self._value]
 
+    def extremes(self) -> Sequence[object]:
+        (x, _), *others = self._value
+        return [[(x, self._up.values[end]), *others] for end in (0, -1)]
+
     def _point(self, x: object, y: object) -> Point:
-        across = self._across.member(x, f"an x in {self._label}")
-        return across, self._up.member(y, f"a y in {self._label}")
+        across = self._across.member(x, f"an x in {self.label}")
+        return across, self._up.member(y, f"a y in {self.label}")
 
     def _snapped(self, place: Pair | Point) -> Point:
         return self._across.nearest(place[0]), self._up.nearest(place[1])
 
-    def _add(self, place: Pair | Point) -> int:
+    def add(self, place: Pair | Point) -> int:
         if len(self._value) >= self._count[1]:
             raise IVTheoryError(f"There is room for {self._count[1]} points. Remove one first.")
         return self._put(self._snapped(place), self._value)
 
-    def _add_anywhere(self) -> int:
+    def add_anywhere(self) -> int:
         """Add a point in the middle of the widest gap."""
         grid, heights = self._across, [y for _, y in self._value]
         walls = [grid.values[0] - grid.step, *dict(self._value), grid.values[-1] + grid.step]
         ends = zip(walls, [heights[0], *heights, heights[-1]], strict=True)
         left, right = max(pairwise(ends), key=lambda gap: gap[1][0] - gap[0][0])
-        return self._add(((left[0] + right[0]) / 2, (left[1] + right[1]) / 2))
+        return self.add(((left[0] + right[0]) / 2, (left[1] + right[1]) / 2))
 
-    def _remove(self, index: int) -> int:
+    def remove(self, index: int) -> int:
         if len(self._value) <= self._count[0]:
             raise IVTheoryError(f"That point stays: this lesson needs at least {self._count[0]}.")
         self.value = self._without(index)
         return max(index - 1, 0)
 
-    def _drag(self, index: int, place: Pair | Point) -> int:
+    def drag(self, index: int, place: Pair | Point) -> int:
         """A point dropped on another's x keeps its own, and takes the height."""
         (x, y), others = self._snapped(place), self._without(index)
         point = self._value[index][0] if x in dict(others) else x, y
         return index if point == self._value[index] else self._put(point, others)
 
-    def _nudge(self, index: int, right: int, up: int) -> int:
+    def nudge(self, index: int, right: int, up: int) -> int:
         """Move by steps of the grid, and on past any point that is in the way."""
         (x, y), others = self._value[index], dict(self._without(index))
         x += right * self._across.step
         while x in others:
             x += right * self._across.step
-        return self._drag(index, (x, y + up * self._up.step))
+        return self.drag(index, (x, y + up * self._up.step))
 
-    def _type(self, index: int, x: object, y: object) -> int:
+    def type(self, index: int, x: object, y: object) -> int:
         return self._put(self._point(x, y), self._without(index))
 
     def _put(self, point: Point, others: list[Point]) -> int:

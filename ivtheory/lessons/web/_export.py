@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, make_folder, show
-from ivtheory.lessons._catalogue import Course
-from ivtheory.lessons._web._page import INDEX, digest_of, page_files
-from ivtheory.lessons._web._runtime import PYODIDE, WHEELS, run, runtime_files
+from ivtheory.lessons.web._page import INDEX, digest_of, page_files
+from ivtheory.lessons.web._runtime import PYODIDE, WHEELS, run, runtime_files
 
 _PACKAGE = Path(__file__).parents[2]
 _RUNTIME = f"python/{PYODIDE.file.removesuffix('.tgz')}/"
@@ -39,17 +38,16 @@ import createPyodideModule from "./{_RUNTIME}pyodide.asm.js";
 const pyodide = await loadPyodide({{ indexURL: "{_RUNTIME}", createPyodideModule }});
 pyodide.mountNodeFS("/site", ".");
 pyodide.FS.chdir("/site/unpacked");
-pyodide.runPython(`from ivtheory.lessons._web._trial import main
-main("../outlines.json", "../{_LIBRARY}", "../{_COURSE}")`);
+pyodide.runPython(`from ivtheory.lessons._exported import try_course
+try_course("../outlines.json", "../{_LIBRARY}", "../{_COURSE}")`);
 """
 
 
-def export(course: Course, folder: PathLike, notify: Callable[[str], object]) -> int:
+def export(scripts: dict[str, Path], folder: PathLike, notify: Callable[[str], object]) -> int:
     """Write the site, and return its size in bytes. Nothing is written unless every lesson runs."""
     index = Path(folder, INDEX)
     if index.is_file() and _OUR_INDEX not in index.read_bytes():
         raise IVTheoryError(f"{index} is not from an earlier export; name another folder")
-    scripts = {name: opened.script for name, opened in course.lessons.items() if opened.script}
     for name, script in scripts.items():
         for line, need in _needs(ast.parse(script.read_bytes())):
             raise _refusal({name: f"{script}, line {line}, uses {need}"})
@@ -85,6 +83,11 @@ def _is_missing(module: str) -> bool:
     return module.partition(".")[0] not in _IN_THE_BROWSER
 
 
+def _in_bundle(name: str, script: Path) -> str:
+    """A script keeps its file's name, by which a mistake in it is reported."""
+    return f"course/{name}/{script.name}"
+
+
 def _bundle(scripts: dict[str, Path]) -> bytes:
     """The package and the scripts."""
     sources = {
@@ -93,7 +96,7 @@ def _bundle(scripts: dict[str, Path]) -> bytes:
         if not path.is_relative_to(_PACKAGE / "plots")
     }
     sources |= {name: text.encode() for name, text in _STAND_INS.items()}
-    sources |= {f"course/{name}.py": script.read_bytes() for name, script in scripts.items()}
+    sources |= {_in_bundle(name, script): script.read_bytes() for name, script in scripts.items()}
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name, content in sources.items():
@@ -113,7 +116,7 @@ def _tried(files: dict[str, bytes], scripts: dict[str, Path]) -> list[dict[str, 
         files |= {name: Path(scratch, name).read_bytes() for name in (_LIBRARY, _COURSE)}
         outlines = json.loads(Path(scratch, "outlines.json").read_bytes())
     failures = {
-        name: outlines[name]["failure"].replace(f"course/{name}.py", str(script))
+        name: outlines[name]["failure"].replace(_in_bundle(name, script), str(script))
         for name, script in scripts.items()
         if "failure" in outlines[name]
     }

@@ -2,17 +2,32 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 import numpy as np
 
 from ivtheory._support import show
-from ivtheory.scenes import EDGE_WIDTH, Boxes, Label, Line, Sketch
+from ivtheory.lessons.model import ScriptError
+from ivtheory.scenes import EDGE_WIDTH, Boxes, Label, Line, Pair, Sketch
 
 
-class NeedsMatplotlibError(Exception):
+@dataclass(frozen=True)
+class Picture:
+    """`share` takes data to shares of the `size` from the top left, and `data` goes back."""
+
+    size: Pair
+    drawn: str
+    caption: str
+    share: Callable[[Pair], Pair]
+    data: Callable[[Pair], Pair]
+    axes: str = ""
+    """Kept apart from what is drawn, so that the browser need not set their text again."""
+
+
+class NeedsMatplotlibError(ScriptError):
     """Something that only matplotlib can draw."""
 
 

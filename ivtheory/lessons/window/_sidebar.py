@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.widgets import Button
 
-from ivtheory.lessons._report import MOST_NUMBERS, Report, shown_numbers, unmarked
+from ivtheory.lessons.model import MOST_NUMBERS, Report, shown_numbers, unmarked
 from ivtheory.plots import plain, wrapped
 from ivtheory.scenes import COLORS, NORMAL, SMALL
 

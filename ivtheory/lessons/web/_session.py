@@ -7,42 +7,51 @@ from functools import cache
 from html import escape
 from typing import Any
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, printable
 from ivtheory.algebra import exact_text, to_float
-from ivtheory.lessons._controls import Control, Points, Slider
-from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._panel import Panel
-from ivtheory.lessons._report import shown_numbers
-from ivtheory.lessons._web._mathml import mathml, typeset
-from ivtheory.lessons._web._picture import Picture, framed, pictures_of
-from ivtheory.lessons._work import parse_work
+from ivtheory.lessons.model import (
+    Control,
+    LessonModel,
+    PanelModel,
+    Points,
+    ScriptError,
+    Slider,
+    parse_work,
+    shown_numbers,
+)
+from ivtheory.lessons.web._mathml import mathml, typeset
+from ivtheory.lessons.web._picture import framed, pictures_of
+from ivtheory.lessons.web._svg import Picture
 
 
 class Session:
-    def __init__(self, build: Callable[[str], Lesson]) -> None:
+    def __init__(self, build: Callable[[str], LessonModel]) -> None:
         self._lesson = cache(build)
         # A place that the student points at is read off the picture that they see.
-        self._shown: dict[Panel, Picture] = {}
+        self._shown: dict[PanelModel, Picture] = {}
 
     def answer(self, message: str | bytes) -> str:
         """Set the tab's values, make its move, and give the frame to show."""
         try:
             request = json.loads(message)
             lesson = self._lesson(request["lesson"])
-            with lesson._drawing_once():
+            with lesson.drawing_once():
                 outcome = self._set_and_move(lesson, request)
             pictures = pictures_of(lesson, request["sizes"])
             self._shown |= pictures
-            if lesson._is_refused:  # On a phone, the remark is out of sight of the controls.
+            if lesson.refusal:  # On a phone, the remark is out of sight of the controls.
                 outcome.setdefault("notice", lesson.report.remark.partition("\n")[0])
             return json.dumps(frame_of(lesson, pictures) | outcome)
-        except Exception as error:  # A teacher's script can fail in any way, and the page goes on.
+        except ScriptError as mistake:
+            logging.getLogger("ivtheory").error("%s", printable(str(mistake)))
+            return json.dumps({"failure": str(mistake)})
+        except Exception as error:  # A script's own matplotlib calls can fail as they are drawn.
             logging.getLogger("ivtheory").exception("A lesson failed")
             return json.dumps({"failure": f"{type(error).__name__}: {error}"})
 
-    def _set_and_move(self, lesson: Lesson, request: Mapping[str, Any]) -> dict[str, object]:
+    def _set_and_move(self, lesson: LessonModel, request: Mapping[str, Any]) -> dict[str, object]:
         try:
-            lesson._set_all(request["values"])
+            lesson.set_all(request["values"])
         except IVTheoryError as refusal:
             lesson.reset()
             return {"notice": f"Your kept work no longer fits this lesson: {refusal}"}
@@ -52,16 +61,16 @@ class Session:
             return {"notice": str(refusal)}
 
 
-def frame_of(lesson: Lesson, pictures: Mapping[Panel, Picture]) -> dict[str, Any]:
+def frame_of(lesson: LessonModel, pictures: Mapping[PanelModel, Picture]) -> dict[str, Any]:
     report, numbers = lesson.report, shown_numbers(lesson.report)
     spoken = [f"{name}: {value}" for name, value in numbers.items()]
     return {
-        "work": lesson._work().document(),
+        "work": lesson.work().document(),
         "controls": [
-            _points(control, pictures[control._panel])
+            _points(control, pictures[control.panel])
             if isinstance(control, Points)
             else _shown(control)
-            for control in lesson._controls.values()
+            for control in lesson.controls.values()
         ],
         "pictures": [
             {"svg": framed(picture, panel), "caption": picture.caption}
@@ -74,14 +83,14 @@ def frame_of(lesson: Lesson, pictures: Mapping[Panel, Picture]) -> dict[str, Any
             for name, value in numbers.items()
         ),
         "remark": f"<samp>{escape(report.remark)}</samp>"
-        if lesson._is_refused
+        if lesson.refusal
         else typeset(report.remark),
         "spoken": "; ".join([*spoken, "solved" if report.solved else "not yet solved"]),
     }
 
 
 def _move(
-    lesson: Lesson, move: Mapping[str, Any], shown: Mapping[Panel, Picture]
+    lesson: LessonModel, move: Mapping[str, Any], shown: Mapping[PanelModel, Picture]
 ) -> dict[str, object]:
     """Make the move, and return what the frame must add: a notice, or the point now held."""
     control = lesson[move["control"]] if "control" in move else None
@@ -90,14 +99,14 @@ def _move(
             lesson.reset()
         case {"kind": "open", "name": name, "content": content}:
             work = parse_work(bytes(content), name)
-            lesson._resume(work, name)
+            lesson.resume(work, name)
             return {"notice": f"Opened {name}" + f", by {work.student}" * bool(work.student) + "."}
         case {"kind": "type", "text": text} if control is not None:
             control.value = text
         case {"kind": "slide", "step": step} if isinstance(control, Slider):
-            control.value = control._options[step]
+            control.value = control.options[step]
         case _ if isinstance(control, Points):
-            return {"held": _move_point(control, move, shown[control._panel])}
+            return {"held": _move_point(control, move, shown[control.panel])}
         case _:
             raise ValueError(f"no move is {move}")
     return {}
@@ -107,24 +116,24 @@ def _move_point(points: Points, move: Mapping[str, Any], picture: Picture) -> in
     held = min(move["point"], len(points.value) - 1)
     match move:
         case {"kind": "add", "at": at}:
-            return points._add(picture.data(at))
+            return points.add(picture.data(at))
         case {"kind": "add"}:
-            return points._add_anywhere()
+            return points.add_anywhere()
         case {"kind": "drag", "at": at}:
-            return points._drag(held, picture.data(at))
+            return points.drag(held, picture.data(at))
         case {"kind": "nudge", "by": [right, up]}:
-            return points._nudge(held, right, up)
+            return points.nudge(held, right, up)
         case {"kind": "place", "axis": axis, "text": text}:
             x, y = points.value[held]
-            return points._type(held, *((x, text) if axis else (text, y)))
+            return points.type(held, *((x, text) if axis else (text, y)))
         case {"kind": "remove"}:
-            return points._remove(held)
+            return points.remove(held)
     raise ValueError(f"no move is {move}")
 
 
 def _shown(control: Control[Any]) -> dict[str, object]:
-    step = control._grid.index(control._value) if isinstance(control, Slider) else 0
-    return {"text": control._saved(), "step": step}
+    step = control.grid.index(control.value) if isinstance(control, Slider) else 0
+    return {"text": control.saved(), "step": step}
 
 
 def _points(control: Points, picture: Picture) -> list[dict[str, object]]:
@@ -134,9 +143,9 @@ def _points(control: Points, picture: Picture) -> list[dict[str, object]]:
     ]
 
 
-def _rest_of_figure(lesson: Lesson) -> str:
-    if lesson._window is None:
+def _rest_of_figure(lesson: LessonModel) -> str:
+    if lesson.mirror is None:
         return ""
-    from ivtheory.lessons._web._matplotlib import rest_of_figure
+    from ivtheory.lessons.web._matplotlib import rest_of_figure
 
     return rest_of_figure(lesson)

@@ -5,15 +5,21 @@ from typing import Any
 
 from ivtheory._support import IVTheoryError, PathLike, parse_document, read_bytes, write_document
 
-_KIND, _VERSION = "lesson", 1
+_KIND, _VERSION = "lesson", 2
 MOST_BYTES = 2**20
 
 
 @dataclass(frozen=True)
 class Work:
-    """`numbers` and `solved` are what the file says, for people to read. Nothing relies on them."""
+    """`numbers` and `solved` are what the file says. No credit is given on their word.
+
+    `challenge` is the wording of what was asked, and `script` a digest of the code that judged the
+    answer. A file of version 1 has neither.
+    """
 
     lesson: str
+    challenge: str | None
+    script: str | None
     controls: dict[str, Any]
     numbers: object
     solved: bool
@@ -36,7 +42,15 @@ def parse_work(content: bytes, path: PathLike) -> Work:
     name, values = document.get("lesson"), document.get("controls")
     if not isinstance(name, str) or not isinstance(values, dict):
         raise IVTheoryError(f'{path} needs a name under "lesson" and an object under "controls"')
-    student = document.get("student", "")
-    if not isinstance(student, str):
-        raise IVTheoryError(f'{path} needs text under "student", or no such key')
-    return Work(name, values, document.get("numbers"), document.get("solved") is True, student)
+    for key in ("student", "challenge", "script"):
+        if not isinstance(document.get(key, ""), str):
+            raise IVTheoryError(f'{path} needs text under "{key}", or no such key')
+    return Work(
+        name,
+        document.get("challenge"),
+        document.get("script"),
+        values,
+        document.get("numbers"),
+        document.get("solved") is True,
+        document.get("student", ""),
+    )

@@ -8,9 +8,9 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Bbox
 
-from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._panel import Panel
-from ivtheory.lessons._web._picture import Picture
+from ivtheory.lessons.model import LessonModel, PanelModel
+from ivtheory.lessons.web._svg import Picture
+from ivtheory.lessons.window import window_of
 from ivtheory.scenes import NORMAL, Pair
 
 _POINTS_PER_INCH = 72
@@ -18,22 +18,23 @@ _POINTS_PER_INCH = 72
 _MARGINS = 48, 36, 10, 32
 
 
-def matplotlib_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
-    """The panel's axes and their twins, moved for a moment to where they fill the picture."""
-    ax, figure = panel.ax, lesson._in_window().figure
+def matplotlib_picture(lesson: LessonModel, panel: PanelModel, size: Pair) -> Picture:
+    """The panel's axes and any over them, moved for a moment to where they fill the picture."""
+    window = window_of(lesson)
+    ax, figure = window.axes[panel].ax, window.figure
     home = ax.get_position(original=True)
-    twins = [
+    stacked = [
         other for other in figure.axes if other.get_position(original=True).bounds == home.bounds
     ]
     left, bottom, right, top = _MARGINS if ax.axison else (4, 4, 4, _MARGINS[3])
-    right = left if len(twins) > 1 else right
+    right = left if len(stacked) > 1 else right
     place = Bbox.from_extents(
         left, bottom, max(size[0] - right, left + 1), max(size[1] - top, bottom + 1)
     )
     points = Affine2D().scale(figure.dpi / _POINTS_PER_INCH)
     ax.set_position(place.transformed(points + figure.transFigure.inverted()))
     try:
-        drawn = _cut_out(figure, twins, Bbox.from_bounds(0, 0, *size))
+        drawn = _cut_out(figure, stacked, Bbox.from_bounds(0, 0, *size))
         shares = Affine2D().scale(1 / size[0], -1 / size[1]).translate(0, 1)
         to_share: Any = (ax.transData + points.inverted() + shares).frozen()
     finally:
@@ -47,9 +48,9 @@ def matplotlib_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
     )
 
 
-def rest_of_figure(lesson: Lesson) -> str:
+def rest_of_figure(lesson: LessonModel) -> str:
     """What the lesson put on its figure outside the panels, such as a colour bar, or nothing."""
-    window = lesson._in_window()
+    window = window_of(lesson)
     figure, added = window.figure, window.added_artists()
     boxes = [box for artist in added if (box := artist.get_tightbbox()) and box.width > 0]
     if not boxes:

@@ -1,5 +1,6 @@
 """The matplotlib axes that mirror a panel."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -8,17 +9,27 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
-from ivtheory.lessons._panel import HEADROOM, LEVELS, Drawing, Panel
+from ivtheory._support import did_you_mean, show
+from ivtheory.lessons.model import HEADROOM, LEVELS, Drawing, PanelModel, ScriptError
 from ivtheory.plots import add_legend, figure_of, plain, sketching, style_axes
-from ivtheory.scenes import COLORS, SMALL, tick_text
+from ivtheory.scenes import COLORS, SMALL, Pair, tick_text
+
+_LINE_OPTIONS = [name.removeprefix("set_") for name in dir(Line2D) if name.startswith("set_")]
+
+
+def require_line_style(style: Mapping[str, Any]) -> None:
+    for name in style.keys() - _LINE_OPTIONS:
+        raise ScriptError(f"a line has no style {show(name)}{did_you_mean(name, _LINE_OPTIONS)}")
+    # Matplotlib takes any zorder, and fails only as it draws.
+    float(Line2D([], [], **style).get_zorder())
 
 
 class PanelAxes:
     """Whatever appears on the axes between `erase` and `finish` moves, and is erased next time."""
 
-    def __init__(self, ax: Axes, panel: Panel) -> None:
+    def __init__(self, ax: Axes, panel: PanelModel) -> None:
         self.ax, self._panel = ax, panel
-        layout = panel._layout
+        layout = panel.layout
         style_axes(ax, title=layout.title, x=layout.x, y=layout.y)
         ax.set(xlim=layout.xlim or (0, 1), ylim=layout.ylim or (0, 1))
         if layout.xlim is None:
@@ -36,8 +47,11 @@ class PanelAxes:
         if not drawing.needs_limits:
             self._paint(drawing)
 
+    def xlim(self) -> Pair:
+        return self.ax.get_xlim()
+
     def add_key(self) -> None:
-        key = self._panel._key
+        key = self._panel.legend
         handles = [Line2D([], [], **style) for style in key.values()]
         place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
         spacing = {"ncols": len(handles), "columnspacing": 1, "handletextpad": 0.5}
@@ -51,11 +65,11 @@ class PanelAxes:
     def finish(self) -> bool:
         """Draw what had to wait for the height, and say whether the background has changed."""
         if self._scale:
-            reach = self._panel._reach
+            reach = self._panel.reach
             self.ax.set_ylim(-HEADROOM * reach, HEADROOM * reach)
             for level, label in self._scale.items():
                 label.set_text(tick_text(level * reach))
-        for drawing in self._panel._drawings:
+        for drawing in self._panel.drawings:
             if drawing.needs_limits:
                 self._paint(drawing)
         self._moving = [artist for artist in self.ax.get_children() if artist not in self._still]

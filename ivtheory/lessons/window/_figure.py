@@ -73,7 +73,7 @@ class LiveFigure(Figure):
             self._background = view, renderer.copy_from_bbox(self.bbox)
 
     def _moving(self) -> Iterator[Artist]:
-        for ax in self.axes:
+        for ax in filter(Artist.get_visible, self.axes):
             shown = (a for a in ax.get_children() if a.get_animated() and a.get_visible())
             yield from sorted(shown, key=Artist.get_zorder)
 

@@ -1,19 +1,24 @@
 """A panel as one SVG picture of any size, with its axes and the points that can be dragged."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from ivtheory.lessons._controls import Points
-from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._panel import HANDLE, HEADROOM, LEVELS, Layout, Panel
-from ivtheory.lessons._report import unmarked
-from ivtheory.lessons._web._svg import NeedsMatplotlibError, svg_of
+from ivtheory.lessons.model import (
+    HANDLE,
+    HEADROOM,
+    LEVELS,
+    Layout,
+    LessonModel,
+    PanelModel,
+    Points,
+    unmarked,
+)
+from ivtheory.lessons.web._svg import NeedsMatplotlibError, Picture, svg_of
 from ivtheory.scenes import COLORS, NORMAL, Pair, Sketch, tick_text
 
 _LEAST_SIDE = 30
@@ -21,39 +26,34 @@ _TICK_ROOM = 36, 20
 _SWATCH = 22, 12
 
 
-@dataclass(frozen=True)
-class Picture:
-    """`share` takes data to shares of the `size` from the top left, and `data` goes back."""
-
-    size: Pair
-    drawn: str
-    caption: str
-    share: Callable[[Pair], Pair]
-    data: Callable[[Pair], Pair]
-    axes: str = ""
-    """Kept apart from what is drawn, so that the browser need not set their text again."""
-
-
-def pictures_of(lesson: Lesson, sizes: Sequence[Pair]) -> dict[Panel, Picture]:
-    panels = zip(lesson._panels, sizes, strict=True)
+def pictures_of(lesson: LessonModel, sizes: Sequence[Pair]) -> dict[PanelModel, Picture]:
+    panels = zip(lesson.panels, sizes, strict=True)
     return {panel: _picture(lesson, panel, size) for panel, size in panels}
 
 
-def _picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
+def _picture(lesson: LessonModel, panel: PanelModel, size: Pair) -> Picture:
     """Matplotlib draws a panel whose axes the lesson can reach, or with a style unknown here."""
     try:
-        if not (panel._shares_axes or lesson._shares_figure):
-            return own_picture(lesson, panel, size)
+        if not (panel.is_drawn_on_directly or lesson.is_drawn_on_directly):
+            return _own_picture(lesson, panel, size)
     except NeedsMatplotlibError:
         pass
-    from ivtheory.lessons._web._matplotlib import matplotlib_picture
+    from ivtheory.lessons.web._matplotlib import matplotlib_picture
 
     return matplotlib_picture(lesson, panel, size)
 
 
-def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
-    layout = panel._layout
-    is_bare = any(drawing.is_bare for drawing in panel._drawings)
+def require_page_style(style: Mapping[str, Any]) -> None:
+    """Refuse a style of line that only matplotlib draws."""
+    swatch = Sketch(_SWATCH)
+    every = style.get("markevery")
+    swatch.line([0], [0], **{**style, "markevery": None if isinstance(every, list) else every})
+    svg_of(swatch)
+
+
+def _own_picture(lesson: LessonModel, panel: PanelModel, size: Pair) -> Picture:
+    layout = panel.layout
+    is_bare = any(drawing.is_bare for drawing in panel.drawings)
     has_axes = layout.xlim is not None and not is_bare
     left, bottom = (44 if layout.y else 30, 32 if layout.x else 18) if has_axes else (4, 4)
     top, right = 5, 8 if has_axes else 4
@@ -62,14 +62,14 @@ def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
     )
     sketch = Sketch((width, height))
     if not is_bare:
-        reach = HEADROOM * panel._reach
+        reach = HEADROOM * panel.reach
         sketch.xlim = layout.xlim or (0, 1)
         sketch.ylim = layout.ylim or ((-reach, reach) if layout.follows else (0, 1))
     axes = _axes(layout, sketch.size, sketch.xlim, sketch.ylim) if has_axes else ""
-    for drawing in panel._drawings:
+    for drawing in panel.drawings:
         drawing.sketch(sketch)
-    for control in lesson._controls.values():
-        if isinstance(control, Points) and control._panel is panel:
+    for control in lesson.controls.values():
+        if isinstance(control, Points) and control.panel is panel:
             sketch.line(*np.array(control.value, dtype=float).T, **HANDLE)
 
     def share(point: Pair) -> Pair:
@@ -84,13 +84,13 @@ def own_picture(lesson: Lesson, panel: Panel, size: Pair) -> Picture:
     drawn, axes = (
         f'<g transform="translate({left} {top})">{x}</g>' for x in (svg_of(sketch), axes)
     )
-    key = "".join(_key_entry(name, style) for name, style in panel._key.items())
+    key = "".join(_key_entry(name, style) for name, style in panel.legend.items())
     return Picture(size, drawn, f"<strong>{escape(layout.title)}</strong>{key}", share, data, axes)
 
 
-def framed(picture: Picture, panel: Panel) -> str:
-    title = " ".join(unmarked(panel._layout.title).split())
-    words = ". ".join(filter(None, [title, *(drawing.words for drawing in panel._drawings)]))
+def framed(picture: Picture, panel: PanelModel) -> str:
+    title = " ".join(unmarked(panel.layout.title).split())
+    words = ". ".join(filter(None, [title, *(drawing.words for drawing in panel.drawings)]))
     view = f'viewBox="0 0 {picture.size[0]:.1f} {picture.size[1]:.1f}"'
     return (
         f'<svg {view} aria-hidden="true">{picture.axes}</svg>'

@@ -3,24 +3,28 @@
 from itertools import count
 from os.path import lexists
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from ivtheory._support import IVTheoryError
-from ivtheory.lessons._controls import Choice, Control, Points, Slider, Text
-from ivtheory.lessons._panel import Panel
-from ivtheory.lessons._report import unmarked
-from ivtheory.lessons._window._axes import PanelAxes
-from ivtheory.lessons._window._figure import LiveFigure
-from ivtheory.lessons._window._sidebar import Sidebar
-from ivtheory.lessons._window._widgets import Handles, TextLine, Track
+from ivtheory.lessons.model import (
+    Choice,
+    Control,
+    LessonModel,
+    PanelModel,
+    Points,
+    Slider,
+    Text,
+    unmarked,
+)
+from ivtheory.lessons.window._axes import PanelAxes
+from ivtheory.lessons.window._figure import LiveFigure
+from ivtheory.lessons.window._sidebar import Sidebar
+from ivtheory.lessons.window._widgets import Handles, TextLine, Track
 from ivtheory.plots import plain, save_figure, wrapped
 from ivtheory.scenes import COLORS, NORMAL
-
-if TYPE_CHECKING:
-    from ivtheory.lessons._lesson import Lesson
 
 _EXPLANATION_LETTERS = 146
 _POINTS_HELP = "Drag a ring. Click to add one. Right-click or shift-click to remove one."
@@ -28,71 +32,80 @@ _ROW = 0.042
 _MARGIN, _LEFT, _RIGHT = 0.012, 0.06, 0.695
 
 
+def window_of(lesson: LessonModel) -> "Window":
+    if not isinstance(lesson.mirror, Window):
+        lesson.mirror = Window(lesson)
+    return lesson.mirror
+
+
 class Window:
     """It can be made at any time, even while the lesson draws, and then catches up."""
 
-    def __init__(self, lesson: "Lesson") -> None:
+    def __init__(self, lesson: LessonModel) -> None:
         self._lesson = lesson
         self.figure = LiveFigure(self)
         self.figure.canvas.mpl_connect("button_press_event", self._free_the_mouse)
-        self._grid = self.figure.add_gridspec(lesson._rows, lesson._columns)
-        self._axes: list[PanelAxes] = []
+        self._grid = self.figure.add_gridspec(*lesson.grid)
+        self.axes: dict[PanelModel, PanelAxes] = {}
+        self._hidden: set[Axes] = set()
         self.widgets: dict[str, Track | TextLine | Handles] = {}
         actions = {"Reset": lesson.reset, "Save": self._save_beside_others}
-        if lesson._hint:
-            actions["Hint"] = lambda: self.tell(unmarked(lesson._hint))
-        self.sidebar = Sidebar(self.figure, unmarked(lesson._challenge), actions)
+        if lesson.hint:
+            actions["Hint"] = lambda: self.tell(unmarked(lesson.hint))
+        self.sidebar = Sidebar(self.figure, unmarked(lesson.challenge), actions)
         ink: dict[str, Any] = {"color": COLORS.ink, "va": "top"}
         self.figure.text(
-            _MARGIN, 0.982, plain(unmarked(lesson._title)), size=16, weight="bold", **ink
+            _MARGIN, 0.982, plain(unmarked(lesson.title)), size=16, weight="bold", **ink
         )
-        text = wrapped(unmarked(lesson._explanation), _EXPLANATION_LETTERS, lines=3)
+        text = wrapped(unmarked(lesson.explanation), _EXPLANATION_LETTERS, lines=3)
         self.figure.text(_MARGIN, 0.932, text, size=NORMAL + 1, linespacing=1.25, **ink)
         self._fixtures = set(self.figure.get_children())
         self._arrange()
-        for panel in lesson._panels:
+        for panel in lesson.panels:
             self.add_panel(panel)
-        for control in lesson._controls.values():
+        for control in lesson.controls.values():
             self.add_control(control)
         self._catch_up()
 
-    def add_panel(self, panel: Panel) -> None:
-        rows, columns = panel._layout.rows, panel._layout.columns
+    def add_panel(self, panel: PanelModel) -> None:
+        rows, columns = panel.layout.rows, panel.layout.columns
         cells = self._grid[rows.start : rows.stop, columns.start : columns.stop]
-        panel._axes = PanelAxes(self.figure.add_subplot(cells, navigate=False), panel)
-        self._axes.append(panel._axes)
+        panel.mirror = self.axes[panel] = PanelAxes(
+            self.figure.add_subplot(cells, navigate=False), panel
+        )
 
     def add_control(self, control: Control[Any]) -> None:
         widget: Track | TextLine | Handles
         if isinstance(control, Points):
-            assert control._panel._axes is not None
-            widget = Handles(control._panel._axes.ax, control, self.tell)
+            widget = Handles(self.axes[control.panel].ax, control, self.tell)
         else:
             assert isinstance(control, Slider | Choice | Text)
-            ax = self.figure.add_axes((0, 0, 1, 1), label=control._label)
+            ax = self.figure.add_axes((0, 0, 1, 1), label=control.label)
             widget = (
                 TextLine(ax, control, self.tell)
                 if isinstance(control, Text)
-                else Track(ax, control)
+                else Track(ax, control, self.tell)
             )
-        self.widgets[control._label] = widget
+        self.widgets[control.label] = widget
         widget.show()
         self._arrange()
 
-    def erase(self) -> None:
-        for axes in self._axes:
+    def begin_redraw(self) -> None:
+        for axes in self.axes.values():
             axes.erase()
 
-    def finish(self) -> None:
-        for axes in self._axes:
+    def end_redraw(self) -> None:
+        for axes in self.axes.values():
             if axes.finish():
                 self.figure.forget_background()
-
-    def write(self) -> None:
+        self._hide()
         for widget in self.widgets.values():
             widget.show()
         self.sidebar.write(self._lesson.report)
-        has_points = any(isinstance(widget, Handles) for widget in self.widgets.values())
+        has_points = any(
+            isinstance(widget, Handles) and widget.ax.get_visible()
+            for widget in self.widgets.values()
+        )
         self.tell(_POINTS_HELP if has_points else "")
 
     def tell(self, notice: str) -> None:
@@ -101,8 +114,10 @@ class Window:
             self.figure.canvas.draw_idle()
 
     def added_artists(self) -> list[Artist]:
-        """What the lesson itself has put on the figure, but for twins of a panel's axes."""
-        ours = [axes.ax for axes in self._axes] + [widget.ax for widget in self.widgets.values()]
+        """What the lesson itself has put on the figure, but for axes that lie over a panel's."""
+        ours = [axes.ax for axes in self.axes.values()] + [
+            widget.ax for widget in self.widgets.values()
+        ]
         places = {ax.get_position(original=True).bounds for ax in ours}
         return [
             artist
@@ -114,23 +129,34 @@ class Window:
         ]
 
     def _catch_up(self) -> None:
-        panels = self._lesson._panels
-        for panel, axes in zip(panels, self._axes, strict=True):
-            if panel._key:
+        for panel, axes in self.axes.items():
+            if panel.legend:
                 axes.add_key()
-            for drawing in panel._kept:
+            for drawing in panel.kept:
                 axes.add(drawing)
             axes.erase()
-            for drawing in panel._moving:
+            for drawing in panel.moving:
                 axes.add(drawing)
-        if not any(panel._is_redrawing for panel in panels):
-            self.finish()
-            self.write()
+        if not any(panel.is_redrawing for panel in self.axes):
+            self.end_redraw()
+
+    def _hide(self) -> None:
+        lesson = self._lesson
+        wanted = {axes.ax: lesson.is_shown(panel) for panel, axes in self.axes.items()}
+        for label, widget in self.widgets.items():
+            wanted.setdefault(widget.ax, lesson.is_shown(lesson[label]))
+        hidden = {ax for ax, is_shown in wanted.items() if not is_shown}
+        if hidden != self._hidden:
+            for ax in hidden ^ self._hidden:
+                ax.set_visible(wanted[ax])
+            self._hidden = hidden
+            self._arrange()
 
     def _arrange(self) -> None:
         """Few sliders get long tracks and labels; many share four columns. A text takes a row."""
-        tracks = [w.ax for w in self.widgets.values() if isinstance(w, Track)]
-        texts = [w.ax for w in self.widgets.values() if isinstance(w, TextLine)]
+        shown = [widget for widget in self.widgets.values() if widget.ax.get_visible()]
+        tracks = [w.ax for w in shown if isinstance(w, Track)]
+        texts = [w.ax for w in shown if isinstance(w, TextLine)]
         sliders = len(tracks)
         columns = 1 if sliders <= 1 else 2 if sliders in (2, 4) else 3 if sliders <= 9 else 4
         rows = -(-sliders // columns)
@@ -147,7 +173,7 @@ class Window:
         bottom = 0.095 + (rows + len(texts)) * _ROW
         self._grid.update(left=_LEFT, right=_RIGHT, top=0.8, bottom=bottom)
         self._grid.update(hspace=0.25 * self._grid.nrows, wspace=0.24)
-        for axes in self._axes:
+        for axes in self.axes.values():
             cell: Any = axes.ax.get_subplotspec()
             axes.ax.set_position(cell.get_position(self.figure))
         self.figure.forget_background()

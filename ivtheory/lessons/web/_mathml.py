@@ -4,7 +4,7 @@ import re
 import unicodedata
 from html import escape
 
-from ivtheory.lessons._report import MATHEMATICS
+from ivtheory.lessons.model import MATHEMATICS
 
 _SUBSCRIPTS = "₀-₉ₐ-ₜᵢ-ᵪⱼ"
 _TOKEN = re.compile(

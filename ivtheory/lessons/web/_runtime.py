@@ -43,9 +43,9 @@ PYODIDE = Package(
 )
 WHEELS = (
     Package(
-        f"numpy-2.6.0rc1-{_WHEEL}",
-        (*_PIP, "numpy==2.6.0rc1"),
-        "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8",
+        f"numpy-2.6.0-{_WHEEL}",
+        (*_PIP, "numpy==2.6.0"),
+        "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc",
     ),
     Package(
         f"python_flint-0.9.0-{_WHEEL}",

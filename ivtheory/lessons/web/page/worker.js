@@ -1,10 +1,9 @@
 // Runs the lessons under Pyodide. The first message names its files, and the rest are questions.
 
 const START = `
-from ivtheory.lessons import open_lesson
-from ivtheory.lessons._web._session import Session
+from ivtheory.lessons._exported import session
 
-Session(lambda name: open_lesson(f"course/{name}.py")).answer
+session().answer
 `;
 
 /** @param {string} path */

@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ivtheory.lessons._catalogue import LESSONS
-from ivtheory.lessons._controls import Choice, Control, Points, Slider
-from ivtheory.lessons._lesson import Lesson
-from ivtheory.lessons._panel import Panel
-from ivtheory.lessons._report import unmarked
-from ivtheory.lessons._web._mathml import typeset
-from ivtheory.lessons._web._picture import pictures_of
-from ivtheory.lessons._web._session import frame_of
-from ivtheory.lessons._work import MOST_BYTES
+from ivtheory.lessons.model import (
+    MOST_BYTES,
+    Choice,
+    Control,
+    LessonModel,
+    PanelModel,
+    Points,
+    Slider,
+    unmarked,
+)
+from ivtheory.lessons.web._mathml import typeset
+from ivtheory.lessons.web._picture import pictures_of
+from ivtheory.lessons.web._session import frame_of
 from ivtheory.scenes import Pair
 
 INDEX = "index.html"
@@ -24,25 +28,26 @@ _SOURCE = Path(__file__).with_name("page")
 _WIDE, _NARROW = (680, 340), (265, 160)
 
 
-def outline_of(lesson: Lesson) -> dict[str, Any]:
-    controls = [_control(lesson, control) for control in lesson._controls.values()]
-    panels = [_panel(lesson, panel) for panel in lesson._panels]
+def outline_of(lesson: LessonModel) -> dict[str, Any]:
+    lesson.require_working()
+    controls = [_control(lesson, control) for control in lesson.controls.values()]
+    panels = [_panel(lesson, panel) for panel in lesson.panels]
     wide = [
-        _part(_WIDE, len(p._layout.columns) / lesson._columns, len(p._layout.rows) / lesson._rows)
-        for p in lesson._panels
+        _part(_WIDE, len(p.layout.columns) / lesson.grid[1], len(p.layout.rows) / lesson.grid[0])
+        for p in lesson.panels
     ]
     narrow = [_part(_NARROW, 0.5 if panel["small"] else 1, 1) for panel in panels]
     return {
         "name": lesson.name,
         # Work is kept under this key, so work for other controls or from another start stays out.
-        "key": f"{lesson.name}-{digest_of([controls, lesson._work().controls])}",
-        "plainTitle": unmarked(lesson._title),
-        "title": typeset(lesson._title),
-        "summary": LESSONS.get(lesson.name, unmarked(lesson._challenge)),
-        "explanation": typeset(lesson._explanation),
-        "challenge": typeset(lesson._challenge),
-        "hint": typeset(lesson._hint),
-        "grid": [lesson._rows, lesson._columns],
+        "key": f"{lesson.name}-{digest_of([controls, lesson.work().controls])}",
+        "plainTitle": unmarked(lesson.title),
+        "title": typeset(lesson.title),
+        "summary": lesson.summary,
+        "explanation": typeset(lesson.explanation),
+        "challenge": typeset(lesson.challenge),
+        "hint": typeset(lesson.hint),
+        "grid": lesson.grid,
         "panels": panels,
         "controls": controls,
         "wide": frame_of(lesson, pictures_of(lesson, wide)),
@@ -72,21 +77,21 @@ def _part(size: Pair, across: float, up: float) -> Pair:
     return size[0] * across, size[1] * up
 
 
-def _panel(lesson: Lesson, panel: Panel) -> dict[str, object]:
-    rows, columns = panel._layout.rows, panel._layout.columns
+def _panel(lesson: LessonModel, panel: PanelModel) -> dict[str, object]:
+    rows, columns = panel.layout.rows, panel.layout.columns
     return {
         "area": f"{rows.start + 1} / {columns.start + 1} / {rows.stop + 1} / {columns.stop + 1}",
-        "small": len(rows) == 1 and 4 * len(columns) <= lesson._columns,
+        "small": len(rows) == 1 and 4 * len(columns) <= lesson.grid[1],
         "tall": len(rows) > 1,
     }
 
 
-def _control(lesson: Lesson, control: Control[Any]) -> dict[str, object]:
-    outline: dict[str, object] = {"label": control._label, "kind": type(control).__name__.lower()}
+def _control(lesson: LessonModel, control: Control[Any]) -> dict[str, object]:
+    outline: dict[str, object] = {"label": control.label, "kind": type(control).__name__.lower()}
     if isinstance(control, Slider):
-        outline |= {"steps": len(control._options) - 1, "range": str(control._grid)}
+        outline |= {"steps": len(control.options) - 1, "range": str(control.grid)}
     elif isinstance(control, Choice):
-        outline |= {"options": control._options}
+        outline |= {"options": control.options}
     elif isinstance(control, Points):
-        outline |= {"panel": lesson._panels.index(control._panel)}
+        outline |= {"panel": lesson.panels.index(control.panel)}
     return outline

@@ -1,4 +1,4 @@
-"""Runs under Pyodide, in an unpacked course: tries each lesson, and compiles what that imports."""
+"""What runs under Pyodide, in an unpacked course: a tab's session, and the trial at export."""
 
 import json
 import marshal
@@ -10,17 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from ivtheory._support import IVTheoryError
-from ivtheory.lessons._catalogue import blaming, open_lesson
-from ivtheory.lessons._web._page import outline_of
-from ivtheory.lessons._web._picture import own_picture
+from ivtheory.lessons._catalogue import open_lesson
+from ivtheory.lessons._lesson import Lesson
+from ivtheory.lessons.web import Session, outline_of
 
 # The flags of bytecode that is never compared with its source, and the hash that it thus ignores.
 _UNCHECKED = (1).to_bytes(4, "little") + bytes(8)
 
 
-def main(outlines: str, standard: str, ours: str) -> None:
+def session() -> Session:
+    return Session(_lesson)
+
+
+def _lesson(name: str) -> Lesson:
+    (script,) = Path("course", name).iterdir()
+    return open_lesson(script)
+
+
+def try_course(outlines: str, standard: str, ours: str) -> None:
     """Write the lessons' outlines, and add bytecode to the standard library's archive and ours."""
-    found = {script.stem: _outline(script) for script in Path("course").glob("*.py")}
+    found = {folder.name: _outline(folder.name) for folder in Path("course").iterdir()}
     Path(outlines).write_text(json.dumps(found))
     if any("failure" in outline for outline in found.values()):
         return
@@ -36,13 +45,9 @@ def main(outlines: str, standard: str, ours: str) -> None:
             archive.writestr(zipfile.ZipInfo(name), bytecode, zipfile.ZIP_DEFLATED)
 
 
-def _outline(script: Path) -> dict[str, Any]:
+def _outline(name: str) -> dict[str, Any]:
     try:
-        lesson = open_lesson(script)
-        with blaming(script):
-            for panel in lesson._panels:
-                own_picture(lesson, panel, (300, 200))
-            return outline_of(lesson)
+        return outline_of(_lesson(name))
     except IVTheoryError as refusal:
         return {"failure": str(refusal)}
 
