@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ivtheory.algebra import Interval, to_float
 from ivtheory.bounds import scaled_ceilings
 from ivtheory.linalg import RationalArray
-from ivtheory.networks import Activation, Network, Sort, grouped
+from ivtheory.networks import Activation, Network, Sort
 from ivtheory.restriction import batch_variability
 
 
@@ -33,7 +33,7 @@ def spending_by_depth(
     max_pieces: int,
 ) -> list[Spending]:
     """For each activation or sort in turn, and then for the outputs."""
-    net, line = grouped(net), (point.reshape(1, -1), direction.reshape(1, -1))
+    line = point.reshape(1, -1), direction.reshape(1, -1)
     result = batch_variability(net, *line, interval=interval, per_layer=True, max_pieces=max_pieces)
     ceilings = [
         Fraction(units.integers.sum(), units.denominator)

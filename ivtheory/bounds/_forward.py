@@ -18,7 +18,6 @@ from ivtheory.networks import (
     Network,
     Pool,
     Sort,
-    grouped,
     piece_offsets,
     walk_to_output,
 )
@@ -51,7 +50,6 @@ def ball_around(nearest: Floats) -> Ball:
 
 def enclosed_outputs(net: Network, inputs: Floats) -> Ball:
     """The outputs at any points whose nearest floats are these."""
-    net = grouped(net)
     fused = _fused_pools(net)
     rows = max(1, _BLOCK_ENTRIES // max(s for i, s in enumerate(net.sizes) if i not in fused))
     rules = _FusingRules(net, fused)

@@ -14,7 +14,7 @@ from ivtheory.bounds._box import Box, require_box
 from ivtheory.bounds._ranges import localized
 from ivtheory.bounds._unfolding import Stage, as_chain, live_nodes, unfolded
 from ivtheory.linalg import LinearMap, Objects
-from ivtheory.networks import Network, grouped, require_network
+from ivtheory.networks import Network, require_network
 
 ALL: Final = "all"
 Output: TypeAlias = int | tuple[int, int] | Literal["all"]
@@ -68,7 +68,7 @@ class Problem:
         """`local` as a chain of layers and a last map. A large network is refused."""
         if "chain" not in self._forms:
             require_narrow(max(self.net.sizes[1:-1], default=0))
-            plain, _ = unfolded(grouped(self.net))
+            plain, _ = unfolded(self.net)
             widths = [sum(plain.sizes[node] for node in live) for live in live_nodes(plain)]
             require_narrow(max(widths[:-1], default=0))
             self._forms["chain"] = as_chain(

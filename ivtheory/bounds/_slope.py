@@ -32,7 +32,6 @@ from ivtheory.networks import (
     Pool,
     exact_outputs,
     float_values,
-    grouped,
     walk_back,
     walk_to_output,
 )
@@ -147,7 +146,7 @@ class _Search:
 
     def __init__(self, problem: Problem, random: np.random.Generator) -> None:
         self._problem, self._random = problem, random
-        net = grouped(problem.net)
+        net = problem.net
         # The pool of a min-max network is too large to unfold, and has no slope to find but 1.
         compared = sum(len(node.members) for node in net.nodes if isinstance(node, Pool))
         bent = sum(net.sizes[node.parent] for node in net.nodes if isinstance(node, Activation))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.algebra import RELU, PiecewiseLinear, exact_text
+from ivtheory.formats._annotations import ANNOTATIONS, annotated, annotations_to_json
 from ivtheory.formats._limits import MAX_NODES, MAX_UNITS
 from ivtheory.linalg import Axis, Convolution, LinearMap, Matrix, RationalArray, require_at_most
 from ivtheory.networks import (
@@ -20,40 +21,33 @@ from ivtheory.networks import (
     Node,
     Pool,
     Sort,
-    maps_of,
     require_network,
 )
 
-VERSION = 2
-"""Version 2 adds pools, sorts and convolutions, so it reads version 1 as it stands."""
+VERSION = 3
+"""Version 2 added pools, sorts and convolutions, and 3 more annotations. Each reads those before it."""
 
 _MOST_LISTED_FLOATS = 256
 _MOST_AXES = 30
 _PACKED_TYPES = {"float32": "<f4", "float64": "<f8"}
 
 
-def least_version(net: Network) -> int:
-    """The oldest format that holds the network, which the most releases can open."""
-    parts = *net.nodes, *maps_of(net.nodes)
-    return 1 + any(isinstance(part, Pool | Sort | Convolution) for part in parts)
-
-
 def network_to_json(net: Network) -> dict[str, Any]:
     """The network as JSON values, for a document to embed. It holds no JSON decimals."""
     require_network(net)
-    return {"notices": list(net.notices), "nodes": [_write_node(node) for node in net.nodes]}
+    return annotations_to_json(net) | {"nodes": [_write_node(node) for node in net.nodes]}
 
 
 def network_from_json(body: object) -> Network:
     """The inverse of `network_to_json`."""
-    members = _members(body, "the network", {"nodes"}, {"notices", "format", "version"})
-    notices = _listed(members.get("notices", []), "notices")
-    if not all(isinstance(notice, str) for notice in notices):
-        raise IVTheoryError(f"notices is {show(notices)}, but must be a list of strings")
+    members = _members(body, "the network", {"nodes"}, {"format", "version", *ANNOTATIONS})
     listed = _listed(members["nodes"], "nodes")
     require_at_most(len(listed), MAX_NODES, "nodes")
     nodes = tuple(_read_node(node, f"nodes[{index}]") for index, node in enumerate(listed))
-    net = Network(nodes, notices=tuple(notices))
+    # Grouping takes memory for each unit. Every later size is bounded by the file's own.
+    inputs = [node.size for node in nodes if isinstance(node, Input)]
+    require_at_most(max(inputs, default=0), MAX_UNITS, "units in one node")
+    net = annotated(Network(nodes), members)
     require_at_most(max(net.sizes), MAX_UNITS, "units in one node")
     return net
 

@@ -24,7 +24,7 @@ from ivtheory._support import (
     show,
     write_document,
 )
-from ivtheory.formats._json import VERSION, least_version, network_from_json, network_to_json
+from ivtheory.formats._json import VERSION, network_from_json, network_to_json
 from ivtheory.formats._limits import MAX_FILE_BYTES
 from ivtheory.formats._matlab import matlab_arrays
 from ivtheory.formats._nnet import read_nnet
@@ -137,7 +137,7 @@ def save_network(net: Network, path: PathLike) -> tuple[str, ...]:
     require_network(net)
     suffix, is_packed = _suffix(path), str(path).lower().endswith(".gz")
     if suffix == ".json" and not is_packed:
-        write_document(path, network_to_json(net), kind="network", version=least_version(net))
+        write_document(path, network_to_json(net), kind="network", version=VERSION)
         return ()
     if suffix != ".onnx":
         raise IVTheoryError(f"cannot write {path}: its name must end in .json, .onnx or .onnx.gz")

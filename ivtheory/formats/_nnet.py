@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice, pairwise
 
@@ -22,7 +23,7 @@ from ivtheory.algebra import (
 from ivtheory.formats._limits import MAX_NODES
 from ivtheory.formats._lowering import Tape, Units, assemble
 from ivtheory.linalg import MAX_FRACTIONS, RationalArray, reciprocal, require_at_most
-from ivtheory.networks import Network
+from ivtheory.networks import Limits, Network
 
 _INFINITIES = {"inf": math.inf, "infinity": math.inf, "-inf": -math.inf, "-infinity": -math.inf}
 _JULIA_FLAG = "This line extraneous"
@@ -71,9 +72,11 @@ class _Rows:
         place, cells = self.cells(what, count)
         return [self._number(cell, place) for cell in cells]
 
-    def bounds(self, what: str, count: int) -> list[Extended]:
+    def bounds(self, what: str, count: int) -> tuple[Extended, ...]:
         place, cells = self.cells(what, count)
-        return [_INFINITIES.get(c.lower().lstrip("+")) or self._number(c, place) for c in cells]
+        return tuple(
+            _INFINITIES.get(c.lower().lstrip("+")) or self._number(c, place) for c in cells
+        )
 
     def sizes(self, what: str, count: int | None) -> list[int]:
         place, cells = self.cells(what, count)
@@ -120,6 +123,7 @@ def read_nnet(content: bytes) -> Network:
     rows.cells("the unused flag", None)
     tape = Tape()
     notices: list[str] = []
+    limits = None
     if len(ahead) == 6 and _are_placeholders(ahead[:5]):
         for _ in range(4):
             rows.cells("a placeholder", None)
@@ -132,7 +136,8 @@ def read_nnet(content: bytes) -> Network:
         mean, spread = RationalArray.of(0), RationalArray.of(1)
     else:
         source = tape.source(inputs)
-        units, mean, spread = _normalised(rows, tape, source, notices)
+        limits = rows.bounds("the input minima", inputs), rows.bounds("the input maxima", inputs)
+        units, mean, spread = _normalised(rows, tape, source, limits, notices)
     require_at_most(sum(a * b for a, b in pairwise(sizes)), MAX_FRACTIONS, "decimal weights")
     for layer, (width, height) in enumerate(pairwise(sizes), start=1):
         weight = [rows.numbers(f"a weight row of layer {layer}", width) for _ in range(height)]
@@ -143,7 +148,8 @@ def read_nnet(content: bytes) -> Network:
     rows.require_end()
     if rows.closed_rows[-2:] == [True, False] and not text.endswith("\n"):
         raise IVTheoryError("its last row lacks the comma that ends the others; is it truncated?")
-    return assemble(tape, source, tape.shift(tape.scale(units, spread), mean), notices)
+    net = assemble(tape, source, tape.shift(tape.scale(units, spread), mean), notices)
+    return replace(net, limits=limits)
 
 
 def _are_placeholders(header: list[list[str]]) -> bool:
@@ -157,16 +163,15 @@ def _are_placeholders(header: list[list[str]]) -> bool:
 
 
 def _normalised(
-    rows: _Rows, tape: Tape, source: Units, notices: list[str]
+    rows: _Rows, tape: Tape, source: Units, limits: Limits, notices: list[str]
 ) -> tuple[Units, RationalArray, RationalArray]:
     """The inputs as the header clips and scales them, and the outputs' mean and range."""
     inputs, units = len(source), source
-    lows, highs = rows.bounds("the input minima", inputs), rows.bounds("the input maxima", inputs)
     means = RationalArray.of(rows.numbers("the means", inputs + 1))
     ranges = RationalArray.of(rows.numbers("the ranges", inputs + 1))
     if not ranges.nonzero()[:-1].all():
         raise IVTheoryError("an input's range is 0, but inputs are divided by their ranges")
-    clips = [_clip(index, *ends) for index, ends in enumerate(zip(lows, highs, strict=True))]
+    clips = [_clip(index, *ends) for index, ends in enumerate(zip(*limits, strict=True))]
     if any(clip != IDENTITY for clip in clips):
         units = tape.bend(units, clips, np.arange(inputs))
         notices.append("Inputs are clipped to the minima and maxima in the file's header.")

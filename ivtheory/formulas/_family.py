@@ -14,7 +14,6 @@ from ivtheory.networks import (
     chain_layers,
     chain_network,
     describe,
-    grouped,
     parse_activation,
     require_network,
 )
@@ -84,7 +83,7 @@ class Chains:
             len(layers) - 1 in self.depths
             and net.input_size == net.output_size == 1
             and all(len(bias) in self.widths for bias in biases[:-1])
-            and grouped(chain_network(weights, biases, self.nonlinearity)) == grouped(net)
+            and chain_network(weights, biases, self.nonlinearity) == net
         )
         return weights if is_member else None
 

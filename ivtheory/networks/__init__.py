@@ -5,12 +5,12 @@ from ivtheory.networks._forward import ExactRules, FloatRules, exact_outputs, fl
 from ivtheory.networks._gradients import GradientRules, pull_back
 from ivtheory.networks._maxmin import maxmin_network, sorting_chain
 from ivtheory.networks._network import (
+    Limits,
     Network,
     as_rows,
     as_vector,
     chain_layers,
     describe,
-    grouped,
     relu_layers,
     require_network,
 )
@@ -40,6 +40,7 @@ __all__ = [
     "FloatRules",
     "GradientRules",
     "Input",
+    "Limits",
     "Maximum",
     "Network",
     "NetworkStack",
@@ -56,7 +57,6 @@ __all__ = [
     "describe",
     "exact_outputs",
     "float_values",
-    "grouped",
     "last_readers",
     "maps_of",
     "maxmin_network",

@@ -1,7 +1,8 @@
 """Finding the sorts and pools that a network spells out with selections and maxima.
 
 Each node becomes a view: a choice of the units of a rewritten node, with signs. A maximum whose
-operands are views of one node is a pool of it or, over separate pairs, a view of its sort.
+operands are views of one node is a pool of it or, over separate pairs, a view of its sort. A pool
+of pairs stays a pool where nothing else reads its units, since no minimum then goes with it.
 """
 
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -25,7 +26,7 @@ from ivtheory.linalg import (
     zeros,
 )
 from ivtheory.networks._nodes import Activation, Affine, Maximum, Node, Pool, Sort
-from ivtheory.networks._walk import walk_to_output
+from ivtheory.networks._walk import reader_counts, walk_to_output
 
 
 class _View(NamedTuple):
@@ -40,19 +41,43 @@ def regrouped(nodes: Sequence[Node], input_size: int) -> tuple[Node, ...] | None
     """Nodes for the same function, or None if there is no sort or pool to be found."""
     if not any(isinstance(node, Maximum | Pool) for node in nodes):
         return None
+    halves = _possible_halves_of_sorts(nodes)
+    if not halves and not any(isinstance(node, Maximum) for node in nodes):
+        return None
     other_parents = {
         i for node in nodes if not isinstance(node, Maximum | Pool) for i in node.parents
     }
     feeders = {id(node) for index, node in enumerate(nodes[:-1]) if index not in other_parents}
-    rules = _Regrouping(nodes[0], input_size, feeders)
+    rules = _Regrouping(nodes[0], input_size, feeders, halves)
     output = rules.node_of(walk_to_output(nodes, rules, _whole(0, input_size)))
     return tuple(rules.nodes[: output + 1]) if rules.has_found_group else None
 
 
+def _possible_halves_of_sorts(nodes: Sequence[Node]) -> set[int]:
+    """The `id` of each pool of pairs whose units, before any selection, have another reader."""
+    readers = reader_counts(nodes)
+
+    def is_shared(index: int) -> bool:
+        while readers[index] == 1 and isinstance(node := nodes[index], Affine):
+            if len(node.parents) > 1 or node.weights[0].picks() is None:
+                break
+            index = node.parents[0]
+        return readers[index] > 1
+
+    return {
+        id(node)
+        for node in nodes
+        if isinstance(node, Pool) and (node.lengths == 2).all() and is_shared(node.parent)
+    }
+
+
 class _Regrouping:
-    def __init__(self, source: Node, size: int, feeders: Container[int]) -> None:
+    def __init__(
+        self, source: Node, size: int, feeders: Container[int], halves: Container[int]
+    ) -> None:
         """`feeders` has the `id` of each node that only maxima read. Other layers stay layers."""
         self.nodes, self._sizes, self._feeders = [source], [size], feeders
+        self._halves = halves
         self.has_found_group = False
         self._sorts: dict[Sort, int] = {}
 
@@ -89,7 +114,7 @@ class _Regrouping:
         return self._add(replace(node, parent=self.node_of(operand)), len(operand.units))
 
     def pool(self, node: Pool, operand: _View) -> _View:
-        if (node.lengths == 2).all():
+        if id(node) in self._halves:
             pairs = node.table()
             if view := self._of_sort(operand.base, operand.units[pairs], operand.signs[pairs]):
                 return view

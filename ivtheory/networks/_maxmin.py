@@ -1,15 +1,13 @@
 """Chains with the MaxMin (GroupSort-2) activation."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ivtheory._support import IVTheoryError
-from ivtheory.linalg import LinearMap, Matrix, zeros
 from ivtheory.networks._network import Network
-from ivtheory.networks._nodes import Affine, Maximum, Node
+from ivtheory.networks._nodes import Activation, Sort
 
 
 def maxmin_network(weights: Iterable[Any], biases: Iterable[Any] | None = None) -> Network:
@@ -26,35 +24,16 @@ def sorting_chain(
 ) -> Network:
     """A MaxMin chain that pairs neighbours, or unit i of each half, and in either order."""
     chain = Network.from_weights(weights, biases)
-    nodes: list[Node] = [chain.nodes[0]]
-    for layer in chain.nodes:
-        if isinstance(layer, Affine):
-            if len(nodes) > 1:
-                _append_sort(nodes, layer.weights[0].shape[1], halves, ascending)
-            nodes.append(Affine((len(nodes) - 1,), layer.weights, layer.bias))
+    nodes = (
+        _pair_sort(node.parent, size, halves, ascending) if isinstance(node, Activation) else node
+        for node, size in zip(chain.nodes, chain.sizes, strict=True)
+    )
     return Network(tuple(nodes))
 
 
-def _append_sort(nodes: list[Node], width: int, halves: bool, ascending: bool) -> None:
-    """Sort each pair of the last node's units, by min(a, b) = -max(-a, -b).
-
-    These four nodes are what `sizes`, `trace` and saved files show. `grouped` makes them one.
-    """
+def _pair_sort(parent: int, width: int, halves: bool, ascending: bool) -> Sort:
     if width % 2:
         raise IVTheoryError(f"MaxMin sorts pairs of units, but a hidden layer has {width}")
-    source, zero = len(nodes) - 1, zeros(width)
-    own, partners = _signed_selections(width, halves, ascending)
-    nodes += [
-        Affine((source,), (own,), zero),
-        Affine((source,), (partners,), zero),
-        Maximum((source + 1, source + 2)),
-        Affine((source + 3,), (own,), zero),
-    ]
-
-
-@lru_cache(maxsize=16)
-def _signed_selections(width: int, halves: bool, ascending: bool) -> list[LinearMap]:
     units = np.arange(width)
-    partners = (units + width // 2) % width if halves else units ^ 1
-    signs = np.where((units < partners) != ascending, 1, -1)
-    return [Matrix.from_selection(columns, width, signs) for columns in (units, partners)]
+    pairs = units.reshape(2, -1).T if halves else units.reshape(-1, 2)
+    return Sort(parent, pairs[:, ::-1] if ascending else pairs)

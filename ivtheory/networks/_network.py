@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ivtheory._support import IVTheoryError, require_integer, show
-from ivtheory.algebra import RELU, Floats, PiecewiseLinear, require_function
+from ivtheory.algebra import RELU, Extended, Floats, PiecewiseLinear, require_function
 from ivtheory.linalg import Indices, Matrix, Objects, RationalArray
 from ivtheory.networks._forward import exact_outputs, float_outputs
 from ivtheory.networks._groups import regrouped
@@ -20,23 +20,37 @@ from ivtheory.networks._nodes import Activation, Affine, Input, Node, Pool, Sort
 if TYPE_CHECKING:
     import networkx
 
+Limits: TypeAlias = tuple[tuple[Extended, ...], tuple[Extended, ...]]
+
 
 @dataclass(frozen=True, repr=False)
 class Network:
     """An immutable piecewise-linear function of a vector, with exact rational weights.
 
-    Node 0 is the input, each node reads earlier ones, and the last is the output. `notices` says
-    what loading assumed, rounded or left off; equality ignores it.
+    Node 0 is the input, each node reads earlier ones, and the last is the output. Maxima that spell
+    out a sort or a pool become that one node, so `nodes` may be fewer than were given.
+
+    Equality ignores the rest. `notices` says what loading rounded or left off. `classes` names each
+    label, and `divisor` is what the data's inputs were divided by. `limits` holds the least and
+    the greatest value of each input, where the model's file states them.
     """
 
     nodes: tuple[Node, ...]
     notices: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    classes: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    divisor: Fraction | None = field(default=None, compare=False, kw_only=True)
+    limits: Limits | None = field(default=None, compare=False, kw_only=True)
     sizes: tuple[int, ...] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "nodes", tuple(self.nodes))
+        nodes = tuple(self.nodes)
+        sizes = _checked_sizes(nodes)
+        while (simpler := regrouped(nodes, sizes[0])) is not None:
+            nodes, sizes = simpler, _checked_sizes(simpler)
+        object.__setattr__(self, "nodes", nodes)
+        object.__setattr__(self, "sizes", sizes)
         object.__setattr__(self, "notices", tuple(self.notices))
-        object.__setattr__(self, "sizes", _checked_sizes(self.nodes))
+        object.__setattr__(self, "classes", tuple(self.classes))
 
     @classmethod
     def from_weights(
@@ -106,11 +120,6 @@ class Network:
         return weights, [layer.bias.fractions().copy() for layer in layers]
 
     @cached_property
-    def _grouped(self) -> "Network | None":
-        nodes = regrouped(self.nodes, self.input_size)
-        return None if nodes is None else Network(nodes, notices=self.notices)
-
-    @cached_property
     def _relu_layers(self) -> tuple[Affine, ...] | None:
         is_relu = all(isinstance(node, Activation) and node.is_relu for node in self.nodes[2::2])
         return _alternating_layers(self.nodes) if is_relu else None
@@ -130,14 +139,9 @@ def relu_layers(net: Network) -> tuple[Affine, ...] | None:
     return net._relu_layers
 
 
-def grouped(net: Network) -> Network:
-    """The same function, with the sorts and pools that its maxima spell out as single nodes."""
-    return net._grouped or net
-
-
 def chain_layers(net: Network) -> tuple[Affine, ...] | None:
     """The affine nodes of a chain with an activation or a sort between its layers, or None."""
-    return _alternating_layers(net.nodes) or _alternating_layers(grouped(net).nodes)
+    return _alternating_layers(net.nodes)
 
 
 def _alternating_layers(nodes: Sequence[Node]) -> tuple[Affine, ...] | None:

@@ -18,7 +18,7 @@ from ivtheory.algebra import (
     total_variation,
 )
 from ivtheory.linalg import Indices, RationalArray
-from ivtheory.networks import Activation, Network, NetworkStack, Sort, grouped, require_network
+from ivtheory.networks import Activation, Network, NetworkStack, Sort, require_network
 from ivtheory.restriction._job import Job, Lines, default_threads
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction.exact._restrict import restrict_within, trace
@@ -130,7 +130,6 @@ class Variability(Job):
             to_float(total_variation(h.derivative(), interval=self.interval)) for h in outputs
         ]
         if self.layers:
-            net = grouped(net)
             nodes = trace(net, point, direction, interval=self.interval, max_pieces=self.max_pieces)
             pairs = zip(net.nodes, nodes, strict=True)
             layers = (units for node, units in pairs if isinstance(node, Activation | Sort))

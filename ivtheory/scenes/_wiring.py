@@ -12,7 +12,6 @@ from ivtheory.networks import (
     Activation,
     Affine,
     Input,
-    Maximum,
     Network,
     Node,
     Pool,
@@ -25,7 +24,6 @@ Unit: TypeAlias = tuple[int, int]
 """A node, and an index within it."""
 
 MOST_PER_COLUMN = 24
-_SORT_NODES = 4
 _MOST_DASHED = 150
 
 
@@ -50,8 +48,7 @@ class Edge(NamedTuple):
 class Wiring:
     """The units as a textbook has them.
 
-    An affine node and the activation that alone reads it are one column, and so are the four nodes
-    that sort the pairs of a MaxMin layer.
+    An affine node and the activation that alone reads it are one column.
     """
 
     columns: list[Column]
@@ -164,37 +161,12 @@ def _fused(net: Network) -> dict[int, Node]:
     layers: dict[int, Node] = {}
     for index, node in enumerate(net.nodes):
         layers[index] = node
-        inner = range(index + 1 - _SORT_NODES, index)
         if isinstance(node, Activation) and readers[node.parent] == 1:
             if isinstance(net.nodes[node.parent], Affine) and isinstance(
                 layers[node.parent], Affine
             ):
                 layers[index] = layers.pop(node.parent)
-        elif _ends_sort(net, index) and all(readers[other] == 1 for other in inner):
-            layers[index] = Sort(inner[0] - 1, np.arange(net.sizes[index]).reshape(-1, 2))
-            for other in inner:
-                del layers[other]
     return layers
-
-
-def _ends_sort(net: Network, index: int) -> bool:
-    """Whether this node and the three before it sort pairs, as `maxmin_network` builds them."""
-    if index < _SORT_NODES or net.nodes[index - 1] != Maximum((index - 3, index - 2)):
-        return False
-    units = np.arange(net.sizes[index])
-    selections = (
-        (index - 3, index - 4, units),
-        (index - 2, index - 4, units ^ 1),
-        (index, index - 1, units),
-    )
-    return all(
-        isinstance(node := net.nodes[place], Affine)
-        and node.parents == (parent,)
-        and not node.bias.nonzero().any()
-        and (entries := node.weights[0].triplets())[2].is_float
-        and np.array_equal([*entries[:2], entries[2].floats], [units, columns, 1 - 2 * (units % 2)])
-        for place, parent, columns in selections
-    )
 
 
 def _kind(net: Network, index: int, layer: Node) -> str:

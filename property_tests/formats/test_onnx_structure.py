@@ -9,7 +9,7 @@ import pytest
 
 import ivtheory as iv
 from ivtheory.linalg import Convolution
-from ivtheory.networks import Affine, grouped
+from ivtheory.networks import Affine
 from property_tests.formats.onnx_builder import Builder, load, run
 
 RANDOM = np.random.default_rng(0)
@@ -35,7 +35,7 @@ def kernels(net):
 
 
 def kinds(net):
-    return [node.kind for node in grouped(net).nodes[1:]]
+    return [node.kind for node in net.nodes[1:]]
 
 
 def test_five_wide_convolutions_load_in_little_memory(tmp_path):

@@ -1,6 +1,7 @@
 """Networks come back from JSON unchanged, and from ONNX as the same function."""
 
 import json
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -133,3 +134,15 @@ def test_bad_json(old, new, message, tmp_path):
     (tmp_path / "net.json").write_text(TYPED.replace(old, new))
     with pytest.raises(iv.IVTheoryError, match=message):
         iv.load_network(tmp_path / "net.json")
+
+
+@pytest.mark.parametrize("name", ["net.json", "net.onnx"])
+def test_classes_divisor_and_limits_are_saved(name, tmp_path):
+    annotations = {
+        "classes": ("ant", "b\u00e9e"),
+        "divisor": Fraction(255),
+        "limits": ((Fraction(1, 3), -np.inf), (np.inf, Fraction(2))),
+    }
+    iv.save_network(replace(iv.Network.from_weights([np.eye(2)]), **annotations), tmp_path / name)
+    loaded = iv.load_network(tmp_path / name)
+    assert {key: getattr(loaded, key) for key in annotations} == annotations

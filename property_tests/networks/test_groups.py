@@ -12,8 +12,8 @@ from ivtheory.networks import (
     Maximum,
     Pool,
     Sort,
+    exact_outputs,
     float_values,
-    grouped,
     pull_back,
 )
 
@@ -57,20 +57,26 @@ def random_graph(random):
             add(Maximum(tuple(select(parent, units, signs) for units in pairs.T)))
     if random.random() < 0.7:
         mix()
-    return iv.Network(nodes)
+    return nodes
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_grouping_and_every_pass_agree(seed):
     random = np.random.default_rng(seed)
-    net = random_graph(random)
+    nodes = random_graph(random)
+    net = iv.Network(nodes)
+    assert iv.Network(net.nodes) == net
+
+    def spelled_out(place):
+        return exact_outputs(nodes, RationalArray.of([place])).fractions()
+
     point, direction = random.integers(-5, 6, 4), random.integers(1, 4, 4) * [1, -1, 1, -1]
     functions = iv.restrict(net, point, direction)
     assert functions == iv.trace(net, point, direction)[-1]
     for t in map(Fraction, ["-7", "-1/3", "0", "5/4", "9"]):
         place = point + t * direction
         exact = net.evaluate(place)
-        assert exact == grouped(net).evaluate(place) == tuple(h(t) for h in functions)
+        assert exact == spelled_out(place) == tuple(h(t) for h in functions)
         assert np.allclose(net([place.astype(float)])[0], np.array(exact, dtype=float))
     t, outer = 0.3141, random.normal(size=(1, net.output_size))
     values = float_values(net.nodes, (point + t * direction)[None])
@@ -79,13 +85,20 @@ def test_grouping_and_every_pass_agree(seed):
 
 
 @pytest.mark.parametrize("first", [[[1], [-1]], [[1, 0], [0, 1]], [[2, 1], ["1/3", 5]]])
-def test_a_maxmin_chain_keeps_its_nodes_and_is_seen_as_sorts(first):
+def test_a_maxmin_chain_has_one_node_for_each_sort(first):
     weights = [first, [[1, 0], [0, 1]], [[1, 0]]]
     net = iv.maxmin_network(weights)
-    assert net.sizes == (len(first[0]), *[2] * 10, 1)
-    kinds = [node.kind for node in grouped(net).nodes[1:]]
+    assert net.sizes == (len(first[0]), *[2] * 4, 1)
+    kinds = [node.kind for node in net.nodes[1:]]
     assert kinds == ["affine", "sort", "affine", "sort", "affine"]
     assert iv.maxmin_network(*net.to_weights()) == net
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pool_of_pairs_is_no_sort(sign):
+    signed = Affine((1,), (Matrix.from_selection(range(4), 4, [sign] * 4),), zeros(4))
+    nodes = Input(4), Activation(0), signed, Pool.of_table(2, np.arange(4).reshape(2, 2))
+    assert iv.Network(nodes).nodes == nodes
 
 
 def test_a_chain_gives_its_exact_weights_and_a_graph_is_refused():

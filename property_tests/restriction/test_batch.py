@@ -9,7 +9,7 @@ import ivtheory as iv
 from benchmarks.hostile import LAWS, convolutions, sorts_and_pools
 from ivtheory.algebra import to_float, to_interval
 from ivtheory.linalg import Axis, Convolution, Matrix, RationalArray, zeros
-from ivtheory.networks import Activation, Affine, Input, Pool, Sort, grouped
+from ivtheory.networks import Activation, Affine, Input, Pool, Sort
 from ivtheory.restriction import MAX_PIECES, restrict_floats, stack_measures
 from ivtheory.restriction._batch import Variability
 from ivtheory.restriction._job import Lines
@@ -129,7 +129,6 @@ def test_each_layer_has_the_variability_of_its_exact_units(sample, interval):
     for net in sample.graph(), iv.maxmin_network(*sample.layers((3, 4, 2, 1))), sample.graph():
         points, directions = sample.lines(4, 3)
         result = iv.batch_variability(net, points, directions, interval=interval, per_layer=True)
-        net = grouped(net)
         layers = [i for i, node in enumerate(net.nodes) if isinstance(node, Activation | Sort)]
         for line, ends in enumerate(zip(points, directions, strict=True)):
             nodes = iv.trace(net, *ends, interval=interval)

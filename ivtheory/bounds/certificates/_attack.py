@@ -28,7 +28,7 @@ from ivtheory.bounds.certificates._certify import require_radius
 from ivtheory.bounds.certificates._margins import Margins, Samples, class_scores
 from ivtheory.data import Dataset
 from ivtheory.linalg import Indices, RationalArray, slack
-from ivtheory.networks import Network, float_values, grouped, pull_back
+from ivtheory.networks import Network, float_values, pull_back
 from ivtheory.restriction import MAX_PIECES, TooMuchWork, restrict_within
 
 _TARGETS, _STEPS, _LEAST_STEPS = 3, 30, 8
@@ -82,7 +82,7 @@ def attack(
     """
     samples, norm = Samples.of(net, inputs, labels), require_norm(p)
     random = np.random.default_rng(require_integer(seed, "seed", least=0))
-    net, centres = grouped(net), samples.rows.floats
+    centres = samples.rows.floats
     points, radii = centres.copy(), np.zeros(len(centres))
     correct = np.flatnonzero(Margins.of(net, samples).is_correct)
     size = int(np.clip(_BLOCK_ENTRIES // sum(net.sizes), 1, _BLOCK_ROWS))

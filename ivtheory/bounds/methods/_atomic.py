@@ -34,7 +34,6 @@ from ivtheory.networks import (
     Network,
     Pool,
     Sort,
-    grouped,
     reader_counts,
     walk,
 )
@@ -71,9 +70,7 @@ def steepest(node: Activation) -> Fraction:
 @per_network
 def _before_last_map(net: Network, p: float, is_local: bool) -> tuple[Affine, list[Bound]]:
     """The last map, and the power of each of its parents."""
-    nodes, last = split_last_map(
-        _without_constant_units(grouped(net)) if is_local else grouped(net)
-    )
+    nodes, last = split_last_map(_without_constant_units(net) if is_local else net)
     powers = list(walk(nodes, _Powers(p), exactly(Fraction(1))))
     return last, [powers[parent] for parent in last.parents]
 

@@ -4,7 +4,6 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped, 
 from onnx import GraphProto, ModelProto, ValueInfoProto
 
 from ivtheory._support import IVTheoryError, show
+from ivtheory.formats._annotations import ANNOTATIONS, annotated
 from ivtheory.formats._lowering import Tape, Units, assemble, is_batched
 from ivtheory.formats._onnx._graph import Interpreter
 from ivtheory.formats._onnx._heads import UNFINISHED
@@ -27,7 +27,7 @@ from ivtheory.formats._onnx._values import (
 )
 from ivtheory.networks import Network
 
-NOTICES_KEY = "ivtheory.notices"
+METADATA_PREFIX = "ivtheory."
 
 
 def read_onnx(content: bytes, path: Path | None) -> Network:
@@ -39,7 +39,8 @@ def read_onnx(content: bytes, path: Path | None) -> Network:
         raise IVTheoryError("it is not a valid ONNX file; is it truncated or damaged?") from error
     if not model.graph.output:
         raise IVTheoryError("it holds no ONNX graph with an output; is it truncated?")
-    tape, notices = Tape(), _saved_notices(model)
+    tape, saved = Tape(), _saved_annotations(model)
+    notices: list[str] = []
     interpreter = Interpreter(model, tape, Store(path))
     inputs = _inputs(model.graph, tape, notices)
     results = interpreter.run(inputs)
@@ -57,22 +58,24 @@ def read_onnx(content: bytes, path: Path | None) -> Network:
         notices.append(f"The model takes a fixed batch of {batch}; it is read for one sample.")
     else:
         batch = 1
-    return assemble(tape, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
+    net = assemble(tape, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
+    return annotated(net, saved)
 
 
 def _rows(tensors: Sequence[Units], count: int) -> Units:
     return np.concatenate([units.reshape(count, -1) for units in tensors], axis=1)
 
 
-def _saved_notices(model: ModelProto) -> list[str]:
+def _saved_annotations(model: ModelProto) -> dict[str, object]:
+    keys = {METADATA_PREFIX + name: name for name in ANNOTATIONS}
+    saved = {}
     for entry in model.metadata_props:
-        if entry.key == NOTICES_KEY:
-            with suppress(ValueError, RecursionError):
-                saved = json.loads(entry.value)
-                if isinstance(saved, list) and all(isinstance(text, str) for text in saved):
-                    return saved
-            raise IVTheoryError(f"its metadata {NOTICES_KEY} is damaged")
-    return []
+        if entry.key in keys:
+            try:
+                saved[keys[entry.key]] = json.loads(entry.value)
+            except (ValueError, RecursionError):
+                raise IVTheoryError(f"its metadata {entry.key} is damaged") from None
+    return saved
 
 
 def _inputs(graph: GraphProto, tape: Tape, notices: list[str]) -> dict[str, Signal]:

@@ -12,8 +12,9 @@ from onnx import NodeProto, helper, numpy_helper
 
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import ABS, PiecewiseLinear, clamp, leaky_relu
+from ivtheory.formats._annotations import annotations_to_json
 from ivtheory.formats._limits import MAX_FILE_BYTES
-from ivtheory.formats._onnx._read import NOTICES_KEY
+from ivtheory.formats._onnx._read import METADATA_PREFIX
 from ivtheory.linalg import (
     Convolution,
     LinearMap,
@@ -62,7 +63,8 @@ def write_onnx(net: Network) -> tuple[bytes, tuple[str, ...]]:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
-    helper.set_model_props(model, {NOTICES_KEY: json.dumps([*net.notices, *notices_made])})
+    saved = annotations_to_json(net) | {"notices": [*net.notices, *notices_made]}
+    helper.set_model_props(model, {METADATA_PREFIX + k: json.dumps(v) for k, v in saved.items()})
     return model.SerializeToString(), notices_made
 
 

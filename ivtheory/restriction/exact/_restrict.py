@@ -11,7 +11,6 @@ from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
     Network,
     as_vector,
-    grouped,
     product_count,
     relu_layers,
     require_network,
@@ -60,7 +59,7 @@ def restrict_within(
         with suppress(Declined):
             return restrict_dense_chain(chain, inputs, table, max_pieces, max_work, progress)
     rules = LineRules(table, max_pieces, max_work, product_count(net.nodes))
-    nodes, end = split_at_wide_layer(grouped(net).nodes)
+    nodes, end = split_at_wide_layer(net.nodes)
     for done, layer in enumerate(walk(nodes, rules, inputs)):
         # The end, if there is one, takes most of the time.
         progress(0 if end else done, len(nodes))

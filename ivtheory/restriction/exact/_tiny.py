@@ -14,7 +14,6 @@ from ivtheory.networks import (
     Affine,
     Network,
     Sort,
-    grouped,
     product_count,
     walk_to_output,
 )
@@ -31,7 +30,7 @@ def restrict_tiny(
     """`line` is the point above the direction."""
     if sum(net.sizes) > _MOST_UNITS:
         raise Declined
-    nodes = grouped(net).nodes
+    nodes = net.nodes
     if product_count(nodes) > _MOST_WEIGHTS:
         raise Declined
     clock = clamp(interval)

@@ -20,7 +20,6 @@ from ivtheory.networks import (
     Pool,
     Sort,
     as_ramps,
-    grouped,
     walk_to_output,
 )
 from ivtheory.restriction.floats._affine import (
@@ -65,7 +64,7 @@ class Program:
         self.layers: list[int] = []
         """With `per_layer`, the value of each activation and sort."""
         if isinstance(net, Network):
-            self.output = walk_to_output(grouped(net).nodes, self, 0)
+            self.output = walk_to_output(net.nodes, self, 0)
         else:
             self.output = self._stack(net)
         needed = {self.output, *self.layers}
