@@ -10,7 +10,7 @@ from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Extended, exact_text, to_fraction
 from ivtheory.networks import Limits, Network
 
-ANNOTATIONS = ("notices", "classes", "divisor", "limits")
+ANNOTATIONS = ("notices", "classes", "divisor", "limits", "input_shape")
 
 
 def annotations_to_json(net: Network) -> dict[str, Any]:
@@ -18,6 +18,8 @@ def annotations_to_json(net: Network) -> dict[str, Any]:
     found: dict[str, Any] = {"notices": list(net.notices)}
     if net.classes:
         found["classes"] = list(net.classes)
+    if net.input_shape:
+        found["input_shape"] = list(net.input_shape)
     if net.divisor is not None:
         found["divisor"] = exact_text(net.divisor)
     if net.limits is not None:
@@ -41,6 +43,7 @@ def annotated(net: Network, saved: Mapping[str, Any]) -> Network:
         notices=(*_strings(saved, "notices"), *net.notices),
         classes=classes,
         divisor=divisor,
+        input_shape=_shape(saved.get("input_shape", list(net.input_shape)), net.input_size),
         limits=_limits(saved["limits"], net.input_size) if "limits" in saved else None,
     )
 
@@ -50,6 +53,17 @@ def _strings(saved: Mapping[str, Any], key: str) -> tuple[str, ...]:
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
         raise IVTheoryError(f"{key} is {show(texts)}, but must be a list of strings")
     return tuple(texts)
+
+
+def _shape(saved: object, size: int) -> tuple[int, ...]:
+    if (
+        isinstance(saved, list)
+        and all(type(length) is int and 0 < length <= size for length in saved)
+        and len(saved) <= 32
+        and math.prod(saved or [size]) == size
+    ):
+        return tuple(saved)
+    raise IVTheoryError(f"input_shape is {show(saved)}, but must list lengths of product {size:,}")
 
 
 def _limits(saved: object, size: int) -> Limits:

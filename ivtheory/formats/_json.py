@@ -25,7 +25,7 @@ from ivtheory.networks import (
 )
 
 VERSION = 3
-"""Version 2 added pools, sorts and convolutions, and 3 more annotations. Each reads those before it."""
+"""Version 2 added pools, sorts and convolutions, and version 3 annotations beside notices."""
 
 _MOST_LISTED_FLOATS = 256
 _MOST_AXES = 30

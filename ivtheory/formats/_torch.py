@@ -5,6 +5,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -68,7 +69,7 @@ def from_torch(module: Any, example: Any) -> Network:
         warnings.warn(_ONE_PATH, stacklevel=2)
     is_training = any(part.training for part in module.modules() if _trains_differently(part))
     notices = [_ONE_PATH] * reads_values + [_TRAINING] * is_training
-    return Network(net.nodes, notices=(*net.notices, *notices)) if notices else net
+    return replace(net, notices=(*net.notices, *notices))
 
 
 def _trains_differently(module: Any) -> bool:

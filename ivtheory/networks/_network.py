@@ -32,7 +32,8 @@ class Network:
 
     Equality ignores the rest. `notices` says what loading rounded or left off. `classes` names each
     label, and `divisor` is what the data's inputs were divided by. `limits` holds the least and
-    the greatest value of each input, where the model's file states them.
+    the greatest value of each input, and `input_shape` is one sample's shape before it is
+    flattened, where the model's file states them.
     """
 
     nodes: tuple[Node, ...]
@@ -40,6 +41,7 @@ class Network:
     classes: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     divisor: Fraction | None = field(default=None, compare=False, kw_only=True)
     limits: Limits | None = field(default=None, compare=False, kw_only=True)
+    input_shape: tuple[int, ...] = field(default=(), compare=False, kw_only=True)
     sizes: tuple[int, ...] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:

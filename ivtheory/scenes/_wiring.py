@@ -161,11 +161,9 @@ def _fused(net: Network) -> dict[int, Node]:
     layers: dict[int, Node] = {}
     for index, node in enumerate(net.nodes):
         layers[index] = node
-        if isinstance(node, Activation) and readers[node.parent] == 1:
-            if isinstance(net.nodes[node.parent], Affine) and isinstance(
-                layers[node.parent], Affine
-            ):
-                layers[index] = layers.pop(node.parent)
+        is_sole_reader = isinstance(node, Activation) and readers[node.parent] == 1
+        if is_sole_reader and isinstance(net.nodes[node.parents[0]], Affine):
+            layers[index] = layers.pop(node.parents[0])
     return layers
 
 

@@ -63,7 +63,7 @@ def random_graph(seed, *, chain=False, scales=SCALES):
     return Network(tuple(nodes))
 
 
-def grouped_graph(seed, *, scales=SCALES):
+def spelt_out_nodes(seed, *, scales=SCALES):
     """A graph with pools and sorts: as nodes, and spelt out with selections and maxima."""
     random = np.random.default_rng(seed)
     nodes, sizes = [Input(int(random.integers(1, 4)))], []
@@ -107,7 +107,11 @@ def grouped_graph(seed, *, scales=SCALES):
         readable = (len(nodes) - 1, *others)
     if random.random() < 0.8:
         layer(readable, int(random.integers(1, 4)))
-    return Network(tuple(nodes))
+    return tuple(nodes)
+
+
+def grouped_graph(seed, **options):
+    return Network(spelt_out_nodes(seed, **options))
 
 
 def any_graph(seed, **options):

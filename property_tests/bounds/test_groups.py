@@ -12,7 +12,14 @@ from ivtheory.bounds._unfolding import unfolded
 from ivtheory.bounds.methods._atomic import _Powers
 from ivtheory.linalg import RationalArray, exactly
 from ivtheory.networks import Input, Pool, Sort, walk_to_output
-from property_tests.bounds.graphs import SCALES, entries, grouped_graph, min_max_net, pick
+from property_tests.bounds.graphs import (
+    SCALES,
+    entries,
+    grouped_graph,
+    min_max_net,
+    pick,
+    spelt_out_nodes,
+)
 from property_tests.bounds.test_lipschitz import NORMS, random_line, squared_norm
 
 
@@ -30,7 +37,9 @@ def test_no_exact_slope_exceeds_a_bound_and_grouping_loosens_none():
         rises = np.subtract(net.evaluate(point + direction), net.evaluate(point))
         assert squared_norm(rises, p) <= whole**2 * length, seed
         rules = _Powers(p)
-        spelt_out = rules.root(walk_to_output(net.nodes, rules, exactly(Fraction(1)))).value
+        spelt_out = rules.root(
+            walk_to_output(spelt_out_nodes(seed), rules, exactly(Fraction(1)))
+        ).value
         assert whole <= spelt_out * (1 + Fraction(1, 10**12)), seed
         tighter += whole < spelt_out * Fraction(99, 100)
         for functions, limits in zip(layers, variability_ceilings(net, direction), strict=True):

@@ -231,7 +231,7 @@ def test_refusals(method, options, message):
 
 
 def test_paired_refuses_graphs_and_long_jobs():
-    with pytest.raises(iv.IVTheoryError, match="is a maximum"):
+    with pytest.raises(iv.IVTheoryError, match="is a sort"):
         lipschitz_bound(iv.maxmin_network([[[1], [-1]], [[1, 0]]]), "paired")
     with pytest.raises(iv.LimitError, match="inner pair"):
         lipschitz_bound(gaussian_chain(0, 20, 100, 100, 2, 1), "paired")

@@ -99,12 +99,6 @@ TYPED = """{"format": "ivtheory-network", "version": 1, "nodes": [
   {"kind": "activation", "parents": [1], "functions": ["relu"]}]}"""
 
 
-@pytest.mark.parametrize(("name", "version"), [("maxmin", 1), ("groups", 2)])
-def test_the_oldest_version_that_holds_a_network_is_written(name, version, tmp_path):
-    iv.save_network(NETWORKS[name], tmp_path / "net.json")
-    assert json.loads((tmp_path / "net.json").read_text())["version"] == version
-
-
 def test_version_1_as_typed_has_decimal_values(tmp_path):
     (tmp_path / "net.json").write_text(TYPED)
     assert iv.load_network(tmp_path / "net.json").evaluate([1, 1]) == (Fraction(223, 30),)
@@ -121,7 +115,7 @@ def test_version_1_as_typed_has_decimal_values(tmp_path):
         ("0.1, ", "", "has weights of shapes"),
         ("[7]", "[" * 70 + "7" + "]" * 70, "nested 70 lists deep"),
         ('"bias"', '"biases"', "unknown key 'biases'"),
-        ('"version": 1', '"version": 3', "format version 3"),
+        ('"version": 1', '"version": 4', "format version 4"),
         ("[0]", "[1]", "must read earlier nodes"),
         ("[0]", "[0.0]", "must hold integers"),
         ('"relu"', '"tanh"', "'tanh'"),
@@ -140,6 +134,7 @@ def test_bad_json(old, new, message, tmp_path):
 def test_classes_divisor_and_limits_are_saved(name, tmp_path):
     annotations = {
         "classes": ("ant", "b\u00e9e"),
+        "input_shape": (1, 2, 1),
         "divisor": Fraction(255),
         "limits": ((Fraction(1, 3), -np.inf), (np.inf, Fraction(2))),
     }

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,9 @@ def read_onnx(content: bytes, path: Path | None) -> Network:
     else:
         batch = 1
     net = assemble(tape, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
-    return annotated(net, saved)
+    shape = sources[0].shape[1:] if sources[0].shape[:1] == (batch,) else sources[0].shape
+    has_axes = len(sources) == 1 and len(shape) > 1
+    return annotated(replace(net, input_shape=shape if has_axes else ()), saved)
 
 
 def _rows(tensors: Sequence[Units], count: int) -> Units:
