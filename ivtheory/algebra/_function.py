@@ -1,12 +1,12 @@
 """Continuous piecewise-linear functions on the whole real line."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 from flint import fmpq
@@ -30,8 +30,7 @@ from ivtheory.algebra._numbers import (
 from ivtheory.algebra._pieces import ZERO, Pieces
 from ivtheory.algebra._step import StepFunction
 from ivtheory.algebra._text import listed, literal, pieces_latex
-
-_Entrant = TypeVar("_Entrant")
+from ivtheory.algebra._tournament import tournament
 
 Floats = NDArray[np.float64]
 
@@ -66,17 +65,23 @@ class PiecewiseLinear:
         return function
 
     @classmethod
-    def from_sympy(cls, expression: Any) -> "PiecewiseLinear":
-        """The function of a SymPy expression in one symbol, with Piecewise, Abs, Max or Min."""
+    def from_sympy(
+        cls, expression: Any, *, interval: IntervalLike | None = None
+    ) -> "PiecewiseLinear":
+        """The function of a SymPy expression in one symbol, with Piecewise, Abs, Max or Min.
+
+        With an interval, only the values on it are read, and the function is constant outside.
+        """
         from ivtheory.algebra._sympy import from_sympy
 
-        return from_sympy(expression)
+        ends = (-math.inf, math.inf) if interval is None else to_interval(interval)
+        return cls._unchecked(from_sympy(expression, ends))
 
     def to_sympy(self, symbol: Any = None) -> Any:
         """A SymPy `Piecewise` in `symbol`, by default the real symbol t."""
         from ivtheory.algebra._sympy import to_sympy
 
-        return to_sympy(self, symbol)
+        return to_sympy(self._pieces, symbol)
 
     @property
     def _pieces(self) -> Pieces:
@@ -250,16 +255,6 @@ def require_function(value: object, name: str) -> PiecewiseLinear:
     if not isinstance(value, PiecewiseLinear):
         raise IVTheoryError(f"{name} is {show(value)}, but must be a PiecewiseLinear")
     return value
-
-
-def tournament(entrants: Iterable[_Entrant], winner: Callable[..., _Entrant]) -> _Entrant:
-    """Neighbours are merged in rounds, so no result is merged more than log n times."""
-    left = list(entrants)
-    if not left:
-        raise IVTheoryError("a maximum or minimum needs at least one function")
-    while len(left) > 1:
-        left = [*map(winner, left[::2], left[1::2]), *left[len(left) & ~1 :]]
-    return left[0]
 
 
 def _as_function(value: PiecewiseLinear | Number) -> PiecewiseLinear:

@@ -6,10 +6,16 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ivtheory._support import IVTheoryError
-from ivtheory.algebra._function import PiecewiseLinear
-from ivtheory.algebra._numbers import brief
+from ivtheory.algebra._numbers import Interval, brief, to_fmpq
+from ivtheory.algebra._pieces import Pieces, join
 
 _Constant = Fraction | int | None
+
+_ROUNDING = Fraction(1, 10**6)
+_ROUNDING_ADVICE = (
+    ". A jump so small is the rounding error of its float coefficients: build it from "
+    "sympy.Rational numbers, or give its points to PiecewiseLinear"
+)
 
 
 class NotLinear(Exception):
@@ -78,20 +84,38 @@ class Partial:
         )
         return _joined(cuts, lines)
 
-    def continuous(self) -> PiecewiseLinear:
+    def within(self, interval: Interval) -> "Partial":
+        """The same on the interval, and outside it the value at the nearer end."""
+        result = self
+        for end, outward in zip(interval, (-1, 1), strict=True):
+            if isinstance(end, Fraction):
+                cuts = sorted({end, *self.cuts})
+                value = list(self._on(cuts))[2 * cuts.index(end) + 1]
+                if value is None:
+                    raise _no_value(end)
+                beyond = Partial.of(Line(Fraction(outward), -outward * end)).by_sign(0, 0, 1)
+                result = beyond.choosing(Partial.of(value), result)
+        return result
+
+    def continuous(self, *, has_floats: bool) -> Pieces:
         cuts = self.cuts or (Fraction(0),)
         lines = []
         for line, t in zip(self._on(cuts), _probes(cuts), strict=True):
             if line is None:
-                raise IVTheoryError(f"the expression has no value at t = {brief(t)}")
+                raise _no_value(t)
             lines.append(line)
         for index, cut in enumerate(cuts):
-            if len({line.at(cut) for line in lines[2 * index : 2 * index + 3]}) > 1:
+            near = lines[2 * index : 2 * index + 3]
+            values = [line.at(cut) for line in near]
+            if jump := max(values) - min(values):
+                size = max(abs(line.slope * cut) + abs(line.offset) for line in near)
+                is_rounding = has_floats and jump <= _ROUNDING * size
                 raise IVTheoryError(
-                    f"the expression jumps at t = {brief(cut)}; it must be continuous"
+                    f"the expression jumps at t = {brief(cut)}, by {brief(jump)}; it must be "
+                    f"continuous{_ROUNDING_ADVICE * is_rounding}"
                 )
-        points = [(cut, line.offset) for cut, line in zip(cuts, lines[1::2], strict=True)]
-        return PiecewiseLinear(points, left_slope=lines[0].slope, right_slope=lines[-1].slope)
+        slopes = [to_fmpq(line.slope) for line in lines[::2]]
+        return join([*map(to_fmpq, cuts)], slopes, to_fmpq(lines[0].offset))
 
     def _on(self, cuts: Iterable[Fraction]) -> Iterator[Line | None]:
         """The lines for more cuts, which include this function's own."""
@@ -105,6 +129,13 @@ class Partial:
             else:
                 yield below and _level(below.at(cut))
         yield self.lines[-1]
+
+
+def _no_value(t: Fraction) -> IVTheoryError:
+    return IVTheoryError(
+        f"the expression has no value at t = {brief(t)}; if it is defined only on an interval, "
+        "give that as interval=(a, b)"
+    )
 
 
 def _pointwise(operation: Callable[..., Line | None], *parts: Partial) -> Partial:

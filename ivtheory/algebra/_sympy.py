@@ -9,9 +9,10 @@ from typing import Any
 import sympy
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.algebra._function import PiecewiseLinear, tournament
-from ivtheory.algebra._numbers import to_fraction
+from ivtheory.algebra._numbers import Interval, to_fraction
 from ivtheory.algebra._partial import Line, NotLinear, Partial
+from ivtheory.algebra._pieces import Pieces
+from ivtheory.algebra._tournament import tournament
 
 _Branch = tuple[Partial, Partial]
 
@@ -26,12 +27,12 @@ _RELATIONS: dict[str, Callable[[int, int], bool]] = {
 }
 
 
-def to_sympy(function: PiecewiseLinear, symbol: Any) -> Any:
+def to_sympy(pieces: Pieces, symbol: Any) -> Any:
     t = sympy.Symbol("t", real=True) if symbol is None else symbol
     if not isinstance(t, sympy.Symbol):
         raise IVTheoryError(f"symbol={show(symbol)} must be a SymPy Symbol")
     knots, slopes, offsets = (
-        [sympy.Rational(int(x.p), int(x.q)) for x in numbers] for numbers in function._pieces
+        [sympy.Rational(int(x.p), int(x.q)) for x in numbers] for numbers in pieces
     )
     lines = [slope * t + offset for slope, offset in zip(slopes, offsets, strict=True)]
     if not knots:
@@ -40,18 +41,20 @@ def to_sympy(function: PiecewiseLinear, symbol: Any) -> Any:
     return sympy.Piecewise(*zip(lines, conditions, strict=True), evaluate=False)
 
 
-def from_sympy(expression: Any) -> PiecewiseLinear:
+def from_sympy(expression: Any, interval: Interval) -> Pieces:
     if not isinstance(expression, sympy.Expr):
         raise IVTheoryError(f"{show(expression)} is not a SymPy expression")
     if len(expression.free_symbols) > 1:
         names = ", ".join(sorted(map(str, expression.free_symbols)))
         raise IVTheoryError(f"the expression must have one symbol, but has {names}")
-    return _convert(expression).continuous()
+    return _convert(expression).within(interval).continuous(has_floats=expression.has(sympy.Float))
 
 
 def _convert(expression: Any) -> Partial:
     if expression.is_Symbol:
         return _VARIABLE
+    if expression is sympy.nan:
+        return Partial.of(None)
     if not expression.args:
         return Partial.constant(to_fraction(expression, "a constant in the expression"))
     if isinstance(expression, sympy.Piecewise):

@@ -164,6 +164,20 @@ def test_sympy_forms():
             read(expression)
 
 
+def test_a_sympy_spline_on_its_interval():
+    t, read = sympy.Symbol("t"), iv.PiecewiseLinear.from_sympy
+    spline = sympy.interpolating_spline(1, t, [0, 1, 3, 4], [0, 2, 1, 5])
+    assert read(spline, interval=(0, 4)) == iv.PiecewiseLinear([(0, 0), (1, 2), (3, 1), (4, 5)])
+    assert read(spline, interval=(2, 3)) == iv.PiecewiseLinear([(2, 1.5), (3, 1)])
+    for interval in None, (0, 5):
+        with pytest.raises(iv.IVTheoryError, match=r"no value.*interval="):
+            read(spline, interval=interval)
+    with pytest.raises(iv.IVTheoryError, match=r"jumps at t = 3.*rounding error"):
+        read(sympy.Piecewise((0.1 * t, t < 3), (0.3, True)))
+    with pytest.raises(iv.IVTheoryError, match=r"must be continuous$"):
+        read(sympy.Piecewise((0.1 * t, t < 3), (0.4, True)))
+
+
 def test_terms_may_jump_if_their_total_does_not():
     x = sympy.Symbol("x", real=True)
     read, step = iv.PiecewiseLinear.from_sympy, sympy.Heaviside
