@@ -20,6 +20,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--examples", type=int, default=100, help="Cases for each claim in test_headline.py."
+    )
+
+
 @pytest.fixture(scope="session")
 def reference():
     folder = os.environ.get("IVTHEORY_REFERENCE")

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Generator, Iterable
-from contextlib import closing, redirect_stdout
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import closing, redirect_stdout, suppress
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -13,9 +14,9 @@ from click.core import ParameterSource
 
 from ivtheory._support import IVTheoryError, core_count, make_folder, process_pool
 from ivtheory.cli._family_options import family_options
-from ivtheory.cli._options import PATH, Count, output_options, seed_option
+from ivtheory.cli._options import PATH, Count, output_options, plot_format_option, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar
-from ivtheory.cli._verify_report import Report, conclude, report_on
+from ivtheory.cli._verify_report import Report, Saving, conclude, report_failure, report_on
 
 if TYPE_CHECKING:
     from ivtheory.claims import Claim
@@ -46,6 +47,7 @@ class _Job:
 @seed_option
 @family_options()
 @click.option("--out", type=PATH, metavar="DIR", help="Save each counterexample, and its plot.")
+@plot_format_option
 @click.option(
     "--lean", is_flag=True, help="With --out, save a formula's counterexample as a Lean theorem."
 )
@@ -57,6 +59,7 @@ def command(
     seconds: float | None,
     seed: int,
     out: Path | None,
+    plot_format: str,
     lean: bool,
     saved: Path | None,
     as_json: bool,
@@ -66,8 +69,12 @@ def command(
 
     A CLAIM is the id of a built-in one, a formula such as "I <= 3*k2", a Python file, or
     FILE.py:NAME. A true claim should meet no counterexample, and a false one should meet one. The
-    exit status is 1 if any does not.
+    exit status is 1 if any does not, and 2 if any gets no verdict.
     """
+    from ivtheory.search import require_seconds
+
+    if seconds is not None:
+        require_seconds(seconds)
     if lean and out is None:
         raise IVTheoryError("--lean writes a file, so it needs --out DIR")
     if saved is not None:
@@ -75,11 +82,12 @@ def command(
     # What a user's file prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
         jobs = _jobs(names, {name: family[name] for name in _given(family)})
+    saving = Saving(out, plot_format, lean)
     if saved is None:
         options = {"examples": examples, "seconds": seconds, "seed": seed}
-        reports = _searches(jobs, options, out, lean)
+        reports = _searches(jobs, options, saving)
     else:
-        reports = _replay(saved, list(jobs.values()) if names else [], out, lean)
+        reports = _replay(saved, list(jobs.values()) if names else [], saving)
 
     done = []
     with closing(reports):
@@ -93,6 +101,8 @@ def command(
         print_json({"seed": seed if saved is None else None, "claims": entries})
     else:
         conclude(done, out)
+    if any("error" in report.entry for report in done):
+        raise click.exceptions.Exit(2)
     if not all(report.as_expected for report in done):
         raise click.exceptions.Exit(1)
 
@@ -136,53 +146,67 @@ def _jobs(names: tuple[str, ...], family: dict[str, Any]) -> dict[_Job, "Claim"]
     return dict(found.values())
 
 
-def _replay(
-    saved: Path, claims: list["Claim"], out: Path | None, lean: bool
-) -> Generator[Report, None, None]:
+def _prepare(claims: Iterable["Claim"], saving: Saving) -> None:
     from ivtheory.lean import require_exportable
+
+    for claim in claims if saving.lean else ():
+        require_exportable(claim)
+    if saving.out is not None:
+        make_folder(saving.out)
+
+
+def _replay(saved: Path, claims: list["Claim"], saving: Saving) -> Generator[Report, None, None]:
     from ivtheory.search import replay, saved_claim
 
     with redirect_stdout(sys.stderr):
         result = replay(saved, claim=saved_claim(saved, claims) if claims else None)
-    if lean:
-        require_exportable(result.claim)
-    if out is not None:
-        make_folder(out)
-    yield report_on(result, out, is_named=True, replayed=saved, lean=lean)
+    _prepare([result.claim], saving)
+    yield report_on(result, saving, is_named=True, replayed=saved)
 
 
 def _searches(
-    jobs: dict[_Job, "Claim"], options: dict[str, Any], out: Path | None, lean: bool
+    jobs: dict[_Job, "Claim"], options: dict[str, Any], saving: Saving
 ) -> Generator[Report, None, None]:
     """Claims share the cores. A lone one runs here, to show progress, as a formula uses all."""
     from ivtheory.claims import Conjecture
-    from ivtheory.lean import require_exportable
 
-    for claim in jobs.values() if lean else ():
-        require_exportable(claim)
-    if out is not None:
-        make_folder(out)
+    _prepare(jobs.values(), saving)
     shared = [job for job, claim in jobs.items() if not isinstance(claim, Conjecture)]
     workers = min(core_count(), len(shared))
     with process_pool(max(workers, 1)) as pool:
-        futures = {job: pool.submit(_work, job, options, out) for job in shared if workers > 1}
+        futures = {job: pool.submit(_work, job, options, saving) for job in shared if workers > 1}
         for job, claim in jobs.items():
-            yield futures[job].result() if job in futures else _here(job, claim, options, out, lean)
+            try:
+                if job in futures:
+                    yield _outcome(futures[job], job, options, saving)
+                else:
+                    yield _here(job, claim, options, saving)
+            except IVTheoryError as error:
+                if len(jobs) == 1:
+                    raise
+                yield report_failure(claim, error)
 
 
-def _here(
-    job: _Job, claim: "Claim", options: dict[str, Any], out: Path | None, lean: bool
-) -> Report:
-    from ivtheory.search import check
+def _outcome(future: Future[Report], job: _Job, options: dict[str, Any], saving: Saving) -> Report:
+    """A claim that kills its process breaks the whole pool, so the others try again alone."""
+    with suppress(BrokenExecutor):
+        return future.result()
+    with process_pool(2) as pool, suppress(BrokenExecutor):
+        return pool.submit(_work, job, options, saving).result()
+    raise IVTheoryError(f"{job.id} has no verdict: its process died; did it run out of memory?")
+
+
+def _here(job: _Job, claim: "Claim", options: dict[str, Any], saving: Saving) -> Report:
+    from ivtheory.search import check, title_of
 
     is_long = any((options[name] or 0) >= least for name, least in _LONG.items())
     is_shown = is_long or sys.stderr.isatty()
-    with progress_bar(claim.id) as progress, redirect_stdout(sys.stderr):
+    with progress_bar(title_of(claim)) as progress, redirect_stdout(sys.stderr):
         result = check(claim, **options, progress=progress if is_shown else None)
-    return report_on(result, out, is_named=job.is_named, lean=lean)
+    return report_on(result, saving, is_named=job.is_named)
 
 
-def _work(job: _Job, options: dict[str, Any], out: Path | None) -> Report:
+def _work(job: _Job, options: dict[str, Any], saving: Saving) -> Report:
     from ivtheory.claims import claims_in, find_claim
     from ivtheory.search import check
 
@@ -190,4 +214,4 @@ def _work(job: _Job, options: dict[str, Any], out: Path | None) -> Report:
         claims = [find_claim(job.id)] if job.file is None else claims_in(job.file)
     with redirect_stdout(sys.stderr):
         result = check(next(claim for claim in claims if claim.id == job.id), **options)
-    return report_on(result, out, is_named=job.is_named)
+    return report_on(result, saving, is_named=job.is_named)

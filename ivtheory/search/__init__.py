@@ -1,14 +1,17 @@
 """The search for counterexamples: random cases, climbing, shrinking and sweeps."""
 
+from ivtheory.search._budget import require_seconds
+from ivtheory.search._case_text import case_text
 from ivtheory.search._check import check, replay, saved_claim
+from ivtheory.search._coverage import Coverage
 from ivtheory.search._results import (
     CheckedCase,
     Counterexample,
     Result,
-    case_text,
     counterexample_to_json,
     details,
     summary,
+    title_of,
 )
 from ivtheory.search._shrinking import shrink
 from ivtheory.search.annealing import Best, maximize
@@ -17,6 +20,7 @@ __all__ = [
     "Best",
     "CheckedCase",
     "Counterexample",
+    "Coverage",
     "Result",
     "case_text",
     "check",
@@ -24,7 +28,9 @@ __all__ = [
     "details",
     "maximize",
     "replay",
+    "require_seconds",
     "saved_claim",
     "shrink",
     "summary",
+    "title_of",
 ]

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
-from ivtheory._support import PathLike, Tabular, show, write_document
+from ivtheory._support import PathLike, Tabular, write_document
 from ivtheory.algebra import PiecewiseLinear, brief, nearest_column
 from ivtheory.claims import Case, Claim, Comparison, Conjecture
-from ivtheory.networks import Affine, Network, describe, product_count
 from ivtheory.search._case_json import number_text, write_value
+from ivtheory.search._case_text import case_text
+from ivtheory.search._coverage import Coverage
 
 KIND, VERSION = "counterexample", 1
-
-_MOST_LISTED_WEIGHTS = 64
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +34,7 @@ class CheckedCase(Tabular):
         return f"{self.comparison}\n{case_text(self.case)}"
 
     def __repr__(self) -> str:
-        return f"<Case of {self.claim.id}: {self.comparison}>"
+        return f"<Case of {title_of(self.claim)}: {self.comparison}>"
 
     def _columns(self) -> dict[str, object]:
         return {
@@ -53,7 +52,7 @@ class Counterexample(CheckedCase):
         write_document(path, counterexample_to_json(self), kind=KIND, version=VERSION)
 
     def __repr__(self) -> str:
-        return f"<Counterexample to {self.claim.id}: {self.comparison}>"
+        return f"<Counterexample to {title_of(self.claim)}: {self.comparison}>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,6 +61,7 @@ class Result(Tabular):
 
     `tightest` is the counterexample, or else the case that came closest to breaking the claim's
     first comparison; an equality has none. `spent` counts the cases by how they came about.
+    `coverage` says how many met the hypotheses, and how large they were; a replay has none.
     """
 
     claim: Claim
@@ -70,6 +70,7 @@ class Result(Tabular):
     spent: Mapping[str, int] = field(default_factory=dict)
     seconds: float = field(default=0, compare=False)
     notices: tuple[str, ...] = ()
+    coverage: Coverage | None = None
 
     @property
     def counterexample(self) -> Counterexample | None:
@@ -94,10 +95,10 @@ class Result(Tabular):
         return self.counterexample is None
 
     def __str__(self) -> str:
-        return "\n".join([f"{self.claim.id}: {summary(self)}", *details(self)])
+        return "\n".join([f"{title_of(self.claim)}: {summary(self)}", *details(self)])
 
     def __repr__(self) -> str:
-        return f"<Result for {self.claim.id}: {summary(self)}>"
+        return f"<Result for {title_of(self.claim)}: {summary(self)}>"
 
     def _columns(self) -> dict[str, object]:
         found = self.tightest
@@ -110,6 +111,11 @@ class Result(Tabular):
             "comparison": [None if found is None else str(found.comparison)],
             "case": [None if found is None else case_text(found.case)],
         }
+
+
+def title_of(claim: Claim) -> str:
+    """A formula's id has a checksum, which suits a file's name and nothing else."""
+    return claim.statement if type(claim) is Conjecture else claim.id
 
 
 def checked_case(claim: Claim, case: Case, comparisons: list[Comparison]) -> CheckedCase | None:
@@ -136,6 +142,8 @@ def details(result: Result) -> list[str]:
         lines += f"{'The tightest case: ' * bool(result)}{result.tightest}".splitlines()
     if spent := [f"{count:,} {phase}" for phase, count in result.spent.items() if count]:
         lines.append(f"Cases: {', '.join(spent)}")
+    if result and result.coverage is not None:
+        lines.append(str(result.coverage))
     return [*lines, *result.notices]
 
 
@@ -152,31 +160,3 @@ def counterexample_to_json(found: CheckedCase) -> dict[str, Any]:
         "exact": list(comparison.exact),
         "case": {name: write_value(value) for name, value in found.case.items()},
     }
-
-
-def case_text(case: Case) -> str:
-    return "\n".join(f"{name} = {_value_text(value)}" for name, value in case.items())
-
-
-def _value_text(value: object) -> str:
-    if isinstance(value, Fraction | float):
-        return brief(value)
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value_text, value))}]"
-    if isinstance(value, Network):
-        return _network_text(value)
-    return repr(value) if isinstance(value, PiecewiseLinear) else show(value)
-
-
-def _network_text(net: Network) -> str:
-    """The shape, then the weights of a small net's dense layers."""
-    maps = [node for node in net.nodes if isinstance(node, Affine)]
-    layers = [node for node in maps if not node.weights[0].is_sparse]
-    if product_count(layers) > _MOST_LISTED_WEIGHTS:
-        return describe(net)
-    lines = [describe(net)]
-    for index, layer in enumerate(layers, start=1):
-        weights = " and ".join(_value_text(weight.fractions().tolist()) for weight in layer.weights)
-        bias = _value_text(layer.bias.fractions().tolist())
-        lines.append(f"  W{index} = {weights}, b{index} = {bias}")
-    return "\n".join(lines)

@@ -7,16 +7,17 @@ from itertools import count, pairwise
 from random import Random
 
 from ivtheory._support import IVTheoryError
-from ivtheory.claims import Case, Claim, Conjecture
+from ivtheory.claims import Case, Claim, Comparison, Conjecture
 from ivtheory.search._budget import Budget
 from ivtheory.search._climbing import FIRST_LAP, race
+from ivtheory.search._coverage import Census
 from ivtheory.search._hypothesis import isolated
 from ivtheory.search._moves import Mover
-from ivtheory.search._results import Result, checked_case
+from ivtheory.search._results import Result, checked_case, title_of
 from ivtheory.search._shrinking import shrunk
 from ivtheory.search._steering import tape_for
 from ivtheory.search._tape import Draw, size
-from ivtheory.search._trials import BLANK, Trial, Trials, comparisons_of
+from ivtheory.search._trials import BLANK, NoVerdict, Trial, Trials, comparisons_of, height
 from ivtheory.search.annealing import proposals
 
 _PHASES = ("given", "random", "climbed", "annealed", "rejected", "shrinking")
@@ -32,11 +33,10 @@ def search(claim: Claim, budget: Budget, seed: int, start: Sequence[Case]) -> Re
     state = _Search(claim, budget, Random(seed))
     with isolated():
         with suppress(_Over):
-            given = state.take(start)
             if isinstance(claim, Conjecture):
-                state.anneal(claim, seed, given)
+                state.anneal(claim, seed, start)
             else:
-                state.explore(given)
+                state.explore(state.take(start))
         return state.result()
 
 
@@ -45,12 +45,16 @@ class _Search:
 
     def __init__(self, claim: Claim, budget: Budget, random: Random) -> None:
         self._claim, self._budget, self._random = claim, budget, random
-        self._trials, self._mover = Trials(claim), Mover(random)
+        self._trials, self._mover, self._census = Trials(claim), Mover(random), Census()
         self._spent = dict.fromkeys(_PHASES, 0)
         self._notices: list[str] = []
-        self._tightest: Trial | None = None
+        self._tightest: Trial | Case | None = None
+        """A case that no strategy drew has no trial."""
+        self._comparisons: list[Comparison] = []
+        self._tightness: tuple[object, ...] = ()
         self._fresh: list[Trial] = []
         self._barren = 0
+        self._has_seen_all = False
 
     def take(self, start: Sequence[Case]) -> list[Trial]:
         """The user's cases, as far as the strategy can be steered to them."""
@@ -86,24 +90,31 @@ class _Search:
             if winner := race(starts, aim, self._mover, self._climb, steps):
                 winners = sorted([winner, *winners], key=lambda t: -t.height(aim))[:_CLIMBERS]
 
-    def anneal(self, claim: Conjecture, seed: int, given: list[Trial]) -> None:
-        """A formula has a batch form. A few exact cases come first, for ties and coincidences."""
+    def anneal(self, claim: Conjecture, seed: int, start: Sequence[Case]) -> None:
+        """A formula has a batch form. A few exact cases come first, for ties and coincidences.
+
+        Its check knows its family, so a case needs no strategy to vouch for it.
+        """
         budget = self._budget
+        for case in start:
+            comparisons = comparisons_of(claim, case)
+            self._census.add(case, tried=1, met=bool(comparisons), fair=False)
+            self._spent["given" if comparisons else "rejected"] += 1
+            budget.spend(bool(comparisons))
+            if self._keep(case, comparisons) or budget.is_spent:
+                return
         for _ in range(_DRAWS_PER_RACE):
             self._draw()
             if budget.elapsed > (budget.seconds or math.inf) / 5:
                 break
         nets = None if budget.examples is None else budget.examples - budget.count
         seconds = None if budget.seconds is None else budget.seconds - budget.elapsed
-        start = [trial.tape.value for trial in given]
         with closing(proposals(claim, nets=nets, seconds=seconds, seed=seed, start=start)) as found:
             for tried, cases in found:
                 self._spent["annealed"] += tried
                 budget.spend(tried)
-                for case in cases:
-                    trial = self._trials.attempt(self._tape_for(case, "an annealed net"), seed)
-                    if trial is not None and self._keep(trial).failure is not None:
-                        return
+                if any(self._keep(case, comparisons_of(claim, case)) for case in cases):
+                    return
 
     def _draw(self) -> None:
         if trial := self._attempt("random", BLANK):
@@ -118,38 +129,73 @@ class _Search:
 
     def _attempt(self, phase: str, guide: Draw) -> Trial | None:
         trial = self._trials.attempt(guide, self._random.getrandbits(32))
+        fair, has_fallen = phase == "random", False
+        if not self._trials.repeats:
+            self._census.note_draw(size(self._trials.last), met=trial is not None, fair=fair)
         if trial is None:
             self._barren += 1
             self._spent["rejected"] += not self._trials.repeats
         else:
             self._barren = 0
             self._spent[phase] += 1
-            self._keep(trial)
+            self._census.accept(trial.tape.value, trial.comparisons, fair=fair)
+            has_fallen = self._keep(trial, trial.comparisons)
             self._budget.spend(1)
         # A strategy may have few cases, or reject nearly all. Under a clock, the latter can wait.
         fruitless = self._trials.repeats if self._budget.seconds else self._barren
-        has_fallen = trial is not None and trial.failure is not None
         if has_fallen or self._budget.is_spent or fruitless > 1000 + 20 * self._budget.count:
+            self._has_seen_all = self._trials.repeats > _DRAWS_PER_RACE
             raise _Over
         return trial
 
-    def _keep(self, trial: Trial) -> Trial:
-        if self._tightest is None or _tightness(trial) > _tightness(self._tightest):
-            self._tightest = trial
-        return trial
+    def _keep(self, found: Trial | Case, comparisons: list[Comparison]) -> bool:
+        """Note the case if it is the tightest yet, and say whether it breaks the claim."""
+        if not comparisons:
+            return False
+        fails, ratio = not all(comparisons), comparisons[0].ratio
+        nearness = height(comparisons[0]) if ratio is None else ratio
+        numbers = size(found.tape) if isinstance(found, Trial) else math.inf
+        if (tightness := (fails, ratio is not None, nearness, -numbers)) > self._tightness:
+            self._tightest, self._comparisons, self._tightness = found, comparisons, tightness
+        return fails
 
     def result(self) -> Result:
-        claim, budget, trial = self._claim, self._budget, self._tightest
-        if trial is None:
-            raise IVTheoryError(
-                f"{claim.id} has no verdict: no valid case ran, as its strategy or check "
+        claim, budget, found, comparisons = (
+            self._claim,
+            self._budget,
+            self._tightest,
+            self._comparisons,
+        )
+        if found is None:
+            raise NoVerdict(
+                f"{title_of(claim)} has no verdict: no valid case ran, as its strategy or check "
                 "rejected all"
             )
-        if trial.failure is not None:
+        if all(comparisons):
+            if not self._has_seen_all and (why := self._census.shortfall()):
+                raise NoVerdict(f"{title_of(claim)} has no verdict: {why}")
+        elif trial := self._as_trial(found):
             self._trials.confirm(trial)
-            trial, self._spent["shrinking"] = shrunk(self._trials, trial, budget)
-        tightest = checked_case(claim, self._trials.case_of(trial), trial.comparisons)
-        return Result(claim, budget.count, tightest, self._spent, budget.elapsed, (*self._notices,))
+            found, self._spent["shrinking"] = shrunk(self._trials, trial, budget)
+            comparisons = found.comparisons
+        case = self._trials.case_of(found) if isinstance(found, Trial) else found
+        return Result(
+            claim,
+            budget.count,
+            checked_case(claim, case, comparisons),
+            self._spent,
+            budget.elapsed,
+            (*self._notices,),
+            self._census.coverage(),
+        )
+
+    def _as_trial(self, failure: Trial | Case) -> Trial | None:
+        """Only shrinking needs a tape. A failure that the strategy cannot draw stands as it is."""
+        if isinstance(failure, Trial):
+            return failure
+        self._trials.forget()
+        trial = self._trials.attempt(tape_for(self._trials, failure, self._random)[0], 0)
+        return trial if trial is not None and trial.failure is not None else None
 
 
 def _best_of_each_size(trials: list[Trial], aim: int) -> list[Trial]:
@@ -162,9 +208,3 @@ def _best_of_each_size(trials: list[Trial], aim: int) -> list[Trial]:
         max(trials[low:high], key=lambda trial: trial.height(aim))
         for low, high in pairwise(sorted(ends))
     ]
-
-
-def _tightness(trial: Trial) -> tuple[object, ...]:
-    ratio = trial.comparisons[0].ratio
-    nearness = trial.height(0) if ratio is None else ratio
-    return trial.failure is not None, ratio is not None, nearness, -size(trial.tape)

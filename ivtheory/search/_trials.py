@@ -13,8 +13,9 @@ from hypothesis.errors import UnsatisfiedAssumption
 from ivtheory._support import IVTheoryError
 from ivtheory.algebra import to_float
 from ivtheory.claims import Case, Claim, Comparison, compare
+from ivtheory.search._case_text import case_text
 from ivtheory.search._hypothesis import Player, isolated, play, shrink_choices
-from ivtheory.search._results import case_text
+from ivtheory.search._results import title_of
 from ivtheory.search._tape import Draw, fingerprint
 
 BLANK = Draw(None, None, ())
@@ -71,6 +72,8 @@ class Trials:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
         self.repeats = 0
+        self.last = BLANK
+        """The tape of the latest attempt, even if it was rejected."""
         self._seen: set[int] = set()
 
     def forget(self) -> None:
@@ -89,7 +92,7 @@ class Trials:
             self.repeats += 1
             return None
         tape, comparisons = self._run(guide, seed, checked=True)
-        mark = fingerprint(tape)
+        self.last, mark = tape, fingerprint(tape)
         self.repeats = self.repeats + 1 if mark in self._seen else 0
         self._seen.add(mark)
         return Trial(tape, comparisons, guide, seed) if comparisons else None
@@ -105,8 +108,8 @@ class Trials:
         again = self.attempt(trial.guide, trial.seed)
         if again is None or again.failure is None:
             raise NoVerdict(
-                f"{self.claim.id} has no verdict: its strategy or check gave two results for one "
-                "case"
+                f"{title_of(self.claim)} has no verdict: its strategy or check gave two "
+                "results for one case"
             )
 
     def shrink_plainly(
@@ -150,7 +153,8 @@ class Trials:
             raise
         except Exception as error:
             raise NoVerdict(
-                f"{self.claim.id} has no verdict: the search raised {type(error).__name__}: {error}"
+                f"{title_of(self.claim)} has no verdict: the search raised "
+                f"{type(error).__name__}: {error}"
             ) from error
         return Draw(None, case, tuple(player.recorded)), comparisons
 
@@ -182,9 +186,9 @@ def _compared(claim: Claim, case: Case) -> list[Comparison]:
         return compare(claim, case)
     except UnsatisfiedAssumption:
         return []
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, IVTheoryError) else f"{type(error).__name__}: "
         raise NoVerdict(
-            f"{claim.id} has no verdict, as its check failed: {kind}{error}\n"
+            f"{title_of(claim)} has no verdict, as its check failed: {kind}{error}\n"
             f"The case:\n{case_text(case)}"
         ) from error

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from ivtheory._support import core_count
+
 
 def test_json_has_the_fixed_keys(run):
     result = run("verify", "relu-loss", "norm-remark", "--json", "--seed", 3)
@@ -151,3 +153,25 @@ def test_a_formula_counts_the_nets_that_are_annealed(run):
     (entry,) = json.loads(result.stdout)["claims"]
     assert (result.exit_code, entry["examples"], entry["tightest_ratio"]) == (0, 600, 1)
     assert entry["spent"]["annealed"] >= 500
+
+
+def test_a_refuted_formula_is_an_answer_under_its_own_name(run, tmp_path):
+    text = run("verify", "I <= kinf", "--out", tmp_path, "--plot-format", "svg").stdout
+    assert text.startswith("REFUTED  I <= kinf: counterexample")
+    assert "The claim is false" in text
+    assert "expected" not in text
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".json", ".svg"]
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "sys.exit()", "[]", "os._exit(1)"])
+def test_a_claim_that_cannot_run_does_not_end_the_others(run, mine, fault):
+    if "os." in fault and core_count() == 1:
+        pytest.skip("with one core, the claims run in the tests' own process")
+    broken = f"iv.Claim('broken', '', strategy=st.booleans(), check=lambda n: {fault})"
+    claims = f"import os, sys\nall = [{broken}, below('true', 100), below('false', 7)]"
+    mine.write_text(MINE[: MINE.index("small =")] + claims)
+    result = run("verify", mine, "--json")
+    entries = json.loads(result.stdout)["claims"]
+    assert [entry["verdict"] for entry in entries] == [None, "no-counterexample", "counterexample"]
+    assert (result.exit_code, "no verdict" in entries[0]["error"]) == (2, True)
+    assert entries[1]["coverage"]["met"] == 50
