@@ -24,13 +24,18 @@ __all__ = [
     "Certificates",
     "Claim",
     "Comparison",
+    "Dataset",
+    "Fit",
     "IVTheoryError",
     "LimitError",
+    "MinMaxFit",
     "Network",
     "NetworkStack",
     "PiecewiseLinear",
+    "Separation",
     "SeparationClassifier",
     "StepFunction",
+    "Training",
     "attack",
     "batch_variability",
     "best_fit",
@@ -62,6 +67,7 @@ __all__ = [
     "synthesize",
     "total_variation",
     "trace",
+    "train",
     "variability_ceilings",
 ]
 
@@ -75,12 +81,14 @@ if _typing.TYPE_CHECKING:
         variability_ceilings,
     )
     from ivtheory.claims import Claim, Comparison, conjecture
-    from ivtheory.data import load_box, load_dataset, load_line, load_point
+    from ivtheory.data import Dataset, load_box, load_dataset, load_line, load_point
     from ivtheory.formats import from_torch, load_network, save_network
     from ivtheory.linalg import Bound
     from ivtheory.search import check, maximize, replay
-    from ivtheory.separation import SeparationClassifier, class_separation
+    from ivtheory.separation import Separation, SeparationClassifier, class_separation
     from ivtheory.synthesis import (
+        Fit,
+        MinMaxFit,
         best_fit,
         best_radius,
         fit_min_max,
@@ -88,6 +96,7 @@ if _typing.TYPE_CHECKING:
         least_fit_bound,
         synthesize,
     )
+    from ivtheory.training import Training, train
 else:
     # The rest loads on first use, so that `import ivtheory` needs none of the slow libraries.
     def __getattr__(name: str) -> object:
@@ -103,6 +112,7 @@ else:
                 "formats",
                 "claims",
                 "search",
+                "training",
             ):
                 package = _importlib.import_module(f"ivtheory.{home}")
                 if name in package.__all__:

@@ -1,14 +1,16 @@
 """Atomic writes, text, and JSON documents that carry their kind and format version."""
 
+import glob
 import json
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ivtheory._support._drafts import draft_of
 from ivtheory._support._errors import IVTheoryError, LimitError, show
 
 PathLike = str | os.PathLike[str]
@@ -22,7 +24,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     try:
         _require_replaceable(path)
-        with draft_of(target) as draft:
+        with _draft_of(target) as draft:
             with draft.open("wb") as stream:
                 yield stream
                 stream.flush()
@@ -32,6 +34,21 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             draft.replace(target)
     except OSError as error:
         raise IVTheoryError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    """A path in a hidden folder beside `target`. Those that killed runs left are removed."""
+    prefix = f".{target.name[:48]}."
+    for old in target.parent.glob(f"{glob.escape(prefix)}*-*.tmp"):
+        import psutil
+
+        owner = old.name.removeprefix(prefix).partition("-")[0]
+        if re.fullmatch("[0-9]{1,9}", owner) and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(old, ignore_errors=True)
+    # A file that `tempfile` made itself would be unreadable to the user's colleagues.
+    with tempfile.TemporaryDirectory(".tmp", f"{prefix}{os.getpid()}-", target.parent) as folder:
+        yield Path(folder, "draft")
 
 
 def _require_replaceable(path: PathLike) -> None:
@@ -87,14 +104,17 @@ def read_bytes(path: PathLike, *, limit: int) -> bytes:
         raise IVTheoryError(f"cannot read {path}: {error.strerror}") from error
 
 
-def decode_text(content: bytes) -> str:
-    """The text of UTF-8, UTF-16, UTF-32 or Windows-1252 bytes, with "\\n" between its lines."""
-    # It takes the first encoding that fits. Statistical detectors misread short tables.
+def decode_text(content: bytes, name: str = "the file") -> str:
+    """The text, by its BOM, or else as UTF-8 or Windows-1252, with "\\n" between its lines."""
     from bs4.dammit import UnicodeDammit
 
-    encodings = [json.detect_encoding(content), "windows-1252", "latin-1"]
-    text = UnicodeDammit(content, user_encodings=encodings).unicode_markup if content else ""
-    return (text or "").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    encodings = ["utf-8", "windows-1252", "latin-1"]
+    text = (content and UnicodeDammit(content, user_encodings=encodings).unicode_markup) or ""
+    if "\0" in text:
+        raise IVTheoryError(
+            f"{name} is not plain text, or it is UTF-16 with no byte order mark; save it as UTF-8"
+        )
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_document(path: PathLike, body: Mapping[str, Any], *, kind: str, version: int) -> None:

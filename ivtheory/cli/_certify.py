@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from ivtheory._support import IVTheoryError, require_writable
+from ivtheory._support import require_writable
 from ivtheory.algebra import Floats, rounded_down, rounded_up
 from ivtheory.bounds import SECONDS, Attack, Certificates, attack, certify, lipschitz_bounds
 from ivtheory.cli._bound_options import METHOD, late_progress_bar, norm_option, parse_radius
@@ -80,7 +80,8 @@ def command(
 ) -> None:
     """Prove, for each sample, a radius within which MODEL keeps the right class.
 
-    Labels are indices of outputs. With one output, 1 means positive, and 0 or -1 negative.
+    Labels are indices of outputs, or the names of the model's classes. With one output, 1 means
+    positive, and 0 or -1 negative.
     """
     from ivtheory.formats import load_network
 
@@ -98,12 +99,7 @@ def command(
     for method in methods:
         # With no outputs, this only refuses a method that does not apply.
         lipschitz_bounds(net, method, [], p=p, seconds=seconds)
-    dataset = data.load()
-    if dataset.inputs.shape[1] != net.input_size:
-        raise IVTheoryError(
-            f"the samples in {data.path} have {dataset.inputs.shape[1]:,} values each, but "
-            f"{model} has {net.input_size:,} inputs"
-        )
+    dataset = data.load(net)
     results: dict[str, Certificates] = {}
     for method in dict.fromkeys(methods):
         with late_progress_bar(method) as progress:

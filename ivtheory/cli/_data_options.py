@@ -11,7 +11,8 @@ import click
 from ivtheory._support import IVTheoryError
 from ivtheory.cli._options import PATH
 from ivtheory.cli._output import notify
-from ivtheory.cli._table_options import given_layout, table_options
+from ivtheory.cli._table_options import given_divisor, given_layout, table_options
+from ivtheory.networks import Network
 
 if TYPE_CHECKING:
     from ivtheory.data import Dataset
@@ -30,9 +31,9 @@ class DataSource:
     labels: Path | None
     split: str | None
     label_column: str | None
-    divide_by: str | None
+    classes: str | None
 
-    def load(self) -> "Dataset":
+    def load(self, net: Network | None = None) -> "Dataset":
         from ivtheory.data import load_dataset
 
         dataset = load_dataset(
@@ -41,7 +42,9 @@ class DataSource:
             split=self.split,
             default_split=self.default_split,
             label_column=self.label_column,
-            divide_by=self.divide_by,
+            divide_by=given_divisor(),
+            classes=self.classes,
+            network=net,
             **asdict(given_layout()),
         )
         notify(dataset.notices)
@@ -59,7 +62,7 @@ def data_options(
     def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
         def gathered(*, data: Path | None, dataset: Path | None = None, **options: Any) -> Any:
-            names = ("labels", "split", "label_column", "divide_by")
+            names = ("labels", "split", "label_column", "classes")
             details = {name: options.pop(name) for name in names}
             if data is not None and dataset is not None:
                 raise IVTheoryError("give the data set once: as an argument, or with --data")
@@ -98,8 +101,8 @@ def _details(default_split: str) -> list[Callable[[_Command], _Command]]:
             help="The labels' column: its name, first, last, or its number from 1.",
         ),
         click.option(
-            "--divide-by",
-            metavar="NUMBER",
-            help="Scale the inputs. By default, 255 for pixels, else 1.",
+            "--classes",
+            metavar="A,B,...",
+            help="The classes, in the order of the outputs. By default, as the model records.",
         ),
     ]

@@ -26,7 +26,7 @@ from ivtheory.algebra import to_float
 
 _WIDTH_WHEN_PIPED = 120
 _REPORTS_WHEN_PIPED = 10
-_FORMAT, _HAS_TABLE = f"{__name__}.format", f"{__name__}.has_table"
+_FORMAT, _HAS_TABLE, _NOTICES = (f"{__name__}.{key}" for key in ("format", "table", "notices"))
 
 
 def choose_table_format(context: click.Context, name: str) -> None:
@@ -53,8 +53,9 @@ def say(text: str = "", *, style: str = "") -> None:
 
 
 def notify(notices: Iterable[str]) -> None:
-    """Print notices on standard error, where they leave JSON alone."""
+    """Print notices on standard error, where they leave JSON alone, and keep them for it."""
     for notice in notices:
+        _kept().setdefault(_NOTICES, []).append(notice)
         click.echo(printable(f"Notice: {notice}"), err=True)
 
 
@@ -73,8 +74,13 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_json(report: Mapping[str, Any]) -> None:
-    """Print one object. Fractions become floats, and a number that is not finite becomes null."""
-    click.echo(json.dumps(_json_ready(report), allow_nan=False, indent=2))
+    """Print one object, with every notice so far.
+
+    Fractions become floats, and a number that is not finite becomes null.
+    """
+    notices = dict.fromkeys([*_kept().get(_NOTICES, ()), *report.get("notices", ())])
+    whole = {**report, "notices": list(notices)}
+    click.echo(json.dumps(_json_ready(whole), allow_nan=False, indent=2))
 
 
 @contextmanager

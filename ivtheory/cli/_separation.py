@@ -71,7 +71,6 @@ def command(
         "percentile": percent,
         "norms": rows,
         "conflicts": conflicts,
-        "notices": dataset.notices,
     }
     if as_json:
         print_json(report)
@@ -130,7 +129,9 @@ def _print_conflicts(dataset: "Dataset", conflicts: list[list[int]]) -> None:
     if pairs:
         say("\nEqual samples with different labels, which no classifier separates:", style="bold")
     for pair in pairs[:_CONFLICTS_SHOWN]:
-        first, second = (f"{dataset.describe_row(i)}, label {dataset.labels[i]}" for i in pair)
+        first, second = (
+            f"{dataset.describe_row(i)}, label {dataset.describe_label(i)}" for i in pair
+        )
         say(f"  {first}, and {second}")
     if len(pairs) > _CONFLICTS_SHOWN:
         say(f"  and {len(pairs) - _CONFLICTS_SHOWN:,} more; --json lists every row")

@@ -18,7 +18,7 @@ from ivtheory.algebra import Extended, Interval, PiecewiseLinear, brief, exact_t
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, output_options
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say, table_format
-from ivtheory.cli._table_options import samples_from
+from ivtheory.cli._table_options import given_divisor, samples_from
 from ivtheory.networks import Network, describe
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ class _Question:
     interval: Interval
     answer: Callable[[str], "_Price | Fit"]
     remark: str = ""
+    classes: tuple[str, ...] = ()
 
 
 class _Command(click.Command):
@@ -117,6 +118,8 @@ def command(
         raise IVTheoryError("give only one of --eps, --k and --radius")
     if (source is None) == (data is None):
         raise IVTheoryError("give one thing to fit: an expression, a file of points, or --data")
+    if data is None and given_divisor() is not None:
+        raise IVTheoryError("--divide-by needs --data")
     source = (source or "").strip()
     allowed, budget = _nonnegative(eps, "--eps"), _nonnegative(k, "--k")
     if out is not None:
@@ -259,6 +262,7 @@ def _about_labels(path: str) -> _Question:
         price,
         f"The classifier of Proposition 2.2 certifies {_text(best_radius(samples.points).ceiling)}."
         " The net's output is positive for the larger label.",
+        samples.classes,
     )
 
 
@@ -267,6 +271,7 @@ def _save(question: _Question, price: "_Price | Fit", family: str, out: Path) ->
 
     low, high = question.interval
     net = synthesize(price.function, family, interval=(low, high) if low < high else None)
+    net = replace(net, classes=question.classes)
     return _write(net, family, f"{question.quantity} of a network {question.task}", out)
 
 

@@ -38,12 +38,22 @@ along_option = _option(
 
 def table_options(command: _Command) -> _Command:
     for option in (
+        _option(
+            "--divide-by",
+            metavar="NUMBER",
+            help="Scale the inputs. By default, as the model records, or by 255 for images.",
+        ),
         _option("--comments/--no-comments", help="Whether a CSV's lines with # are left out."),
         _option("--row-names", type=Count(0), help="How many columns of a CSV name its rows."),
         _option("--header/--no-header", help="Whether a CSV's first row names its columns."),
     ):
         command = option(command)
     return command
+
+
+def given_divisor() -> str | None:
+    text: str | None = _given("divide_by")
+    return text
 
 
 def given_layout() -> "Layout":
@@ -57,16 +67,17 @@ def line_from(path: Path, size: int) -> "tuple[RationalArray, RationalArray]":
     from ivtheory.data import read_line
 
     reading = read_line(path, _given("along"), given_layout())
-    notify(reading.settled(size))
-    return reading.values[0], reading.values[1]
+    notify(reading.notices)
+    rows = reading.settled(size, given_divisor())
+    return rows[0], rows[1]
 
 
 def point_from(text_or_path: str | Path, size: int) -> "RationalArray":
     from ivtheory.data import read_point
 
     reading = read_point(text_or_path, given_layout())
-    notify(reading.settled(size))
-    return reading.values
+    notify(reading.notices)
+    return reading.settled(size, given_divisor())
 
 
 def samples_from(path: str | Path, *, labelled: bool = False) -> "Samples":

@@ -3,14 +3,15 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from ivtheory._support import IVTheoryError, decode_text
 
 WHITESPACE = " "
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_DELIMITERS = (";", "\t", "|", ",", WHITESPACE)
-_SAMPLED_CELLS = 5_000
+_DELIMITERS = ";\t| ,"
+_SAMPLED_ROWS = 20
 
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _TO_FULL_WIDTH = 0xFEE0
@@ -34,7 +35,7 @@ _MISSING = re.compile(
 
 
 def decode(content: bytes, name: str) -> str:
-    text = decode_text(content).rstrip("\x1a")
+    text = decode_text(content, name).rstrip("\x1a")
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise IVTheoryError(
@@ -76,22 +77,17 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list
 
 
 def find_delimiter(lines: list[str]) -> str:
-    """The delimiter that cuts the largest share of some sample lines into numbers."""
-    sample = [line[:20_000] for line in lines if line.strip()][:60]
-    sample = sample[len(sample) // 3 :]
-
-    def share_of_numbers(delimiter: str) -> float:
-        numbers = cells = 0
-        for line in sample:
-            _, row = next(split_rows([line], delimiter))
-            filled = [cell for cell in row if cell]
-            cells += len(filled)
-            if len(row) > 1 or (delimiter != WHITESPACE and line.rstrip(" ").endswith(delimiter)):
-                numbers += sum(map(is_number, filled))
-            if cells > _SAMPLED_CELLS:
-                break
-        return numbers / max(cells, 1)
-
-    shares = {delimiter: share_of_numbers(delimiter) for delimiter in _DELIMITERS}
-    best = max(shares, key=shares.__getitem__)
-    return best if shares[best] else ","
+    """By the later rows of a sample, as titles come first. Quotes and padding are left out."""
+    rows = list(islice(filter(re.compile("[0-9]").search, lines), _SAMPLED_ROWS))
+    sample = "\n".join(" ".join(filter(None, row.split(" "))) for row in rows[len(rows) // 2 :])
+    sample = re.sub(r" ?([;\t|,]) ?", r"\1", re.sub('"[^"\n]*"|["\']', "0", sample))
+    if "," in sample:
+        # Beside commas, only a space between two numbers can be the delimiter.
+        sample = re.sub(r"(?<![0-9]) | (?![-+]?[0-9]+(?:[, \n]|$))", "", sample)
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    try:
+        return sniffer.sniff(sample, _DELIMITERS).delimiter
+    except csv.Error:
+        # The rows are uneven, which the reader reports, or there is one column.
+        return next((mark for mark in ";\t|, " if mark in sample), ",")

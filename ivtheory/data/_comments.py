@@ -48,7 +48,7 @@ def notices_of_hidden_rows(comments: list[Row], delimiter: str, table: Table) ->
             hidden.append(line)
     if not hidden:
         return []
-    return [f"{table.source}: left out {listed_lines(hidden)}, behind #. {COMMENT_ADVICE}."]
+    return [f"{table.source}: left out {listed_lines(hidden)}, behind #."]
 
 
 def _shape(cells: list[str]) -> tuple[bool, ...]:

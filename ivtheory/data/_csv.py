@@ -19,13 +19,13 @@ from ivtheory.data._comments import commented_header, notices_of_hidden_rows, ta
 from ivtheory.data._headings import (
     find_header,
     header_without_row_names,
-    notices_of_opening,
     opening_and_body,
     quotes_first_cell,
+    require_words,
 )
 from ivtheory.data._layout import Layout
 from ivtheory.data._numbering import require_one_header, without_row_names
-from ivtheory.data._table import GAP, Row, Table
+from ivtheory.data._table import GAP, Row, Table, listed_lines
 
 MAX_LINES = 2**22
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
@@ -64,6 +64,10 @@ def read_table(
     _require_even_rows(body, header, source)
     if len(header or ()) * len(body) > most_values:
         raise _too_many_cells(most_values, source)
+    if header and header_line and layout.header is None:
+        require_words(header, header_line, body, source)
+    titles = [line for line, _ in opening if line != header_line]
+    notice = f"{source}: skipped the text above the numbers, on {listed_lines(titles)}."
     names = header or [""] * width
     places = _used_places(body, names)
     table = Table(
@@ -74,7 +78,7 @@ def read_table(
         tuple(places),
         None if declared else delimiter,
         _decimal_mark(body, delimiter, source),
-        tuple(notices_of_opening(opening, header_line, names, layout, source)),
+        (notice,) if titles else (),
         is_quoted,
     )
     if layout.comments is None:
@@ -93,7 +97,7 @@ def _lines(content: bytes, source: str) -> tuple[list[str], str | None]:
     text = decode(content, source)
     if text.count("\n") > MAX_LINES:
         raise LimitError(f"{source} has over {MAX_LINES:,} lines, the limit")
-    lines = ["" if line.lstrip().startswith("```") else line for line in text.split("\n")]
+    lines = text.split("\n")
     if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
         lines[0] = ""
     return lines, declared[1] if declared and declared[1] != '"' else None

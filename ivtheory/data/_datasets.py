@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
@@ -19,6 +19,12 @@ from ivtheory._support import (
     show,
 )
 from ivtheory.algebra import Floats, Number, brief, to_float, to_fraction
+from ivtheory.data._classes import (
+    renumbered,
+    require_classes,
+    require_output_for_each,
+    require_sorted_order,
+)
 from ivtheory.data._csv import read_table
 from ivtheory.data._labels import (
     Labels,
@@ -27,15 +33,26 @@ from ivtheory.data._labels import (
     labels_of_array,
     labels_of_column,
     named_label_column,
+    notice_of_classes,
 )
-from ivtheory.data._layout import Layout, announced
-from ivtheory.data._numbering import doubt_about_first_column, doubt_about_first_row
+from ivtheory.data._layout import Layout, refuse
+from ivtheory.data._numbering import (
+    doubt_about_first_column,
+    doubt_about_first_label,
+    doubt_about_first_row,
+)
+from ivtheory.data._scaling import (
+    recorded_divisor,
+    require_divisor,
+    scaling_notice,
+    usual_divisor,
+    worth_recording,
+)
 from ivtheory.data._sources import choose_labels, choose_pair, files_in, labels_beside
 from ivtheory.data._table import Table
 from ivtheory.linalg import RationalArray
+from ivtheory.networks import Network, require_network
 
-_BRIGHTEST = 255
-_FEWEST_PIXELS = 256
 _WIDEST_DOUBTFUL_HEADER = 4
 
 
@@ -45,14 +62,49 @@ class Dataset:
 
     `inputs` is (n, d), and holds the nearest float64 of each value; `exact_row(i)` gives the
     values themselves, such as 3/255 for a pixel, or 1/10 for the text 0.1. `labels` is (n,).
-    Both may be edited in place. An edited input stands for its binary value.
+    Both may be edited in place. An edited input stands for its binary value. If the classes have
+    names, label i is `classes[i]`. The file's inputs were divided by `divisor`.
     """
 
     inputs: Floats
     labels: Labels
     notices: tuple[str, ...]
+    classes: tuple[str, ...] = field(kw_only=True)
+    divisor: Fraction = field(kw_only=True)
     _stored: "_Stored" = field(kw_only=True)
-    _divisor: Fraction = field(kw_only=True)
+    _chosen: frozenset[str] = field(kw_only=True)
+    """Which of "classes" and "divisor" the user gave. Those outrank a network's record."""
+
+    def labels_for(self, net: Network) -> Labels:
+        """The labels as indices of the network's outputs. It refuses data in other units."""
+        if net.divisor not in (None, self.divisor) and "divisor" not in self._chosen:
+            raise IVTheoryError(
+                f"the network's inputs were divided by {brief(net.divisor or 1)}, but these by "
+                f"{brief(self.divisor)}; give load_dataset network= or divide_by="
+            )
+        if _other_channel_order(self._stored.shape, net):
+            raise IVTheoryError(
+                f"the samples have shape {self._stored.shape}, but the network takes "
+                f"{net.input_shape}; give load_dataset network= to put them in its order"
+            )
+        if "classes" in self._chosen:
+            require_output_for_each(self.classes, net)
+        elif net.classes:
+            return renumbered(self.labels, self.classes, net.classes)
+        elif self.classes:
+            require_sorted_order(net, self.inputs, self.labels, self.classes)
+        return self.labels
+
+    def recorded_in(self, net: Network) -> Network:
+        """A network made from this data, with the names of its classes and its inputs' divisor."""
+        names = self.classes if len(self.classes) == max(net.output_size, 2) else ()
+        is_chosen = "divisor" in self._chosen
+        divisor = self.divisor if is_chosen else worth_recording(self._stored.values, self.divisor)
+        return replace(net, classes=names, divisor=divisor, input_shape=self._stored.shape)
+
+    def describe_label(self, row: int) -> str:
+        label = int(self.labels[row])
+        return self.classes[label] if 0 <= label < len(self.classes) else str(label)
 
     def exact_row(self, row: int) -> RationalArray:
         return RationalArray.of(self.row_fractions(row))
@@ -61,7 +113,7 @@ class Dataset:
         floats = self.inputs[row].tolist()
         if self.inputs.shape != self._stored.values.shape:
             return [to_fraction(value, f"inputs[{row}]") for value in floats]
-        loaded = [value / self._divisor for value in self._stored.read_row(row)]
+        loaded = [value / self.divisor for value in self._stored.read_row(row)]
         return [
             exact if to_float(exact) == value else to_fraction(value, f"inputs[{row}]")
             for exact, value in zip(loaded, floats, strict=True)
@@ -76,13 +128,13 @@ class Dataset:
             return None
         is_edited = is_kept = False
         for row, values in enumerate(self.inputs):
-            is_same = values == _divided(stored, self._divisor, slice(row, row + 1))[0]
+            is_same = values == _divided(stored, self.divisor, slice(row, row + 1))[0]
             is_edited |= not is_same.all()
             is_kept |= bool(stored.values[row][is_same].any())
         if is_edited:
             return None if is_kept else (self.inputs, Fraction(1))
         whole = np.rint(stored.values * 10**places) if places else stored.values
-        return whole, self._divisor * 10**places
+        return whole, self.divisor * 10**places
 
     def describe_row(self, row: int) -> str:
         """The row's index, counted from 0, with its line if it came from a text file."""
@@ -110,6 +162,8 @@ class _Stored:
     read_row: Callable[[int], list[Fraction]]
     places: int | None
     lines: tuple[int, ...] = ()
+    shape: tuple[int, ...] = ()
+    """Of one sample, if it has several axes."""
 
 
 def load_dataset(
@@ -120,6 +174,8 @@ def load_dataset(
     default_split: str = "test",
     label_column: str | int | None = None,
     divide_by: Number | None = None,
+    classes: str | Sequence[object] | None = None,
+    network: Network | None = None,
     header: bool | None = None,
     row_names: int | None = None,
     comments: bool | None = None,
@@ -129,9 +185,12 @@ def load_dataset(
     `labels` is a second file, for when the first has none. `split` is "train" or "test", for a
     folder or an npz file; `default_split` applies only where both are there. `label_column` is a
     name, "first", "last" or a number from 1. Inputs are divided by `divide_by`: by default 255 for
-    pixels, and else 1. For a text file that can be read two ways, `header` says whether the first
-    row is one, `row_names` counts the columns that name the rows, and `comments` says whether
-    lines that start with "#" are left out.
+    images of bytes. `classes` lists the labels' names in the order of a network's outputs. With
+    `network`, both default to what it records, and images are put in its order of channels.
+
+    For a text file that can be read two ways, `header` says whether the first row is one,
+    `row_names` counts the columns that name the rows, and `comments` says whether lines that start
+    with "#" are left out.
     """
     for chosen in (default_split if split is None else split, default_split):
         if chosen not in ("train", "test"):
@@ -140,22 +199,47 @@ def load_dataset(
         raise IVTheoryError("load_dataset takes the paths of files, for the inputs and the labels")
     if labels is not None and label_column is not None:
         raise IVTheoryError("give the labels as a file or as a column, not both")
-    divisor = None if divide_by is None else to_fraction(divide_by, "divide_by")
-    if divisor is not None and divisor <= 0:
-        raise IVTheoryError(f"divide_by={brief(divisor)} must be positive")
+    divisor = require_divisor(divide_by)
+    listed = None if classes is None else require_classes(classes)
+    net = None if network is None else require_network(network)
     label_file = None if labels is None else Path(labels)
     layout = Layout(header, row_names, comments)
-    reader = _Reader(split, default_split, label_column, label_file, layout)
+    reader = _Reader(split, default_split, label_column, label_file, layout, net)
     stored, found = reader.read(Path(path))
     if len(found) != len(stored.values):
         raise IVTheoryError(
             f"{path} has {len(stored.values):,} samples, but there are {len(found):,} labels"
         )
-    divisor, scaling = _scaling(stored.values, divisor, reader.is_idx)
+    if net is not None and stored.values.shape[1] != net.input_size:
+        raise IVTheoryError(
+            f"the samples in {path} have {stored.values.shape[1]:,} values each, but the network "
+            f"has {net.input_size:,} inputs"
+        )
+    chosen_ones = frozenset(["divisor"] * bool(divisor) + ["classes"] * bool(listed))
+    reason = ""
+    if divisor is None and net is not None and net.divisor is not None:
+        divisor = recorded_divisor(stored.values, net.divisor, str(path))
+        reason = ", as the network records"
+    elif divisor is None and reader.is_idx and stored.values.dtype == np.uint8:
+        divisor = Fraction(255)
+    divisor = divisor or usual_divisor(stored.values, stored.shape, str(path))
     inputs = _divided(stored, divisor, slice(None))
     if not (math.isfinite(inputs.min()) and math.isfinite(inputs.max())):
         raise IVTheoryError(f"{path} has a value that is too large for float64")
-    return Dataset(inputs, found, (*reader.notices, scaling), _stored=stored, _divisor=divisor)
+    names = reader.classes
+    if order := listed or (net.classes if net else ()):
+        found, names = renumbered(found, names, order), order
+    notices = [*reader.notices, *notice_of_classes(names, str(path))]
+    notices.append(scaling_notice(stored.values, divisor, reason))
+    return Dataset(
+        inputs,
+        found,
+        tuple(notices),
+        classes=names,
+        divisor=divisor,
+        _stored=stored,
+        _chosen=chosen_ones,
+    )
 
 
 @dataclass
@@ -165,7 +249,9 @@ class _Reader:
     label_column: str | int | None
     label_file: Path | None
     layout: Layout
+    net: Network | None
     is_idx: bool = False
+    classes: tuple[str, ...] = ()
     notices: list[str] = field(default_factory=list)
 
     def read(self, path: Path) -> tuple[_Stored, Labels]:
@@ -234,19 +320,21 @@ class _Reader:
             )
             advice = ". If the labels are elsewhere, give --label-column or --labels"
             labels = self._noted(labels_of_column(table, column, advice=advice))
+            refuse(doubt_about_first_label(table, column, self.layout))
             remark = "holds the labels"
         if column is not None and table.width > 1:
             self.notices.append(f"{table.source}: {table.describe_column(column)} {remark}.")
             table = table.without_column(column)
         if column != 0:
-            self.notices += announced([doubt_about_first_column(table, self.layout)])
+            refuse(doubt_about_first_column(table, self.layout))
         return _Stored(table.floats(), table.fractions, table.decimal_places(), table.lines), labels
 
     def _with_header(self, table: Table) -> Table:
         doubt = doubt_about_first_row(table, self.layout)
         if doubt and table.width > _WIDEST_DOUBTFUL_HEADER:
             table, doubt = table.with_first_row_as_header(), None
-        self.notices += [*table.notices, *announced([doubt])]
+        refuse(doubt)
+        self.notices += table.notices
         return table
 
     def _read_labels(self, path: Path, count: int) -> Labels:
@@ -259,9 +347,7 @@ class _Reader:
         self.notices += table.notices
         column = 0 if table.width == 1 else named_label_column(table)
         if column is None:
-            doubt = doubt_about_first_column(table, Layout())
-            if doubt and len(table.rows) > 2:
-                raise IVTheoryError(doubt.text)
+            refuse(doubt_about_first_column(table, Layout()))
             return self._noted(labels_of_array(table.floats(), str(path)))
         return self._noted(labels_of_column(table, column))
 
@@ -281,8 +367,8 @@ class _Reader:
             table = table.with_first_row_as_header()
         return table
 
-    def _noted(self, result: tuple[Labels, list[str]]) -> Labels:
-        self.notices += result[1]
+    def _noted(self, result: tuple[Labels, tuple[str, ...]]) -> Labels:
+        self.classes = result[1]
         return result[0]
 
     def _stored(self, array: Array, source: str) -> _Stored:
@@ -291,11 +377,12 @@ class _Reader:
                 f"{source} has shape {array.shape} and type {array.dtype}, but inputs must be "
                 "numbers, with a row for each sample"
             )
-        if array.ndim > 3:
+        if order := _other_channel_order(array.shape[1:], self.net):
             self.notices.append(
-                f"Each sample has shape {array.shape[1:]}, and is flattened in that order; a "
-                "network must expect its channels in the same place."
+                f"{source}: the channels are moved, from the shape {array.shape[1:]} to the "
+                "network's."
             )
+            array = np.moveaxis(array, *order)
         values = array.reshape(len(array), -1)
         if values.dtype.kind == "b":
             values = values.astype(np.int8)
@@ -312,24 +399,19 @@ class _Reader:
             values,
             lambda row: list(map(to_fraction, values[row].tolist())),
             0 if is_float else None,
+            shape=array.shape[1:] if array.ndim > 2 else (),
         )
 
 
-def _scaling(values: Array, divisor: Fraction | None, from_idx: bool) -> tuple[Fraction, str]:
-    """What to divide by, and the notice that says so."""
-    low, high = to_float(values.min()), to_float(values.max())
-    stored = f"The inputs run from {low:.6g} to {high:.6g} in the file"
-    if divisor is None:
-        is_bytes = values.dtype == np.uint8 and (from_idx or high > 1)
-        fills_a_byte = values.shape[1] >= _FEWEST_PIXELS and (low, high) == (0, _BRIGHTEST)
-        if is_bytes or (fills_a_byte and all((row == np.floor(row)).all() for row in values)):
-            return Fraction(_BRIGHTEST), (
-                f"{stored}. They are taken as pixels, and divided by 255 to lie in [0, 1]; "
-                "--divide-by 1 keeps them as they are."
-            )
-    if divisor is None or divisor == 1:
-        return Fraction(1), f"{stored}, and are not scaled."
-    return divisor, f"{stored}, and are divided by {brief(divisor)}."
+def _other_channel_order(shape: tuple[int, ...], net: Network | None) -> tuple[int, int] | None:
+    """Whence and whither a batch's axis of channels must move, to give the network's shape."""
+    ours = [size for size in shape if size > 1]
+    theirs = [size for size in net.input_shape if size > 1] if net else []
+    if len(ours) != len(shape) or len(ours) < 3 or ours == theirs:
+        return None
+    if theirs == [ours[-1], *ours[:-1]]:
+        return -1, 1
+    return (1, -1) if theirs == [*ours[1:], ours[0]] else None
 
 
 def _divided(stored: _Stored, divisor: Fraction, rows: slice) -> Floats:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.data._cells import WHITESPACE, is_missing, is_number
 from ivtheory.data._layout import COMMENT_ADVICE, HEADER_ADVICE, Layout, row_names_advice
 from ivtheory.data._numbering import are_row_names
-from ivtheory.data._table import GAP, LABEL_NAMES, Row, listed_lines
+from ivtheory.data._table import GAP, LABEL_NAMES, Row
 
 _OPENING_ROWS = 100
 
@@ -135,11 +135,17 @@ def quotes_first_cell(line: str) -> bool:
     return line.startswith('"') and re.search("[0-9]", re.sub('"[^"]*"', "", line)) is not None
 
 
-def notices_of_opening(
-    opening: Sequence[Row], header_line: int, names: list[str], layout: Layout, source: str
-) -> Iterator[str]:
-    if skipped := [line for line, _ in opening if line != header_line]:
-        yield f"{source}: skipped the text above the numbers, on {listed_lines(skipped)}."
-    numbers = [name for name in names if re.match(r"[-+.]?[0-9]", name)]
-    if header_line and layout.header is None and numbers != list(map(str, range(len(numbers)))):
-        yield f"{source}: line {header_line} has numbers, but is left out. {HEADER_ADVICE}."
+def require_words(header: Sequence[str], line: int, body: Sequence[Row], source: str) -> None:
+    """Refuse a header that may be a sample: one with a slip, or of a class named like a column."""
+    below = body[0][1].split(GAP)
+    words = [
+        (name, cell)
+        for name, cell in zip(header, below, strict=False)
+        if name and not re.match(r"[-+.]?[0-9]", name)
+    ]
+    is_sample = [(name.lower(), is_number(cell)) for name, cell in words] == [("target", False)]
+    if (is_sample and len(header) > 1) or not (words or all(map(is_number, filter(None, header)))):
+        raise IVTheoryError(
+            f"{source}, line {line}, {show(list(header))}, may be a header or a sample. "
+            f"{HEADER_ADVICE}"
+        )

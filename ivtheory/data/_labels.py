@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from ivtheory._support import Array, IVTheoryError, show
 from ivtheory.data._cells import is_missing, is_number
+from ivtheory.data._scaling import is_image_size
 from ivtheory.data._table import LABEL_NAMES, Table
 
 Labels = NDArray[np.int64]
 
 
-def labels_of_array(array: Array, source: str) -> tuple[Labels, list[str]]:
-    """The labels of a vector of whole numbers or words, or of one-hot rows; and notices."""
+def labels_of_array(array: Array, source: str) -> tuple[Labels, tuple[str, ...]]:
+    """The labels of a vector of whole numbers or words, or of one-hot rows; and their names."""
     if array.ndim == 2 and 1 in array.shape:
         array = array.ravel()
     if array.ndim == 1 and array.dtype.kind in "US":
@@ -25,7 +26,7 @@ def labels_of_array(array: Array, source: str) -> tuple[Labels, list[str]]:
             raise IVTheoryError(f"{source} holds labels that are not valid text") from error
     is_numeric = array.dtype.kind in "biuf"
     if array.ndim == 2 and is_numeric and array.size and _is_one_hot(array):
-        return array.argmax(axis=1), [f"{source}: each label is the place of the 1 in its row."]
+        return array.argmax(axis=1), ()
     if array.ndim != 1:
         raise IVTheoryError(
             f"{source} has shape {array.shape}, but labels must be (n,), or one-hot rows"
@@ -34,11 +35,13 @@ def labels_of_array(array: Array, source: str) -> tuple[Labels, list[str]]:
     if not whole.all():
         row = int(whole.argmin())
         raise IVTheoryError(f"{source}: label {row} is {array[row]}, but must be a whole number")
-    return array.astype(np.int64), []
+    return array.astype(np.int64), ()
 
 
-def labels_of_column(table: Table, column: int, *, advice: str = "") -> tuple[Labels, list[str]]:
-    """The column's labels, and notices. `advice` ends the refusal of a column of fractions."""
+def labels_of_column(
+    table: Table, column: int, *, advice: str = ""
+) -> tuple[Labels, tuple[str, ...]]:
+    """The column's labels, and their names. `advice` ends the refusal of a column of fractions."""
     cells = table.column(column)
     where = table.describe_column(column)
     numeric = {cell: is_number(cell) for cell in set(cells)}
@@ -49,13 +52,7 @@ def labels_of_column(table: Table, column: int, *, advice: str = "") -> tuple[La
             fault = fault if is_stray else f"missing ({show(cell)})"
             raise IVTheoryError(f"{table.source}, line {line}: the label in {where} is {fault}")
     if not numeric[cells[0]]:
-        labels, notices = _numbered(cells, table.source)
-        if not any(table.names) and cells.count(cells[0]) == 1 and len(set(cells)) < len(cells):
-            notices.append(
-                f"{table.source}: only line {table.lines[0]} has the label {show(cells[0])}. It is "
-                "read as a sample; if it is a header, delete it."
-            )
-        return labels, notices
+        return _numbered(cells, table.source)
     values = table.only_column(column).floats()[:, 0]
     whole = _is_whole(values)
     if not whole.all():
@@ -64,7 +61,7 @@ def labels_of_column(table: Table, column: int, *, advice: str = "") -> tuple[La
             f"{table.source}, line {table.lines[row]}: the label in {where} is "
             f"{show(cells[row])}, but must be a whole number or a word{advice}"
         )
-    return values.astype(np.int64), []
+    return values.astype(np.int64), ()
 
 
 def named_label_column(table: Table) -> int | None:
@@ -85,8 +82,25 @@ def find_label_column(table: Table) -> int:
     if len(words) == 1:
         return words[0]
     last = table.width - 1
-    prefers_first = table.names[0].lower() == "y" or not _could_be_labels(table, last)
-    return 0 if prefers_first and _could_be_labels(table, 0) else last
+    first_values, last_values = _whole_values(table, 0), _whole_values(table, last)
+    few = max(10, len(table.rows) // 2)
+    if not 0 < len(first_values) <= few:
+        return last
+    if table.names[0].lower() == "y" or not 0 < len(last_values) <= few:
+        return 0
+    # A file may hold one class, and the corner of an image is often blank.
+    if is_image_size(last) and len(first_values) > 1 and last_values == {0}:
+        return 0
+    if is_image_size(last):
+        is_clear = first_values == {0} and len(last_values) > 1
+    else:
+        is_clear = len(last_values) > 1 or len(first_values) == 1
+    if is_clear or table.names[last].lower() == "y":
+        return last
+    raise IVTheoryError(
+        f"{table.source} may have its labels in the first column or the last. Give --label-column "
+        'first or --label-column last (in Python, label_column="first" or "last")'
+    )
 
 
 def chosen_column(choice: str | int, names: Sequence[str], source: str) -> int:
@@ -116,13 +130,13 @@ def _word_columns(table: Table) -> list[int]:
     ]
 
 
-def _could_be_labels(table: Table, column: int) -> bool:
-    """True for whole numbers that vary, and that repeat in a long table."""
+def _whole_values(table: Table, column: int) -> set[float]:
+    """The column's values, if all are whole numbers."""
     try:
         values = table.only_column(column).floats()[:, 0]
     except IVTheoryError:
-        return False
-    return bool(_is_whole(values).all()) and 1 < len(set(values)) <= max(10, len(values) // 2)
+        return set()
+    return set(values.tolist()) if _is_whole(values).all() else set()
 
 
 def _is_whole(values: Array) -> NDArray[np.bool_]:
@@ -135,9 +149,9 @@ def _is_one_hot(array: Array) -> bool:
     return bool(((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all())
 
 
-def _numbered(words: list[str], source: str) -> tuple[Labels, list[str]]:
+def _numbered(words: list[str], source: str) -> tuple[Labels, tuple[str, ...]]:
     if all(re.fullmatch(r"[+-]?[0-9]{1,15}", word) for word in set(words)):
-        return np.array([int(word) for word in words], dtype=np.int64), []
+        return np.array([int(word) for word in words], dtype=np.int64), ()
     words = [unicodedata.normalize("NFKC", word) for word in words]
     spellings: dict[str, str] = {}
     for word in dict.fromkeys(words):
@@ -148,7 +162,10 @@ def _numbered(words: list[str], source: str) -> tuple[Labels, list[str]]:
                 "spell them alike; if not, make them differ by more than case or punctuation"
             )
     numbers = {word: number for number, word in enumerate(sorted(set(words)))}
-    listed = ", ".join(f"{show(word)} is {number}" for word, number in list(numbers.items())[:10])
-    notice = f"{source}: the labels are numbered in sorted order: {listed}"
-    notice += ", ..." if len(numbers) > 10 else "."
-    return np.array([numbers[word] for word in words], dtype=np.int64), [notice]
+    return np.array([numbers[word] for word in words], dtype=np.int64), tuple(numbers)
+
+
+def notice_of_classes(names: Sequence[str], source: str) -> list[str]:
+    listed = ", ".join(f"{show(name)} is {number}" for number, name in enumerate(names[:10]))
+    ending = ", ..." if len(names) > 10 else "."
+    return [f"{source}: the classes are numbered: {listed}{ending}"] if names else []

@@ -1,8 +1,6 @@
 """The options that settle how a table is read, and what to say where none does."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ivtheory._support import IVTheoryError, require_integer, show
 
@@ -27,21 +25,10 @@ class Layout:
             require_integer(self.row_names, "row_names", least=0)
 
 
-class Doubt(NamedTuple):
-    """Cells that are read as data, but may be none. If that is likely, the file is refused."""
-
-    text: str
-    is_likely: bool
-
-
-def announced(doubts: Iterable[Doubt | None]) -> list[str]:
-    """The notices for these doubts, or a refusal."""
-    notices = []
-    for doubt in filter(None, doubts):
-        if doubt.is_likely:
-            raise IVTheoryError(doubt.text)
-        notices.append(f"{doubt.text}. It is read as data.")
-    return notices
+def refuse(doubt: str | None) -> None:
+    """A doubt says which cells may be no data, and which option settles it."""
+    if doubt:
+        raise IVTheoryError(doubt)
 
 
 HEADER_ADVICE = (

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,18 +15,22 @@ from ivtheory._support import (
     require_choice,
     show,
 )
-from ivtheory.algebra import Floats, to_fraction
+from ivtheory.algebra import Number, to_fraction
 from ivtheory.data._cells import is_number, number_text
 from ivtheory.data._csv import read_table
-from ivtheory.data._labels import labels_of_column
-from ivtheory.data._layout import Doubt, Layout, announced, row_names_advice
-from ivtheory.data._numbering import doubt_about_first_column, doubt_about_first_row
+from ivtheory.data._labels import labels_of_column, notice_of_classes
+from ivtheory.data._layout import Layout, refuse, row_names_advice
+from ivtheory.data._numbering import (
+    doubt_about_first_column,
+    doubt_about_first_label,
+    doubt_about_first_row,
+)
+from ivtheory.data._scaling import SCALE_ADVICE, may_be_pixels, require_divisor
 from ivtheory.data._table import GAP, LABEL_NAMES, Table
 from ivtheory.linalg import RationalArray
 
 MAX_EXACT_VALUES = 2**21
 
-_FEWEST_PIXELS = 64
 _LINE_PARTS = ["point", "direction"]
 _VALUE_NAMES = ("y", "f", "f(t)", "f(x)", "value", "values", *LABEL_NAMES)
 _WHOLE_FLOAT = re.compile(r"[.,]0(?![0-9])")
@@ -44,6 +47,8 @@ class Samples:
 
     points: tuple[tuple[Fraction, Fraction], ...]
     notices: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    """The labels' names, if they were words."""
 
 
 @dataclass(frozen=True)
@@ -52,22 +57,21 @@ class Reading:
 
     values: RationalArray
     notices: tuple[str, ...] = ()
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[str | None, ...] = ()
 
-    def settled(self, size: int) -> list[str]:
-        """The notices, or a refusal. A doubt falls if each point has the `size` that is needed."""
-        if self.doubts and self.values.shape[-1] != size:
-            raise IVTheoryError(self.doubts[0].text)
-        unlikely = (doubt._replace(is_likely=False) for doubt in self.doubts if doubt.is_likely)
-        return [*self.notices, *announced(unlikely), *_notices_of_pixels(self.values.floats)]
+    def settled(self, size: int, divide_by: Number | None) -> RationalArray:
+        """The values, for a network. A doubt falls if each point has the `size` that it takes."""
+        values = self.values if self.values.shape[-1] == size else self.undoubted()
+        if divisor := require_divisor(divide_by):
+            return RationalArray.of(values.fractions() / divisor)
+        if may_be_pixels(values.floats):
+            raise IVTheoryError(f"the values of a point look like pixels to 255. {SCALE_ADVICE}")
+        return values
 
-
-def _notices_of_pixels(values: Floats) -> list[str]:
-    """A data set of the same images would be scaled."""
-    is_whole = (values == values.round()).all() and values.shape[-1] >= _FEWEST_PIXELS
-    if not (is_whole and 127 < abs(values).max() <= 255):
-        return []
-    return ["The values look like pixels from 0 to 255, but a point or line is not scaled."]
+    def undoubted(self) -> RationalArray:
+        for doubt in self.doubts:
+            refuse(doubt)
+        return self.values
 
 
 def load_line(
@@ -82,7 +86,7 @@ def load_line(
 
     With `along="columns"` they are its two columns. The other options are those of `load_dataset`.
     """
-    rows = _warned(read_line(path, along, Layout(header, row_names, comments)))
+    rows = read_line(path, along, Layout(header, row_names, comments)).undoubted()
     return rows[0], rows[1]
 
 
@@ -97,13 +101,7 @@ def load_point(
 
     The options are those of `load_dataset`.
     """
-    return _warned(read_point(text_or_path, Layout(header, row_names, comments)))
-
-
-def _warned(reading: Reading) -> RationalArray:
-    for notice in announced(reading.doubts):
-        warnings.warn(notice, stacklevel=3)
-    return reading.values
+    return read_point(text_or_path, Layout(header, row_names, comments)).undoubted()
 
 
 def read_line(path: PathLike, along: str | None, layout: Layout) -> Reading:
@@ -176,18 +174,19 @@ def load_samples(
     notices = list(found.notices)
     if not column:
         notices.append(f"{path}: by the header, t is in the second column.")
-    if doubt := doubt_about_first_row(found, layout):
-        # Many a function starts at (0, 1), but only pandas follows that with 2.0 for 2.
-        is_likely = doubt.is_likely and any(_WHOLE_FLOAT.search(row) for row in found.rows)
-        notices += announced([doubt._replace(is_likely=is_likely)])
+    places = found.column_values(1 - column)
+    # Many a function starts at (0, 1). But then t is 0 only once, and 2 is not written 2.0.
+    if 0 in places[1:] or any(map(_WHOLE_FLOAT.search, found.rows)):
+        refuse(doubt_about_first_row(found, layout))
+    classes: tuple[str, ...] = ()
     if labelled:
-        labels, numbering = labels_of_column(found, column)
+        labels, classes = labels_of_column(found, column)
+        refuse(doubt_about_first_label(found, column, layout))
         values = [Fraction(label) for label in labels.tolist()]
-        notices += numbering
     else:
         values = found.column_values(column)
-    places = found.column_values(1 - column)
-    return Samples(tuple(zip(places, values, strict=True)), tuple(notices))
+    notices += notice_of_classes(classes, str(path))
+    return Samples(tuple(zip(places, values, strict=True)), tuple(notices), classes)
 
 
 def _name(path: PathLike) -> str:
@@ -244,7 +243,7 @@ def _line_in(table: Table, along: str | None, layout: Layout) -> Reading:
         table, layout
     )
     rows = _two_rows(_exact_rows(table), along, table.source)
-    return Reading(rows, table.notices, (doubt,) if doubt else ())
+    return Reading(rows, table.notices, (doubt,))
 
 
 def _order_of_parts(names: Sequence[str]) -> list[int]:
@@ -282,25 +281,21 @@ def _point_in(path: str, layout: Layout) -> Reading:
         if not found.floats.size:
             raise IVTheoryError(f"{path} holds no numbers")
         return Reading(found.reshape(-1))
-    first_row = doubt_about_first_row(found, layout)
-    if first_row and found.width > 1:
-        first_row = first_row._replace(is_likely=True)
-    doubts = first_row, doubt_about_first_column(found, layout), _doubt_about_commas(found)
+    doubts = [doubt(found, layout) for doubt in (doubt_about_first_row, doubt_about_first_column)]
     values = _exact_rows(found).reshape(-1)
-    return Reading(values, found.notices, tuple(filter(None, doubts)))
+    return Reading(values, found.notices, (*doubts, _doubt_about_commas(found)))
 
 
-def _doubt_about_commas(table: Table) -> Doubt | None:
+def _doubt_about_commas(table: Table) -> str | None:
     """One column of decimal commas has no delimiter that would show them for what they are."""
     are_halves = len(table.rows) > 1 and all(
         re.fullmatch(f"-?[0-9]+{GAP}[0-9]+", row) for row in table.rows
     )
     if table.guessed_delimiter != "," or any(table.names) or not are_halves:
         return None
-    return Doubt(
+    return (
         f"{table.source} may be one column with decimal commas, not two. Start it with the line "
-        "'sep=;' if so, or 'sep=,' if not",
-        is_likely=any(re.search(f"{GAP}0.|^-0{GAP}", row) for row in table.rows),
+        "'sep=;' if so, or 'sep=,' if not"
     )
 
 

@@ -1,20 +1,21 @@
 """The row and the columns with which R and pandas number a table, and which may pass for data."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import takewhile
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, show
 from ivtheory.data._cells import is_number
-from ivtheory.data._layout import HEADER_ADVICE, Doubt, Layout, row_names_advice
+from ivtheory.data._layout import HEADER_ADVICE, Layout, row_names_advice
 from ivtheory.data._table import Table
 
 _NAMED_INDEX = ("id", "index", "level_0", "#")
 # What pandas and readr call a column that had no name in the file that they read.
 _UNNAMED = re.compile(r"|Unnamed: [0-9.]+|\.\.\.[0-9]+", re.IGNORECASE)
 _UNNAMED_IN_R = re.compile(r"X(\.[0-9]+)?")
-_TOO_MANY_TO_DIFFER_BY_CHANCE = 5
+_IDENTIFIER = re.compile(r"(?:.*[ _.])?(?i:id|idx|index|no\.?|nr|number|row)|.*[a-z]I[dD]")
+_ENOUGH_TO_SHOW_EVERY_CLASS = 20
 _TOO_MANY_TO_COUNT_BY_CHANCE = 3
 
 
@@ -50,20 +51,26 @@ def are_row_names(cells: list[str]) -> bool:
     return are_alike and all(cells) and len(set(cells)) == len(cells)
 
 
-def doubt_about_first_row(table: Table, layout: Layout) -> Doubt | None:
+def doubt_about_first_row(table: Table, layout: Layout) -> str | None:
     """The 0, 1, 2, ... that pandas writes over columns that have no names."""
     if layout.header is not None or len(table.rows) < 2 or not table.first_row_counts_columns():
         return None
-    unlike = set(range(table.width))
-    for row in range(1, len(table.rows)):
-        unlike -= {column for column, cell in enumerate(table.cells(row)) if _is_whole(cell)}
-        if not unlike:
-            break
-    text = (
+    return (
         f"{table.source}, line {table.lines[0]} is {', '.join(table.cells(0)[:4])}"
         f"{', ...' * (table.width > 4)}, which may be the header that pandas writes. "
+        f"{HEADER_ADVICE}"
     )
-    return Doubt(text + HEADER_ADVICE, is_likely=bool(unlike))
+
+
+def doubt_about_first_label(table: Table, column: int, layout: Layout) -> str | None:
+    """A header such as "2023,2024,species" passes for the only sample of a class."""
+    first, *rest = table.column(column)
+    if layout.header is not None or any(table.names) or is_number(first) or first in rest:
+        return None
+    if len(rest) < _ENOUGH_TO_SHOW_EVERY_CLASS or 1 in Counter(rest).values():
+        return None
+    place = f"{table.source}: only line {table.lines[0]}"
+    return f"{place} has the label {show(first)}, so it may be a header. {HEADER_ADVICE}"
 
 
 def require_one_header(table: Table, layout: Layout) -> None:
@@ -80,32 +87,33 @@ def require_one_header(table: Table, layout: Layout) -> None:
         )
 
 
-def doubt_about_first_column(table: Table, layout: Layout) -> Doubt | None:
+def doubt_about_first_column(table: Table, layout: Layout) -> str | None:
     """A column that has no name of its own, and may be an index. Labels must be left out first."""
     if layout.row_names is not None or table.width < 2:
         return None
     name, cells = table.names[0], table.column(0)
-    counts = (len(cells) > 1 or bool(name)) and _counts_rows(cells)
+    counts, is_long = _counts_rows(cells), len(cells) >= _TOO_MANY_TO_COUNT_BY_CHANCE
     is_key = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+    may_be_index = not name or _UNNAMED_IN_R.fullmatch(name)
     if any(table.names) and _UNNAMED.fullmatch(name):
-        cause, is_likely = "has no name, unlike the others", True
-    elif any(table.names) and not _UNNAMED_IN_R.fullmatch(name):
-        if not counts or len(cells) < _TOO_MANY_TO_COUNT_BY_CHANCE:
-            return None
-        cause, is_likely = "counts the rows", False
+        cause = "has no name, unlike the others"
     elif is_key and not name and table.quotes_first_cell:
-        cause, is_likely = "holds whole numbers in quotes", True
-    elif counts:
-        cause, is_likely = "counts the rows", bool(table.row_names) or _stands_beside_floats(table)
-    elif is_key and len(cells) >= _TOO_MANY_TO_DIFFER_BY_CHANCE:
-        cause, is_likely = "holds distinct whole numbers", False
+        cause = "holds whole numbers in quotes"
+    elif counts and is_long and (not name or _IDENTIFIER.fullmatch(name)):
+        cause = "counts the rows"
+    elif (
+        may_be_index
+        and (counts if name or not is_long else is_key)
+        and (len(cells) > 1 or name)
+        and (table.row_names or _stands_beside_floats(table))
+    ):
+        cause = "holds distinct whole numbers"
     else:
         return None
     unnamed = len(list(takewhile(_UNNAMED.fullmatch, table.names))) if any(table.names) else 0
-    return Doubt(
+    return (
         f"{table.source}: {table.describe_column(0)} {cause}, so may be the row names that R and "
-        f"pandas write. {row_names_advice(len(table.row_names), max(unnamed, 1))}",
-        is_likely,
+        f"pandas write. {row_names_advice(len(table.row_names), max(unnamed, 1))}"
     )
 
 

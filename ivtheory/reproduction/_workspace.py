@@ -21,7 +21,7 @@ from ivtheory.training import (
     Labelled,
     Settings,
     read_record,
-    train,
+    run_training,
     write_record,
 )
 
@@ -133,7 +133,7 @@ class Workspace:
     ) -> dict[str, Array]:
         checkpoint = self._checkpoint(name)
         try:
-            trained = train(self.train, settings, checkpoint=checkpoint, progress=progress)
+            trained = run_training(self.train, settings, checkpoint=checkpoint, progress=progress)
         except IVTheoryError as error:
             raise type(error)(f"{name}: {error}") from error
         arrays = dict(trained.arrays)

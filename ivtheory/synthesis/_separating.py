@@ -79,12 +79,16 @@ def fit_min_max(
             )
         report(row + 1, len(owners))
     # An output with no sample gets a unit that lies further than any distance between samples.
-    absent = np.setdiff1d(np.arange(owners.max()), owners)
+    named = len(inputs.classes) if isinstance(inputs, Dataset) and labels is None else 0
+    absent = np.setdiff1d(np.arange(max(owners.max(), named)), owners)
     units += [np.zeros(1, np.intp)] * len(absent)
     offsets += [4 * Fraction(chooser.largest) + classifier.c] * len(absent)
     lengths = np.array([len(unit) for unit in units])
     net = min_max_network(width, np.concatenate(units), offsets, lengths, np.append(owners, absent))
-    return MinMaxFit(classifier.radius, only_output(net, (1, 0)) if is_signed else net)
+    net = only_output(net, (1, 0)) if is_signed else net
+    return MinMaxFit(
+        classifier.radius, inputs.recorded_in(net) if isinstance(inputs, Dataset) else net
+    )
 
 
 class _TermChooser:

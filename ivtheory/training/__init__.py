@@ -5,8 +5,9 @@ from ivtheory.training._chain import layers_of
 from ivtheory.training._estimates import SDP_RANK, pair_differences
 from ivtheory.training._labelled import Labelled
 from ivtheory.training._records import read_record, write_record
+from ivtheory.training._run import Trained, run_training
 from ivtheory.training._settings import Settings
-from ivtheory.training._train import Trained, train
+from ivtheory.training._train import Training, Validation, checkpoint_beside, train
 
 __all__ = [
     "ARCHITECTURES",
@@ -14,9 +15,13 @@ __all__ = [
     "Labelled",
     "Settings",
     "Trained",
+    "Training",
+    "Validation",
+    "checkpoint_beside",
     "layers_of",
     "pair_differences",
     "read_record",
+    "run_training",
     "settings_for",
     "train",
     "write_record",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.training import Labelled, Settings, train
+from ivtheory.training import Labelled, Settings, run_training
 
 SMALL = "--hidden", 8, "--epochs", 20, "--batch-size", 20, "--learning-rate", 0.03
 
@@ -70,7 +70,9 @@ def test_the_same_command_resumes_and_another_is_refused(run, data, tmp_path):
     samples = Labelled.of(dataset.inputs, dataset.labels)
     settings = Settings(hidden=(8,), epochs=20, batch_size=20, learning_rate=0.03, penalty=0.01)
     with pytest.raises(KeyboardInterrupt):
-        train(samples, settings, checkpoint=tmp_path / "a.json.checkpoint", progress=interrupt)
+        run_training(
+            samples, settings, checkpoint=tmp_path / "a.json.checkpoint", progress=interrupt
+        )
     assert "penalty '0.01', not '0.02'; delete it" in command("a.json", 0.02).stderr
     assert "resumed from the checkpoint of epoch 3" in command("a.json").stderr
     command("b.json")

@@ -84,7 +84,9 @@ def test_samples(write, text):
     assert load_samples(write(text)).points == ((0, 1), (1, Fraction(1, 10)))
 
 
-@pytest.mark.parametrize(("scale", "notices"), [(1, 1), (255, 0)])
-def test_a_point_of_unscaled_pixels_is_announced(tmp_path, scale, notices):
-    np.save(tmp_path / "image.npy", np.arange(256) / scale)
-    assert len(read_point(tmp_path / "image.npy", Layout()).settled(256)) == notices
+def test_a_point_that_may_be_unscaled_pixels_needs_its_divisor(tmp_path):
+    np.save(tmp_path / "image.npy", np.arange(256))
+    reading = read_point(tmp_path / "image.npy", Layout())
+    with pytest.raises(IVTheoryError, match="--divide-by 255"):
+        reading.settled(256, None)
+    assert [reading.settled(256, by).fractions()[51] for by in (1, 255)] == [51, Fraction(1, 5)]

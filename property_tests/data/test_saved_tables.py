@@ -61,6 +61,9 @@ def write(tmp_path):
         (data, "a,b,label\n0.1,2,#00f\n-2.5,3,#f00\n7,0.5,#f00\n"),
         (data, '"label","a","b"\n"#1",0.1,2\n"b",-2.5,3\n"b",7,0.5\n'),
         (data, "# cats and dogs\nlabel,a,b\ncat,0.1,2\n#checked\ndog,-2.5,3\ndog,7,0.5\n"),
+        (data, "0,1 2 0\n-2,5 3 1\n7 0,5 1\n"),
+        (data, "0.1, 2, class 0\n-2.5, 3, class 1\n7, 0.5, class 1\n"),
+        (data, "0.1 ; 2 ; 0\n-2.5 ; 3 ; 1\n7 ; 0.5 ; 1\n"),
         (labels, ",0\n0,cat\n1,dog\n2,dog\n"),
         (labels, '"x"\n"1" 0\n"2" 1\n"3" 1\n'),
         (labels, "#label\ncat\ndog\ndog\n"),
@@ -127,27 +130,31 @@ def test_the_options_keep_what_only_looks_like_numbering(write):
 
 
 @pytest.mark.parametrize(
-    ("text", "samples_read", "notice"),
+    ("text", "option", "counts"),
     [
-        ("0,1\n1,0\n2,0\n", 3, "line 1 is 0, 1, which may be the header"),
-        ("0,4,0\n1,5,1\n2,5,1\n", 3, "column 1 counts the rows"),
-        ("0.5,1\n# 9,1\n1.5,0\n", 2, "left out line 2, behind #"),
-        ("0.5,target\n1,decoy\n2,other\n", 2, "line 1 has numbers, but is left out"),
+        ("0,1\n1,0\n2,1\n", "header", [3, 2]),
+        ("0.5,target\n1,decoy\n2,other\n", "header", [3, 2]),
+        ("2023,2024,species\n" + "1,2,ant\n3,4,bee\n" * 10, "header", [21, 20]),
+        ("0,4,0\n1,5,1\n2,5,1\n", "row_names", [3, 3]),
     ],
 )
-def test_a_slighter_doubt_is_announced(write, text, samples_read, notice):
-    found = iv.load_dataset(write(text))
-    assert len(found) == samples_read
-    assert notice in " ".join(found.notices)
+def test_a_slight_doubt_is_refused_too(write, text, option, counts):
+    with pytest.raises(iv.IVTheoryError, match=f"--{option.replace('_', '-')}"):
+        iv.load_dataset(write(text))
+    assert [len(iv.load_dataset(write(text), **{option: v})) for v in (False, True)] == counts
 
 
 @pytest.mark.parametrize(
-    ("text", "values", "cause"),
-    [("0\n4\n2\n", [0, 4, 2], "header"), ("3,5\n2,25\n", [3, 5, 2, 25], "decimal commas")],
+    ("text", "cause"), [("0\n4\n2\n", "header"), ("3,5\n2,25\n", "commas"), ("1O\n2\n", "header")]
 )
-def test_a_point_announces_it_with_a_warning(write, text, values, cause):
-    with pytest.warns(UserWarning, match=cause):
-        assert point(write(text)) == values
+def test_so_is_a_doubt_about_a_point(write, text, cause):
+    with pytest.raises(iv.IVTheoryError, match=cause):
+        point(write(text))
+
+
+def test_a_row_behind_a_hash_is_announced(write):
+    found = iv.load_dataset(write("0.5,1\n# 9,1\n1.5,0\n"))
+    assert (len(found), "left out line 2, behind #" in found.notices[0]) == (2, True)
 
 
 @pytest.mark.parametrize(("text", "place"), [('x\n1\n""\n3\n', "line 3"), ("1,,3\n", "column 2")])
@@ -192,10 +199,11 @@ def test_a_missing_value_is_no_header_and_a_second_header_is_no_sample(tmp_path,
         iv.load_dataset(tmp_path / "data.csv")
 
 
-def test_an_index_with_a_name_is_left_out_or_announced(tmp_path):
+def test_an_index_with_a_name_is_left_out_or_refused(tmp_path):
     path = tmp_path / "data.csv"
     path.write_text("level_0,index,a,b,label\n0,0,0.1,2,0\n1,1,-2.5,3,1\n2,2,7,0.5,1\n")
     assert data(path) == DATA
     path.write_text("sample_id,a,b,label\n0,0.1,2,0\n1,-2.5,3,1\n2,7,0.5,1\n")
-    assert any("counts the rows" in notice for notice in iv.load_dataset(path).notices)
+    with pytest.raises(iv.IVTheoryError, match="counts the rows"):
+        data(path)
     assert data(path, row_names=1) == DATA

@@ -80,10 +80,14 @@ def test_json_that_is_cut_anywhere_is_called_truncated(tmp_path):
             read_document(tmp_path / "cut.json", kind="test", version=1)
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-@pytest.mark.parametrize("text", ["", "1", "1,7,é\n–2,1\xa0234,è\n", "é\tprix €\n1\t2\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["1", "1,7,é\n–2,1\xa0234,è\n", "é\tprix €\n1\t2\n"])
 def test_text_is_decoded(text, encoding):
     for ending in "\n", "\r\n", "\r":
         assert decode_text(text.replace("\n", ending).encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_refused_by_name(encoding):
+    with pytest.raises(IVTheoryError, match=r"a\.csv .* UTF-16 with no byte order mark"):
+        decode_text("1,é\n".encode(encoding), "a.csv")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.training import ARCHITECTURES, Labelled, settings_for, train
+from ivtheory.training import ARCHITECTURES, Labelled, run_training, settings_for
 from ivtheory.training._architecture import Schedule
 from ivtheory.training._shifts import shift_some
 
@@ -74,7 +74,7 @@ def test_it_certifies_what_no_relu_network_can_in_any_units(name, scale, offset)
     samples = stripes(scale, offset)
     settings = settings_for(name, hidden=SMALL[name], margin=0.3 * scale, epochs=60, batch_size=12)
     found = iv.certify(
-        train(samples, settings).network, samples.inputs, samples.labels, p=settings.p
+        run_training(samples, settings).network, samples.inputs, samples.labels, p=settings.p
     )
     assert found.accuracy(0.2 * scale) > 0.95
 
@@ -82,7 +82,9 @@ def test_it_certifies_what_no_relu_network_can_in_any_units(name, scale, offset)
 @pytest.mark.parametrize("hidden", [(3,), (3, 4)])
 def test_a_min_max_network_has_the_bound_1_and_an_output_for_an_absent_class(hidden):
     samples = Labelled.of(stripes().inputs, 2 * stripes().labels)
-    net = train(samples, settings_for("min-max", hidden=hidden, margin=0.3, epochs=2)).network
+    net = run_training(
+        samples, settings_for("min-max", hidden=hidden, margin=0.3, epochs=2)
+    ).network
     assert [iv.lipschitz_bound(net, output=output).value for output in range(3)] == [
         Fraction(1)
     ] * 3
@@ -91,7 +93,7 @@ def test_a_min_max_network_has_the_bound_1_and_an_output_for_an_absent_class(hid
 @pytest.mark.parametrize("hidden", [(2, 2), (8, 4, 6)])
 def test_a_maxmin_network_has_orthonormal_hidden_layers_after_huge_steps(hidden):
     settings = settings_for("maxmin", hidden=hidden, margin=0.3, epochs=3, learning_rate=2)
-    weights, _ = train(stripes(), settings).network.to_weights()
+    weights, _ = run_training(stripes(), settings).network.to_weights()
     for weight in weights[:-1]:
         lengths = np.linalg.svd(np.array(weight, dtype=float), compute_uv=False)
         np.testing.assert_allclose(lengths, 1, atol=1e-6)
@@ -100,7 +102,7 @@ def test_a_maxmin_network_has_orthonormal_hidden_layers_after_huge_steps(hidden)
 @pytest.mark.parametrize("name", SMALL)
 def test_equal_samples_train_without_overflow(name):
     samples = Labelled.of(np.ones((6, 3)), np.arange(6) % 2)
-    trained = train(samples, settings_for(name, hidden=(2,), margin=0.1, epochs=2))
+    trained = run_training(samples, settings_for(name, hidden=(2,), margin=0.1, epochs=2))
     assert np.isfinite(trained.network(samples.inputs)).all()
 
 

@@ -31,6 +31,8 @@ class Samples(NamedTuple):
     def of(cls, net: Network, inputs: ArrayLike | Dataset, labels: ArrayLike) -> "Samples":
         values = inputs.inputs if isinstance(inputs, Dataset) else inputs
         rows = as_rows(values, require_network(net).input_size, "inputs")
+        if isinstance(inputs, Dataset) and np.array_equal(labels, inputs.labels):
+            labels = inputs.labels_for(net)
         classes = _checked_classes(labels, len(rows), net.output_size)
         return cls(rows, classes, inputs if isinstance(inputs, Dataset) else None)
 
