@@ -8,6 +8,7 @@ import numpy as np
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import brief
 from ivtheory.linalg import Objects, RationalArray
+from ivtheory.networks import Limits
 
 
 class Box(NamedTuple):
@@ -36,6 +37,19 @@ def require_box(box: Any, size: int) -> Box:
             f"{brief(high[index])}"
         )
     return Box(low, high)
+
+
+def require_overlap(box: Box, limits: Limits | None) -> None:
+    """A model that clips its inputs is constant outside its limits, so a box there is a mistake."""
+    for index, (least, most) in enumerate(zip(*limits or ((), ()), strict=True)):
+        low, high = box.low[index], box.high[index]
+        if least < most and ((low < least and high <= least) or (high > most and low >= most)):
+            raise IVTheoryError(
+                f"the box has input {index} from {brief(low)} to {brief(high)}, outside the "
+                f"model's own limits of {brief(least)} to {brief(most)}. A .nnet file takes raw "
+                "inputs; for a box in normalised units, as ACAS Xu's are, use the ONNX model, or "
+                "turn each limit x into x * range + mean"
+            )
 
 
 def box_around(centre: Objects, radius: Fraction, within: Box | None = None) -> Box:

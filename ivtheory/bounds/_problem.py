@@ -10,7 +10,7 @@ from typing import Any, Final, Literal, TypeAlias
 import numpy as np
 
 from ivtheory._support import IVTheoryError, LimitError, show
-from ivtheory.bounds._box import Box, require_box
+from ivtheory.bounds._box import Box, require_box, require_overlap
 from ivtheory.bounds._ranges import localized
 from ivtheory.bounds._unfolding import Stage, as_chain, live_nodes, unfolded
 from ivtheory.linalg import LinearMap, Objects
@@ -42,6 +42,8 @@ class Problem:
         count = require_network(net).output_size
         chosen = tuple(_require_output(output, count) for output in outputs)
         within = None if box is None else require_box(box, net.input_size)
+        if within is not None:
+            require_overlap(within, net.limits)
         return cls(net, require_norm(p), chosen, within)
 
     def about(self, outputs: Iterable[Output]) -> "Problem":

@@ -66,3 +66,57 @@ def test_anything_but_one_box_is_refused(read, conditions, message):
 def test_acas_xu(reference):
     low, high = load_box(reference / "more" / "acasxu_prop_1.vnnlib")
     assert (low[0], high[0], high[4]) == tuple(map(Fraction, ("0.6", "0.679857769", "-0.45")))
+
+
+NETWORK = """(vnnlib-version <2.0>)
+(declare-network f
+  (declare-input image float32 [2, 1])
+  (declare-input speed Real [])
+  (declare-hidden H float32 [3] "relu (1); out")
+  (declare-output Y float32 [1,2]))
+(assert (and (>= image[0,0] -0.1) (<= (* 3 image [0, 0]) 1)))
+(assert (== image[1, 0] 2.0))
+"""
+
+
+def test_version_2(read):
+    rest = "(assert (<= (* -1.0 speed) 0)) (assert (> 7 (+ speed 2))) (assert (!= Y[0,1] H[2]))"
+    assert read(NETWORK + rest) == [[*BOX[0], 0], [*BOX[1], 5]]
+
+
+def test_a_tensor_is_flattened_row_by_row(read):
+    fixed = (f"(assert (== X[{i},{j}] {3 * i + j}))" for j in range(3) for i in range(2))
+    assert read("(declare-network f (declare-input X Real [2,3]))" + "".join(fixed))[0] == [
+        *range(6)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("<2.0>", "<3.0>", "version '<3.0>'"),
+        ("[2, 1]", "[999999999, 1]", r"image\[2, 0\] has no lower limit"),
+        ("image[1, 0]", "image[2, 0]", r"line 8 .* has the shape \[2, 1\]"),
+        ("image[1, 0]", "image[1]", "has the shape"),
+        ("image[1, 0]", "image[-1, 0]", "no name like"),
+        ("(* 3 ", "(* image[0,0] ", "one input with a number"),
+        ("==", "!=", "one input with a number"),
+        ("Real []", 'Real [] "v"', "ONNX names"),
+        ("speed", "image", "each tensor once"),
+        ("(assert (==", "(declare-network g (equal-to f)) (assert (==", "second network"),
+    ],
+)
+def test_refusals_of_version_2(read, old, new, message):
+    with pytest.raises(iv.IVTheoryError, match=message):
+        read(NETWORK.replace(old, new))
+
+
+def test_a_box_outside_a_models_own_limits_is_refused(tmp_path):
+    path = tmp_path / "speed.nnet"
+    path.write_text("1,1,1,1,\n1,1,\n0,\n100,\n1200,\n650,0,\n1100,1,\n2200,\n0,\n")
+    net = iv.load_network(path)
+    for box in (0.45, 0.5), (0, 100), (1300, 1400):
+        with pytest.raises(iv.IVTheoryError, match="own limits of 100 to 1200"):
+            iv.lipschitz_bound(net, "exact", box=box)
+    for box in (200, 300), (0, 101):
+        assert iv.lipschitz_bound(net, "exact", box=box).value == 2
