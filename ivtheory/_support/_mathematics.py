@@ -9,7 +9,7 @@ _SIGNS = {
     **dict.fromkeys(("inf", "∞"), r"\infty "),
     **{word: rf"\text{{ {word} }}" for word in ("if", "and")},
     **{name: rf"\{name} " for name in ("max", "min", "prod", "sum")},
-    **{sign: sign for sign in "+-/()[],<>|'"},
+    **{sign: sign for sign in "+-/()[],:<>|'"},
     "==": "=",
     "@": r"\,",
     "*": r"\,",
@@ -74,6 +74,6 @@ def _word(token: str) -> str:
         return rf"{number[1]}\times 10^{{{number[2]}}}" if number[2] else token
     if indexed := re.fullmatch(r"([kWbn])_?([0-9]+|inf|∞)", token):
         return f"{indexed[1]}_{{{_word(indexed[2])}}}"
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", token):
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", token):
         return "?"
-    return token if len(token) == 1 else rf"\mathrm{{{token}}}"
+    return token if len(token) == 1 else rf"\mathrm{{{token}}}".replace("_", r"\_")
