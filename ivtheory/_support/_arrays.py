@@ -29,6 +29,10 @@ _CHUNK = 2**24
 _DAMAGE = (OSError, EOFError, zlib.error)
 
 
+class PickleRefusal(IVTheoryError):
+    """What to save instead depends on whether the file was to be data or a model."""
+
+
 def read_content(path: PathLike) -> bytes:
     """The file's bytes, unpacked if it is gzip."""
     content = read_bytes(path, limit=MAX_DATA_BYTES)
@@ -148,8 +152,8 @@ def _check_members(members: list[zipfile.ZipInfo], path: PathLike) -> None:
         raise LimitError(f"{path} unpacks to over {MAX_DATA_BYTES:,} bytes, the limit")
 
 
-def _pickle_refusal(what: str) -> IVTheoryError:
-    return IVTheoryError(
+def _pickle_refusal(what: str) -> PickleRefusal:
+    return PickleRefusal(
         f"{what} is a pickle, which could run code, so it is never opened. Save plain arrays "
         'instead: numpy.savez("data.npz", x=numpy.asarray(x, float), y=numpy.asarray(y, int))'
     )

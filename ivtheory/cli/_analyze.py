@@ -16,6 +16,7 @@ from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import (
     PATH,
     Count,
+    load_model,
     model_options,
     output_options,
     parse_output,
@@ -71,7 +72,6 @@ class _Line:
 @output_options
 def command(
     model: Path,
-    activation: str | None,
     line: Path | None,
     start: str | None,
     end: str | None,
@@ -92,7 +92,6 @@ def command(
     """
     from ivtheory.analysis import analyze_line, only_output, spending_by_depth
     from ivtheory.cli import _analysis_report as report
-    from ivtheory.formats import load_network
 
     _require_one_source(line, start, end, data, segments)
     pictures = [path for path in (plot, plot_depth) if path is not None]
@@ -101,7 +100,7 @@ def command(
 
         figure_format(path)
         require_writable(path, model, line, *pictures[:index])
-    loaded = load_network(model, activation=activation)
+    loaded = load_model(model)
     notify(loaded.notices)
     chosen = parse_output(output, loaded.output_size)
     net = loaded if chosen is None else only_output(loaded, chosen)

@@ -21,7 +21,14 @@ from ivtheory.bounds import (
 )
 from ivtheory.cli._bound_options import METHOD, json_below, late_progress_bar, norm_option
 from ivtheory.cli._box_options import box_options, chosen_box
-from ivtheory.cli._options import PATH, model_options, output_options, parse_output, seed_option
+from ivtheory.cli._options import (
+    PATH,
+    load_model,
+    model_options,
+    output_options,
+    parse_output,
+    seed_option,
+)
 from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.linalg import Bound
 from ivtheory.networks import Network, describe
@@ -59,7 +66,6 @@ _WHAT_TIME_BUYS = {
 @output_options
 def command(
     model: Path,
-    activation: str | None,
     output_texts: tuple[str, ...],
     methods: tuple[str, ...],
     seconds: float | None,
@@ -73,14 +79,13 @@ def command(
 
     Each method's value is a proved upper bound. The steepest slope found is a proved lower bound.
     """
-    from ivtheory.formats import load_network
 
     if plot is not None:
         from ivtheory.plots import figure_format
 
         figure_format(plot)
         require_writable(plot, model, box_texts["box"], box_texts["around"])
-    net = load_network(model, activation=activation)
+    net = load_model(model)
     notify(net.notices)
     outputs = _chosen_outputs(output_texts, net.output_size)
     box = chosen_box(net.input_size, **box_texts)

@@ -14,7 +14,7 @@ from ivtheory.algebra import Floats, rounded_down, rounded_up
 from ivtheory.bounds import SECONDS, Attack, Certificates, attack, certify, lipschitz_bounds
 from ivtheory.cli._bound_options import METHOD, late_progress_bar, norm_option, parse_radius
 from ivtheory.cli._data_options import DataSource, data_options
-from ivtheory.cli._options import PATH, model_options, output_options, seed_option
+from ivtheory.cli._options import PATH, load_model, model_options, output_options, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, say
 from ivtheory.networks import Network, describe
 
@@ -66,7 +66,6 @@ _NEAR_CHANCE = 0.2
 @output_options
 def command(
     model: Path,
-    activation: str | None,
     data: DataSource,
     methods: tuple[str, ...],
     p: float,
@@ -83,7 +82,6 @@ def command(
     Labels are indices of outputs, or the names of the model's classes. With one output, 1 means
     positive, and 0 or -1 negative.
     """
-    from ivtheory.formats import load_network
 
     asked = {text.strip(): parse_radius(text) for text in radius_texts}
     reach = None if local is None else parse_radius(local, "--local")
@@ -94,7 +92,7 @@ def command(
 
         figure_format(plot)
         require_writable(plot, model, data.path, data.labels)
-    net = load_network(model, activation=activation)
+    net = load_model(model)
     notify(net.notices)
     for method in methods:
         # With no outputs, this only refuses a method that does not apply.

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from ivtheory._support import TABLE_FORMATS, IVTheoryError, show
 from ivtheory.algebra import to_fraction
 from ivtheory.cli._output import choose_table_format
+
+if TYPE_CHECKING:
+    from ivtheory.networks import Network
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -80,14 +83,43 @@ plot_format_option = click.option(
 )
 
 
-def model_options(command: _Command) -> _Command:
-    """Add the argument `model` and the option `activation`, for `load_network`."""
-    activation = click.option(
+def kept_option(name: str, **details: Any) -> Callable[[_Command], _Command]:
+    """An option that is kept in the context for `given`, not passed to the command."""
+
+    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
+        context.meta[f"{__name__}.{option.name}"] = value
+
+    return click.option(name, default=None, expose_value=False, callback=keep, **details)
+
+
+def given(name: str) -> Any:
+    return click.get_current_context().meta.get(f"{__name__}.{name}")
+
+
+def loading_options(command: _Command) -> _Command:
+    """Add the options that `load_model` obeys."""
+    command = kept_option(
+        "--biases",
+        metavar="FILE|zero",
+        help="For a .mat file with no biases: the file that holds them, or zero.",
+    )(command)
+    return kept_option(
         "--activation",
         metavar="NAME",
-        help="For a state dict, which does not hold its activation. By default, relu.",
-    )
-    return click.argument("model", type=PATH)(activation(command))
+        help="For a state dict or .mat file that does not name its activation: relu, maxmin, "
+        'leaky_relu:SLOPE and others, or a function of t, such as "max(t, -1)".',
+    )(command)
+
+
+def model_options(command: _Command) -> _Command:
+    """Add the argument `model`, and the options that `load_model` obeys."""
+    return click.argument("model", type=PATH)(loading_options(command))
+
+
+def load_model(path: Path) -> "Network":
+    from ivtheory.formats import load_network
+
+    return load_network(path, activation=given("activation"), biases=given("biases"))
 
 
 def parse_output(text: str | None, count: int) -> int | tuple[int, int] | None:

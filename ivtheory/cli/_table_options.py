@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory.cli._options import Count
+from ivtheory.cli._options import Count, given, kept_option
 from ivtheory.cli._output import notify
 
 if TYPE_CHECKING:
@@ -16,20 +16,7 @@ if TYPE_CHECKING:
 _Command = Callable[..., Any]
 
 
-def _option(name: str, **details: Any) -> Callable[[_Command], _Command]:
-    """An option that is kept in the context for the readers below, not passed to the command."""
-
-    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
-        context.meta[f"{__name__}.{option.name}"] = value
-
-    return click.option(name, default=None, expose_value=False, callback=keep, **details)
-
-
-def _given(name: str) -> Any:
-    return click.get_current_context().meta.get(f"{__name__}.{name}")
-
-
-along_option = _option(
+along_option = kept_option(
     "--along",
     type=click.Choice(["rows", "columns"]),
     help="Where --line has its point and direction. By default, in rows.",
@@ -38,35 +25,35 @@ along_option = _option(
 
 def table_options(command: _Command) -> _Command:
     for option in (
-        _option(
+        kept_option(
             "--divide-by",
             metavar="NUMBER",
             help="Scale the inputs. By default, as the model records, or by 255 for images.",
         ),
-        _option("--comments/--no-comments", help="Whether a CSV's lines with # are left out."),
-        _option("--row-names", type=Count(0), help="How many columns of a CSV name its rows."),
-        _option("--header/--no-header", help="Whether a CSV's first row names its columns."),
+        kept_option("--comments/--no-comments", help="Whether a CSV's lines with # are left out."),
+        kept_option("--row-names", type=Count(0), help="How many columns of a CSV name its rows."),
+        kept_option("--header/--no-header", help="Whether a CSV's first row names its columns."),
     ):
         command = option(command)
     return command
 
 
 def given_divisor() -> str | None:
-    text: str | None = _given("divide_by")
+    text: str | None = given("divide_by")
     return text
 
 
 def given_layout() -> "Layout":
     from ivtheory.data import Layout
 
-    return Layout(_given("header"), _given("row_names"), _given("comments"))
+    return Layout(given("header"), given("row_names"), given("comments"))
 
 
 def line_from(path: Path, size: int) -> "tuple[RationalArray, RationalArray]":
     """`size`, the network's number of inputs, settles most doubts. It is not enforced here."""
     from ivtheory.data import read_line
 
-    reading = read_line(path, _given("along"), given_layout())
+    reading = read_line(path, given("along"), given_layout())
     notify(reading.notices)
     rows = reading.settled(size, given_divisor())
     return rows[0], rows[1]

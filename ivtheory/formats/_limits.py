@@ -12,4 +12,4 @@ MAX_COMPUTED = 2**26
 """Entries in the constants that a model computes, beyond what it stores."""
 MAX_NODES = 100_000
 MAX_NESTING = 32
-"""ONNX functions and branches inside one another."""
+"""ONNX functions and branches, or MATLAB structs and cells, inside one another."""

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ivtheory._support import (
     IVTheoryError,
     LimitError,
     PathLike,
+    PickleRefusal,
     atomic_write,
     parse_document,
     read_arrays,
@@ -26,13 +27,14 @@ from ivtheory._support import (
 )
 from ivtheory.formats._json import VERSION, network_from_json, network_to_json
 from ivtheory.formats._limits import MAX_FILE_BYTES
-from ivtheory.formats._matlab import matlab_arrays
+from ivtheory.formats._matlab import read_matlab
 from ivtheory.formats._nnet import read_nnet
-from ivtheory.formats._state_dicts import network_from_arrays
+from ivtheory.formats._state_dicts import StateDict, network_from_arrays
 from ivtheory.linalg import RationalArray, as_array, require_at_most
 from ivtheory.networks import Network, require_network
 
 _READABLE = (".json", ".onnx", ".nnet", ".npz", ".safetensors", ".mat")
+_DENSE = (".npz", ".safetensors", ".mat", "mapping")
 _PICKLE = (
     "it is a pickle, which could run code, so it is never opened. Export the model instead. "
     'PyTorch: torch.onnx.export(model.eval(), (example,), "model.onnx"), or for dense layers '
@@ -53,28 +55,78 @@ _SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"} |
 }
 
 
-def load_network(path: Any, *, activation: object = None) -> Network:
+def load_network(path: Any, *, activation: object = None, biases: Any = None) -> Network:
     """The exact function of a .json, .onnx, .onnx.gz, .nnet, .safetensors, .npz or .mat file.
 
-    `path` may also be an open file, an `onnx.ModelProto`, or a state dict in memory. A state dict
-    does not hold its activation, so `activation` gives it: "relu" (the default), "abs", "relu6",
-    "leaky_relu:SLOPE", "hardtanh", "identity", "clip:LOW,HIGH", "maxmin", "maxmin:halves",
-    "maxmin:ascending", "maxmin:halves,ascending" or a PiecewiseLinear. The network's `notices`
-    say what was assumed, rounded or left off.
+    `path` may also be an open file, an `onnx.ModelProto`, or a state dict in memory. Where the file
+    does not hold its activation, `activation` must give it: a name such as "relu", "maxmin" or
+    "leaky_relu:0.1", a function of t such as "max(t, -1)", or a PiecewiseLinear. Where a .mat file
+    has no biases, `biases` must name a second file that has them, or be "zero". The network's
+    `notices` say what was rounded or left off.
     """
+    source = _opened(path)
+    if source.kind in _DENSE:
+        arrays, offsets = _state_dict(source), _given_biases(biases)
+        with _loading(source.name):
+            return network_from_arrays(arrays, activation, offsets)
+    if activation is not None or biases is not None:
+        raise IVTheoryError(
+            f"cannot load {source.name}: it holds its own activations and biases; --activation and "
+            "--biases are for state dicts and .mat files"
+        )
+    return _graph(source)
+
+
+class _Source(NamedTuple):
+    content: Any
+    """Bytes, or a state dict in memory."""
+    kind: str
+    name: str
+    place: Path | None = None
+
+
+def _opened(path: Any) -> _Source:
     if isinstance(path, Mapping):
-        with _loading("the state dict"):
-            arrays = {str(key): _numeric(value, show(key)) for key, value in path.items()}
-            return network_from_arrays(arrays, activation, is_ordered=True)
+        return _Source(path, "mapping", "the state dict")
     if hasattr(path, "SerializeToString"):
-        return _from_content(path.SerializeToString(), "the model", None, activation)
-    if hasattr(path, "read"):
-        name = getattr(path, "name", None)
-        place, name = (Path(name), name) if isinstance(name, str) else (None, "the open file")
-        return _from_content(_read_open_file(path, name), name, place, activation)
-    if (suffix := _suffix(path)) in _REFUSED and os.path.isfile(path):
+        content, name, place = path.SerializeToString(), "the model", None
+    elif hasattr(path, "read"):
+        name = getattr(path, "name", "")
+        place, name = (
+            (Path(name), name) if name and isinstance(name, str) else (None, "the open file")
+        )
+        content = _read_open_file(path, name)
+    elif (suffix := _suffix(path)) in _REFUSED and os.path.isfile(path):
         raise IVTheoryError(f"cannot load {path}: {_REFUSED[suffix]}")
-    return _from_content(read_content(path), str(path), Path(path), activation)
+    else:
+        content, name, place = read_content(path), str(path), Path(path)
+    if (kind := _kind(content, _suffix(name))) not in _READABLE:
+        raise IVTheoryError(f"cannot load {name}: {kind}")
+    return _Source(content, kind, name, place)
+
+
+def _given_biases(biases: Any) -> StateDict | str | None:
+    if biases is None or (isinstance(biases, str) and biases.lower() in ("zero", "zeros", "0")):
+        return biases and "zero"
+    is_file = isinstance(biases, str | os.PathLike) and os.path.exists(biases)
+    if not (is_file or isinstance(biases, Mapping) or hasattr(biases, "read")):
+        raise IVTheoryError(f'biases={show(biases)} must be "zero", or a file that exists')
+    if (source := _opened(biases)).kind not in _DENSE:
+        raise IVTheoryError(
+            f"the biases in {source.name} must be saved as .mat, .npz or .safetensors"
+        )
+    return _state_dict(source)
+
+
+def _state_dict(source: _Source) -> StateDict:
+    with _loading(source.name):
+        if source.kind == ".mat":
+            return read_matlab(source.content)
+        if source.kind == ".npz":
+            return StateDict(_npz(source.content))
+        if source.kind == ".safetensors":
+            return StateDict(_safetensors(source.content), is_ordered=False)
+        return StateDict({str(k): _numeric(array, show(k)) for k, array in source.content.items()})
 
 
 def _numeric(values: object, name: str) -> Array:
@@ -103,24 +155,14 @@ def _loading(name: str) -> Iterator[None]:
         raise LimitError(f"cannot load {name}: it needs more memory than is free") from None
 
 
-def _from_content(content: bytes, name: str, place: Path | None, activation: object) -> Network:
-    kind = _kind(content, _suffix(name))
+def _graph(source: _Source) -> Network:
+    """The network of a file that holds all of it."""
+    content, kind, name, place = source
     if kind == ".json":
         if name.lower().endswith(".gz"):
             raise IVTheoryError(f"cannot load {name}: unpack it first, as JSON is not read packed")
         document = parse_document(content, name, kind="network", version=VERSION)
     with _loading(name):
-        if kind == ".mat":
-            arrays, notices = matlab_arrays(content)
-            net = network_from_arrays(arrays, activation, is_ordered=True)
-            return Network(net.nodes, notices=(*net.notices, *notices))
-        if kind in (".npz", ".safetensors"):
-            arrays = _npz(content) if kind == ".npz" else _safetensors(content)
-            return network_from_arrays(arrays, activation, is_ordered=kind == ".npz")
-        if kind not in _READABLE:
-            raise IVTheoryError(kind)
-        if activation is not None:
-            raise IVTheoryError("it holds its own activations; --activation is for state dicts")
         if kind == ".onnx":
             from ivtheory.formats._onnx import read_onnx
 
@@ -192,9 +234,9 @@ def _kind(content: bytes, suffix: str) -> str:
 def _npz(content: bytes) -> dict[str, Array]:
     try:
         arrays = read_arrays(content, "the file")
+    except PickleRefusal as error:
+        raise IVTheoryError(_PICKLE) from error
     except IVTheoryError as error:
-        if "is a pickle" in str(error):
-            raise IVTheoryError(_PICKLE) from error
         raise type(error)(textwrap.shorten(str(error), 300, placeholder="...")) from error
     if arrays is None or "" in arrays:
         raise IVTheoryError("it is not an npz archive; write one with numpy.savez")

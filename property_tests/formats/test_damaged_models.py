@@ -26,7 +26,10 @@ def outcome(content, path):
     """The network, or None after a refusal of one printable line that names the file."""
     path.write_bytes(content)
     try:
-        net = iv.load_network(path)
+        is_dense = (
+            content.startswith(b"PK") or content[8:9] == b"{" or path.suffix == ".safetensors"
+        )
+        net = iv.load_network(path, activation="relu" if is_dense else None)
     except iv.IVTheoryError as error:
         message = str(error)
     else:

@@ -5,7 +5,6 @@ import io
 import numpy as np
 import onnx
 import pytest
-import scipy.io
 
 import ivtheory as iv
 from property_tests.formats.onnx_builder import Builder
@@ -22,44 +21,9 @@ def test_a_model_proto_an_open_file_and_a_state_dict(tmp_path):
         assert iv.load_network(io.BytesIO((tmp_path / name).read_bytes())) == NET
     assert iv.load_network(onnx.load(tmp_path / "net.onnx")) == NET
     state = {"a.weight": WEIGHTS[0], "a.bias": BIASES[0], "b.weight": WEIGHTS[1], "b.bias": [5]}
-    assert iv.load_network(state) == NET
+    assert iv.load_network(state, activation="relu") == NET
     with (tmp_path / "net.onnx").open("w") as stream, pytest.raises(iv.IVTheoryError, match="'rb'"):
         iv.load_network(stream)
-
-
-def cells(*items):
-    array = np.empty(len(items), object)
-    for index, item in enumerate(items):
-        array[index] = item
-    return array
-
-
-def matlab(folder, **variables):
-    scipy.io.savemat(folder / "net.mat", variables, do_compression=True)
-    return iv.load_network(folder / "net.mat")
-
-
-def test_matlab_cell_arrays(tmp_path):
-    columns = cells(*(np.array(bias)[:, None] for bias in BIASES))
-    net = matlab(tmp_path, W=cells(*WEIGHTS), b=columns, act_fcns=["relu", "linear"], means=[1.0])
-    assert net == NET
-    assert net.notices[-1] == "These variables are not used: 'means'."
-    bare = matlab(tmp_path, weights=cells(*WEIGHTS))
-    assert bare == iv.Network.from_weights(WEIGHTS)
-    assert "no biases" in bare.notices[-1]
-
-
-@pytest.mark.parametrize(
-    ("variables", "message"),
-    [
-        ({"W": cells(*WEIGHTS), "act_fcns": cells("tansig", "purelin")}, "tansig"),
-        ({"W": cells(*WEIGHTS), "b": cells(np.ones(2))}, "2 weights, but 1 biases"),
-        ({"net": np.ones(3)}, "exportONNXNetwork"),
-    ],
-)
-def test_other_matlab_files_are_refused(variables, message, tmp_path):
-    with pytest.raises(iv.IVTheoryError, match=message):
-        matlab(tmp_path, **variables)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +55,11 @@ def test_a_cache_in_which_the_model_and_its_data_are_links(tmp_path):
 
 
 def test_every_further_reference_model_opens(reference):
-    files = [path for path in (reference / "more").iterdir() if path.suffix != ".vnnlib"]
+    files = [
+        path for path in (reference / "more").iterdir() if path.suffix not in (".vnnlib", ".mat")
+    ]
+    bare = reference / "more/lipsdp_mnist_weights.mat"
+    assert iv.load_network(bare, activation="relu", biases="zero").input_size == 784
     nets = {path.name: iv.load_network(path) for path in files if "lognormal" not in path.name}
     assert nets["unet_simp_small.onnx.gz"].output_size == 2 * 31 * 47
     points = np.random.default_rng(0).uniform(-1, 1, (50, 2))

@@ -35,7 +35,8 @@ def test_no_case_is_left_out(cases):
 @pytest.mark.parametrize("index", range(CASE_COUNT))
 def test_outputs_and_variability_match(reference, cases, index):
     case = cases[index]
-    net = iv.load_network(reference / case["model"])
+    activation = "relu" if case["model"].endswith((".npz", ".safetensors")) else None
+    net = iv.load_network(reference / case["model"], activation=activation)
     point, direction = np.load(reference / case["line"])
     np.testing.assert_allclose(net([point])[0], case["output_at_point"], rtol=1e-9, atol=1e-12)
     result = iv.batch_variability(net, [point], [direction], interval=(0, 1))

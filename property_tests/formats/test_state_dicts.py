@@ -29,7 +29,7 @@ def named(weights, biases, pattern, names, *, transposed=False):
 def load(arrays, folder, suffix=".safetensors", **options):
     path = folder / f"model{suffix}"
     np.savez(path, **arrays) if suffix == ".npz" else save_file(arrays, path)
-    return iv.load_network(path, **options)
+    return iv.load_network(path, **{"activation": "relu", **options})
 
 
 TORCH = "{}.weight", "{}.bias"
@@ -62,7 +62,7 @@ def test_order_and_orientation(net, pattern, names, transposed, suffix, tmp_path
     arrays = named(*net, pattern, names, transposed=transposed)
     loaded = load(dict(sorted(arrays.items())), tmp_path, suffix)
     assert loaded == iv.Network.from_weights(*net)
-    assert "ReLU is assumed" in loaded.notices[0]
+    assert "relu, as given" in loaded.notices[0]
     assert ("Keras" if transposed else "PyTorch") in loaded.notices[1]
 
 
@@ -71,7 +71,9 @@ def test_a_list_of_keras_weights(tmp_path):
     biases[1] = None
     pairs = zip(weights, biases, strict=True)
     np.savez(tmp_path / "m.npz", *(x.T for pair in pairs for x in pair if x is not None))
-    assert iv.load_network(tmp_path / "m.npz") == iv.Network.from_weights(weights, biases)
+    assert iv.load_network(tmp_path / "m.npz", activation="relu") == iv.Network.from_weights(
+        weights, biases
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,6 +115,7 @@ def test_narrow_floats(dtype, tmp_path):
         ("abs", ABS),
         (ABS, ABS),
         ("LeakyReLU", leaky_relu("1/100")),
+        ("max(t, t/4)", leaky_relu("1/4")),
         ("leaky_relu:0.2", leaky_relu("1/5")),
     ],
 )
@@ -135,6 +138,15 @@ def test_each_layout_of_maxmin_is_named_in_the_notice(name, expected, words, tmp
     net = load({"0.weight": np.eye(4), "1.weight": np.eye(4)}, tmp_path, activation=name)
     assert net.evaluate([1, 4, 3, 2]) == expected
     assert words in net.notices[0]
+
+
+def test_no_activation_is_assumed(run, tmp_path):
+    np.savez(path := tmp_path / "leaky.npz", **{"0.weight": [[1], [-1]], "2.weight": [[1, -1]]})
+    with pytest.raises(iv.IVTheoryError, match='--activation relu .in Python, activation="relu"'):
+        iv.load_network(path)
+    result = run("bounds", path, "--activation", "leaky_relu:0.5", "--method", "exact")
+    assert "3/2" in result.stdout or "1.5" in result.stdout
+    assert iv.load_network({"weight": [[2]]}).evaluate([-1]) == (-2,)
 
 
 def test_maxmin(tmp_path):

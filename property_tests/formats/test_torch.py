@@ -87,7 +87,11 @@ def test_parameters_and_state_dicts_are_taken_as_they_are():
     module = nn.Sequential(nn.Linear(3, 4), nn.ReLU(), nn.Linear(4, 2)).to(torch.bfloat16)
     layers = module[::2]
     net = iv.Network.from_weights([m.weight for m in layers], [m.bias for m in layers])
-    assert net == iv.load_network(module.state_dict()) == iv.from_torch(module, torch.zeros(1, 3))
+    assert (
+        net
+        == iv.load_network(module.state_dict(), activation="relu")
+        == iv.from_torch(module, torch.zeros(1, 3))
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
