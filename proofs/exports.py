@@ -27,7 +27,8 @@ _FORGERIES = (("[[1, 2]]", "[[1, 3]]"), ("(I : K) = 2 * k2", "(I : K) = I + 0 * 
 
 def written(formula: str, activation: str) -> str:
     claim = conjecture(formula, activation=activation)
-    return lean_theorem(claim, chain_network(_WEIGHTS, _BIASES, claim.family.nonlinearity))
+    assert claim.family.chains is not None
+    return lean_theorem(claim, chain_network(_WEIGHTS, _BIASES, claim.family.chains.nonlinearity))
 
 
 def check_exports() -> int:

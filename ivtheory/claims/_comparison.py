@@ -11,6 +11,7 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import Extended, PiecewiseLinear, brief, require_function, to_fraction
+from ivtheory.linalg import Enclosure
 
 _RELATIONS = {
     "<=": operator.le,
@@ -25,9 +26,10 @@ _RELATIONS = {
 class Comparison:
     """What a claim asserts of one case: `left`, `relation`, `right`.
 
-    A side is an exact number or an infinity. An irrational side is given as a rational enclosure
-    (low, high); `left` and `right` then hold the ends that most favour the claim, so `holds` is
-    false only if the enclosures are apart. `exact` says which sides were single numbers.
+    A side is an exact number or an infinity. An irrational side is a `Bound`, or a pair (low, high)
+    that encloses it. `left` and `right` then hold the ends that most favour the claim, so `holds`
+    is false only if the claim is surely broken. Sides that are too close to tell apart leave
+    `is_decided` false. `exact` says which sides were single numbers.
 
     `labels` names the sides, and `functions` the functions that a plot should show.
     """
@@ -36,6 +38,7 @@ class Comparison:
     relation: str
     right: Extended
     exact: tuple[bool, bool]
+    is_decided: bool
     labels: tuple[str, str]
     functions: Mapping[str, PiecewiseLinear]
 
@@ -51,12 +54,18 @@ class Comparison:
         if not isinstance(relation, str) or relation not in _RELATIONS:
             raise IVTheoryError(f"relation={show(relation)} must be one of {', '.join(_RELATIONS)}")
         first, second = _enclosure(left, "left"), _enclosure(right, "right")
-        left_end, right_end = _kindest_ends(first, relation, second)
+        order = None
+        if isinstance(left, Enclosure) or isinstance(right, Enclosure):
+            order = _order(_as_enclosure(left, first), _as_enclosure(right, second))
+        left_end, right_end = _ends(first, relation, second, order)
+        least, most = _ends(first, ">", second, order), _ends(first, "<", second, order)
+        verdicts = {_RELATIONS[relation](*ends) for ends in (least, most, (left_end, right_end))}
         vars(self).update(
             left=left_end,
             relation=relation,
             right=right_end,
             exact=(first[0] == first[1], second[0] == second[1]),
+            is_decided=len(verdicts) == 1,
             labels=_checked_labels(labels),
             functions=_checked_functions(functions),
         )
@@ -70,12 +79,37 @@ class Comparison:
 
     @cached_property
     def ratio(self) -> Fraction | None:
-        """The side said to be smaller, over the other; None unless that is finite and positive."""
-        flipped = self.relation.startswith(">")
-        top, bottom = (self.right, self.left) if flipped else (self.left, self.right)
-        if isinstance(top, Fraction) and isinstance(bottom, Fraction) and bottom > 0:
-            return top / bottom
+        """The side said to be smaller, over the other, once negative terms are moved across.
+
+        It is 1 at a tie. It is None if a side is infinite, or if nothing is left to divide by.
+        """
+        smaller, larger = self._balanced
+        if isinstance(smaller, Fraction) and isinstance(larger, Fraction) and larger:
+            return smaller / larger
         return None
+
+    @property
+    def closeness(self) -> tuple[bool, Extended, Extended]:
+        """A key that sorts the tightest last: by verdict, then by ratio, then by the gap."""
+        smaller, larger = self._balanced
+        ratio = (math.inf if smaller > larger else Fraction()) if self.ratio is None else self.ratio
+        if smaller == larger:
+            return not self.holds, ratio, Fraction()
+        is_finite = isinstance(smaller, Fraction) and isinstance(larger, Fraction)
+        return (
+            not self.holds,
+            ratio,
+            smaller - larger if is_finite else math.inf if smaller > larger else -math.inf,
+        )
+
+    @cached_property
+    def _balanced(self) -> "_Ends":
+        flipped = self.relation.startswith(">")
+        smaller, larger = (self.right, self.left) if flipped else (self.left, self.right)
+        if isinstance(smaller, float) or isinstance(larger, float):
+            return smaller, larger
+        zero = Fraction()
+        return max(smaller, zero) - min(larger, zero), max(larger, zero) - min(smaller, zero)
 
     def __str__(self) -> str:
         left, right = (
@@ -84,6 +118,8 @@ class Comparison:
                 self.labels, (self.left, self.right), self.exact, strict=True
             )
         )
+        if not self.is_decided:
+            return f"{left} is too close to {right} to decide {self.relation}"
         return f"{left} is {'' if self.holds else 'not '}{self.relation} {right}"
 
     def __repr__(self) -> str:
@@ -93,7 +129,10 @@ class Comparison:
 _Ends = tuple[Extended, Extended]
 
 
-def _kindest_ends(left: _Ends, relation: str, right: _Ends) -> _Ends:
+def _ends(left: _Ends, relation: str, right: _Ends, order: int | None) -> _Ends:
+    """Those that most favour the relation, of the ends that agree with the sides' known order."""
+    if order is not None and left[0] <= right[1] and right[0] <= left[1]:
+        relation = {-1: "<", 0: "==", 1: ">"}[order]
     if relation.startswith("<") or (relation == "==" and left[0] > right[1]):
         return left[0], right[1]
     if relation.startswith(">") or left[1] < right[0]:
@@ -102,7 +141,22 @@ def _kindest_ends(left: _Ends, relation: str, right: _Ends) -> _Ends:
     return shared, shared
 
 
+def _as_enclosure(side: object, ends: _Ends) -> Enclosure | None:
+    low, high = ends
+    if isinstance(side, Enclosure):
+        return side
+    return (
+        Enclosure(low, high) if isinstance(low, Fraction) and isinstance(high, Fraction) else None
+    )
+
+
+def _order(left: Enclosure | None, right: Enclosure | None) -> int | None:
+    return None if left is None or right is None else left.compare(right)
+
+
 def _enclosure(side: object, name: str) -> _Ends:
+    if isinstance(side, Enclosure):
+        return side.low, side.high
     if not isinstance(side, tuple):
         value = _exact(side, name)
         return value, value
@@ -137,3 +191,13 @@ def _checked_functions(functions: object) -> dict[str, PiecewiseLinear]:
     if not isinstance(functions, Mapping):
         raise IVTheoryError(f"functions={show(functions)} must be a dict from names to functions")
     return {str(name): require_function(f, f"functions[{name!r}]") for name, f in functions.items()}
+
+
+def with_balance(comparison: Comparison, smaller: Enclosure, larger: Enclosure) -> Comparison:
+    """For a formula, whose negative terms can be moved across one by one, and not just as sides."""
+    relation = comparison.relation.replace(">", "<")
+    ends = _ends(
+        (smaller.low, smaller.high), relation, (larger.low, larger.high), smaller.compare(larger)
+    )
+    vars(comparison)["_balanced"] = ends
+    return comparison

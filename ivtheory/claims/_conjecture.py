@@ -1,21 +1,43 @@
 """A claim that is stated in one line."""
 
+import inspect
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.claims._claim import Claim
-from ivtheory.claims._comparison import Comparison
-from ivtheory.formulas import DEPTHS, WIDTHS, Chains, Formula, Undefined, exact_value, parse_formula
-from ivtheory.networks import Network
+from ivtheory.algebra import IntervalLike, PiecewiseLinear
+from ivtheory.claims._claim import Case, Claim
+from ivtheory.claims._comparison import Comparison, with_balance
+from ivtheory.formulas import (
+    DEPTHS,
+    NET,
+    NUMBER_NAMES,
+    WIDTHS,
+    Chains,
+    Family,
+    Formula,
+    Function,
+    Functions,
+    Measure,
+    Member,
+    Product,
+    Variable,
+    family_for,
+    nodes,
+    parse_formula,
+    written,
+)
+from ivtheory.linalg import Undefined
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_NETS = 500_000
+_CASES = 500_000
+_OPTIONS = ("widths", "depths", "activation", "shape", "biases", "layers", "skip", "interval")
 _RELATION_NAMES = {"<=": "le", "<": "lt", ">=": "ge", ">": "gt", "==": "eq"}
 
 
@@ -24,24 +46,42 @@ def conjecture(
     *,
     widths: Iterable[int] = WIDTHS,
     depths: Iterable[int] = DEPTHS,
-    activation: str = "relu",
+    activation: str | PiecewiseLinear = "relu",
+    shape: Sequence[int] | None = None,
+    biases: Literal["any", "zero"] = "any",
+    layers: Literal["any", "orthogonal"] = "any",
+    skip: bool = False,
+    interval: IntervalLike = None,
 ) -> "Conjecture":
-    """The claim that a formula such as "I <= 3*k2" holds for a family of chains, for `check`.
+    """The claim that a formula, such as "I <= 3*k2" or "I(relu(f)) <= I(f)", holds, for `check`.
 
-    A chain has one input and one output. Its number of hidden layers is one of `depths`, and the
-    width of each is one of `widths`. docs/formulas.md lists the names that a formula may use.
+    It speaks of all functions f, g and h and numbers a, b and c that it names, and of a family of
+    chains with one input and one output. A chain's number of hidden layers is one of `depths`, and
+    the width of each is one of `widths`, or else `shape` lists those widths. Functions are measured
+    on the `interval`, or on R. docs/formulas.md describes the language and the other options.
     """
-    return Conjecture(parse_formula(formula), Chains.of(widths, depths, activation))
+    parsed = parse_formula(formula)
+    family = family_for(
+        parsed,
+        widths=widths,
+        depths=depths,
+        activation=activation,
+        shape=shape,
+        biases=biases,
+        layers=layers,
+        skip=skip,
+        interval=interval,
+    )
+    return Conjecture(parsed, family)
 
 
 class Conjecture(Claim):
-    """Its case is {"net": net}. It needs Hypothesis only once its strategy is used."""
+    """Its case has a key for each variable. It needs Hypothesis only once its strategy is used."""
 
     formula: Formula
-    family: Chains
+    family: Family
 
-    def __init__(self, formula: Formula, family: Chains) -> None:
-        family.require_measurable(formula.names)
+    def __init__(self, formula: Formula, family: Family) -> None:
         text = f"{formula.left.text} {_RELATION_NAMES[formula.relation]} {formula.right.text}"
         words = "-".join(re.findall("[A-Za-z0-9.]+", text)).lstrip(".-")[:48]
         digest = zlib.crc32(f"{formula.text} on {family}".encode())
@@ -49,57 +89,56 @@ class Conjecture(Claim):
             id=f"{words}-{digest:08x}",
             statement=formula.text,
             source=f"a conjecture on {family}",
-            check=self._check,
-            examples=_NETS,
+            check=_Check(formula, family),
+            examples=_CASES,
             formula=formula,
             family=family,
         )
 
     @cached_property
-    def strategy(self) -> dict[str, "SearchStrategy[Network]"]:
-        from ivtheory.claims.strategies import networks
+    def strategy(self) -> dict[str, "SearchStrategy[Any]"]:
+        from ivtheory.claims.strategies import functions, networks, rationals
 
-        family = self.family
-        nets = networks(
-            max_inputs=1,
-            min_width=family.widths[0],
-            max_width=family.widths[-1],
-            min_hidden_layers=family.depths[0],
-            max_hidden_layers=family.depths[-1],
-            activation=family.activation,
+        family, found = self.family, dict[str, "SearchStrategy[Any]"]()
+        chains, free = (
+            (family.nets, family.free) if isinstance(family, Product) else (family, family)
         )
-        return {"net": nets.filter(lambda net: net in family)}
-
-    def _check(self, net: Network) -> Comparison | list[Comparison]:
-        """It asserts nothing of a net on which the formula is undefined."""
-        member, left, right = self.family.member(net), self.formula.left, self.formula.right
-        quantities = member.quantities(self.formula.names)
-        try:
-            first, second = (exact_value(side.term, quantities) for side in (left, right))
-        except Undefined:
-            return []
-        labels, relation = (left.text, right.text), self.formula.relation
-        found = Comparison(first, relation, second, labels=labels, functions={"h": member.h})
-        if self.formula.balanced is not None:
-            first, second = (exact_value(term, quantities) for term in self.formula.balanced)
-            vars(found).update(ratio=Comparison(first, relation, second).ratio)
+        if isinstance(chains, Chains):
+            options = {
+                key: x
+                for key, x in chains.options().items()
+                if key not in ("widths", "depths", "interval")
+            }
+            nets = networks(
+                max_inputs=1,
+                min_width=chains.widths[0],
+                max_width=chains.widths[-1],
+                min_hidden_layers=chains.depths[0],
+                max_hidden_layers=chains.depths[-1],
+                **options,
+            )
+            found["net"] = nets.filter(lambda net: net in chains)
+        if isinstance(free, Functions):
+            found |= {
+                name: functions(max_knots=max(free.knots), shape=free.shapes_of(name))
+                for name in free.functions
+            }
+            found |= {name: rationals() for name in free.numbers}
         return found
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "text": self.formula.text,
-            "widths": list(self.family.widths),
-            "depths": list(self.family.depths),
-            "activation": self.family.activation,
-        }
+        return {"text": self.formula.text, **self.family.options()}
 
     @staticmethod
     def from_json(saved: object) -> "Conjecture":
-        match saved:
-            case {"text": text, "widths": widths, "depths": depths, "activation": activation}:
-                return conjecture(text, widths=widths, depths=depths, activation=activation)
+        if isinstance(saved, dict) and saved.keys() - _OPTIONS == {"text"}:
+            options = dict(saved)
+            claim = conjecture(options.pop("text"), **options)
+            if claim.family.options().keys() <= options.keys():
+                return claim
         raise IVTheoryError(
-            f'the formula is {show(saved)}, but needs "text", "widths", "depths" and "activation"'
+            f'the formula is {show(saved)}, but needs "text", and for a net "widths", "depths" '
+            f'and "activation". Its only other keys are {", ".join(_OPTIONS[3:])}'
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -107,3 +146,51 @@ class Conjecture(Claim):
 
     def __bool__(self) -> NoReturn:
         raise IVTheoryError("a conjecture is neither true nor false until ivtheory.check tries it")
+
+
+class _Check:
+    """It asserts nothing of a case outside the hypotheses, or on which the formula is undefined."""
+
+    def __init__(self, formula: Formula, family: Family) -> None:
+        self._formula, self._family = formula, family
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        self.__signature__ = inspect.Signature(
+            [inspect.Parameter(x, kind) for x in formula.variables]
+        )
+        self._shown = _functions_to_show(formula)
+
+    def __call__(self, *values: Any, **named: Any) -> Comparison | list[Comparison]:
+        try:
+            case: Case = self.__signature__.bind(*values, **named).arguments
+        except TypeError as error:
+            names = ", ".join(self._formula.variables)
+            raise IVTheoryError(f"a case of {self._formula.text} has {names}: {error}") from None
+        member = self._family.member(case)
+        with suppress(Undefined):
+            if member.meets(self._formula.hypotheses):
+                return self._compared(member)
+        return []
+
+    def _compared(self, member: Member) -> Comparison:
+        formula, left, right = self._formula, self._formula.left, self._formula.right
+        found = Comparison(
+            member.value(left.term),
+            formula.relation,
+            member.value(right.term),
+            labels=(left.text, right.text),
+            functions={name: member.function(x) for name, x in self._shown.items()},
+        )
+        return with_balance(found, *member.balanced(*(side.term for side in formula.sides)))
+
+
+def _functions_to_show(formula: Formula) -> dict[str, Function]:
+    """Its free functions, and those that it measures. The net alone is h, as in the paper."""
+    shown: list[Function] = [Variable(x) for x in formula.variables if x not in NUMBER_NAMES]
+    for node in (
+        node
+        for term in (*formula.terms, *formula.hypotheses)
+        for node in nodes(term, into_folds=False)
+    ):
+        if isinstance(node, Measure) and node.name != "value":
+            shown.append(node.function)
+    return {"h": NET} if set(shown) == {NET} else {written(x): x for x in shown}

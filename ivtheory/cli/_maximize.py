@@ -57,7 +57,7 @@ def command(
     from ivtheory.search import maximize
 
     parsed, family = parse_expression(expression), Chains.of(widths, depths, activation)
-    family.require_measurable(parsed.names)
+    family.require_measurable(parsed)
     if out is not None:
         make_folder(out)
     found: list[Best] = []

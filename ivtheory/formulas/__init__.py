@@ -1,23 +1,87 @@
-"""Claims about chains in one line of text, each with an exact check and a batch form."""
+"""The language of one-line claims, and the families of cases that they range over."""
 
-from ivtheory.formulas._enclosure import Enclosure, Undefined
-from ivtheory.formulas._family import DEPTHS, WIDTHS, Chains
+from ivtheory.formulas._arithmetic import exact_value
+from ivtheory.formulas._batch import Batch
+from ivtheory.formulas._chain_options import DEPTHS, WIDTHS
+from ivtheory.formulas._chains import Chains
+from ivtheory.formulas._family import Family, Population, Start
+from ivtheory.formulas._functions import Functions
+from ivtheory.formulas._member import Member
 from ivtheory.formulas._parser import parse_expression, parse_formula
-from ivtheory.formulas._quantities import FloatNets
-from ivtheory.formulas._terms import Call, Expression, Formula, Term, exact_value
+from ivtheory.formulas._product import Product, family_for
+from ivtheory.formulas._statements import Expression, Formula
+from ivtheory.formulas._terms import (
+    NET,
+    NUMBER_NAMES,
+    Absolute,
+    Call,
+    Compared,
+    Composition,
+    Condition,
+    Constant,
+    Fold,
+    Function,
+    Identity,
+    Leaf,
+    Maximum,
+    Measure,
+    Minimum,
+    Norm,
+    Parameter,
+    Pointwise,
+    Quantity,
+    Scaled,
+    Shaped,
+    Sum,
+    Term,
+    Variable,
+    nodes,
+    unfolded,
+)
+from ivtheory.formulas._writing import written
 
 __all__ = [
     "DEPTHS",
+    "NET",
+    "NUMBER_NAMES",
     "WIDTHS",
+    "Absolute",
+    "Batch",
     "Call",
     "Chains",
-    "Enclosure",
+    "Compared",
+    "Composition",
+    "Condition",
+    "Constant",
     "Expression",
-    "FloatNets",
+    "Family",
+    "Fold",
     "Formula",
+    "Function",
+    "Functions",
+    "Identity",
+    "Leaf",
+    "Maximum",
+    "Measure",
+    "Member",
+    "Minimum",
+    "Norm",
+    "Parameter",
+    "Pointwise",
+    "Population",
+    "Product",
+    "Quantity",
+    "Scaled",
+    "Shaped",
+    "Start",
+    "Sum",
     "Term",
-    "Undefined",
+    "Variable",
     "exact_value",
+    "family_for",
+    "nodes",
     "parse_expression",
     "parse_formula",
+    "unfolded",
+    "written",
 ]

@@ -1,70 +1,68 @@
-"""What a formula may say of a net, each measured exactly on one net and in float64 on many."""
+"""What a formula may say of a net's layers, exactly for one net and in float64 for many."""
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
-from fractions import Fraction
+import operator
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory.algebra import Floats, PiecewiseLinear, slope_variability, total_variation
+from ivtheory.algebra import Floats, PiecewiseLinear
 from ivtheory.bounds import lipschitz_bound
-from ivtheory.formulas._enclosure import Enclosure, point
-from ivtheory.linalg import (
-    Bound,
-    LinearMap,
-    absolute_norm,
-    squared_spectral_norm,
-)
-from ivtheory.networks import Network, NetworkStack, Nonlinearity, chain_network
-from ivtheory.restriction import StackMeasures, restrict, stack_measures
+from ivtheory.formulas._terms import Norm, Quantity
+from ivtheory.linalg import Enclosure, LinearMap, Matrix, absolute_norm, squared_spectral_norm
+from ivtheory.networks import Affine, Network, Nonlinearity
+from ivtheory.restriction import restrict
+
+COUNTS: dict[str, Callable[[Sequence[int]], int]] = {"width": max, "depth": len, "units": sum}
+_PRODUCTS_OF_NORMS = {"k1": 1, "k2": 2, "kinf": math.inf}
+QUANTITIES = (*_PRODUCTS_OF_NORMS, "path", "paired", *COUNTS)
 
 _SIGNS_AT_ONCE = 32
 
 
 class ExactNet:
-    """A chain with one input and one output, and the weights of its layers."""
+    """A chain with one input and one output, and its layers."""
 
-    def __init__(self, net: Network, weights: Sequence[LinearMap]) -> None:
-        self.net, self.weights = net, weights
-        self.widths = [weight.shape[0] for weight in weights[:-1]]
+    def __init__(self, net: Network, layers: Sequence[Affine]) -> None:
+        self.net, self.weights = net, [layer.weights[0] for layer in layers]
+        self.biases = [layer.bias for layer in layers]
+        self.widths = [len(bias) for bias in self.biases[:-1]]
 
     @cached_property
     def h(self) -> PiecewiseLinear:
         return restrict(self.net, [0], [1])[0]
 
-    def quantities(self, names: Iterable[str]) -> dict[str, Enclosure]:
-        return {name: QUANTITIES[name].exact(self) for name in names}
+    def value(self, leaf: Quantity | Norm) -> Enclosure:
+        if isinstance(leaf, Norm):
+            return _exact_norms([self._product(leaf.factors)], leaf.p)
+        if leaf.name in _PRODUCTS_OF_NORMS:
+            return _exact_norms(self.weights, _PRODUCTS_OF_NORMS[leaf.name])
+        if leaf.name in ("path", "paired"):
+            return Enclosure.of(lipschitz_bound(self.net, leaf.name))
+        return Enclosure.of(_count(leaf.name, self.widths))
+
+    def _product(self, names: Sequence[str]) -> LinearMap:
+        factors = [
+            self.weights[_index(name)].fractions()
+            if name[0] == "W"
+            else self.biases[_index(name)].fractions()[:, None]
+            for name in names
+        ]
+        return Matrix.of(reduce(np.dot, factors))
 
 
 class FloatNets:
-    """Many such chains of one shape: weights are (n, out, in), and biases (n, out)."""
+    """Many such chains of one shape, from layers (n, out, in + 1) with the biases last."""
 
-    def __init__(
-        self,
-        weights: Sequence[Floats],
-        biases: Sequence[Floats],
-        activation: Nonlinearity,
-        names: Collection[str],
-    ) -> None:
-        self.weights, self.biases, self.activation = weights, biases, activation
-        self.widths = [bias.shape[1] for bias in biases[:-1]]
-        self._names = names
+    def __init__(self, layers: Sequence[Floats], activation: Nonlinearity, *, skip: bool) -> None:
+        self.weights, self.biases = [x[..., :-1] for x in layers], [x[..., -1] for x in layers]
+        self.activation, self.skip = activation, skip
+        self.widths = [bias.shape[1] for bias in self.biases[:-1]]
 
     def __len__(self) -> int:
         return len(self.weights[0])
-
-    def __getitem__(self, index: int) -> Network:
-        weights, biases = ([part[index] for part in parts] for parts in (self.weights, self.biases))
-        return chain_network(weights, biases, self.activation)
-
-    @cached_property
-    def h(self) -> StackMeasures:
-        shapes = "pieces" in self._names or "lip" in self._names
-        stack = NetworkStack.from_weights(self.weights, self.biases, activation=self.activation)
-        return stack_measures(stack, shapes=shapes)
 
     @cached_property
     def slopes(self) -> tuple[float, float]:
@@ -76,37 +74,37 @@ class FloatNets:
     def steepest(self) -> float:
         return max(map(abs, self.slopes))
 
-    def quantities(self) -> dict[str, Floats]:
-        return {name: QUANTITIES[name].floats(self) for name in self._names}
+    def value(self, leaf: Quantity | Norm) -> Floats:
+        if isinstance(leaf, Norm):
+            factors = [
+                self.weights[_index(name)]
+                if name[0] == "W"
+                else self.biases[_index(name)][..., None]
+                for name in leaf.factors
+            ]
+            return _norms(reduce(np.matmul, factors), leaf.p)
+        if leaf.name in _PRODUCTS_OF_NORMS:
+            return reduce(
+                np.multiply, [_norms(w, _PRODUCTS_OF_NORMS[leaf.name]) for w in self.weights]
+            )
+        if leaf.name in ("path", "paired"):
+            return _path(self) if leaf.name == "path" else _paired(self)
+        return np.full(len(self), float(_count(leaf.name, self.widths)))
 
 
-class Quantity(NamedTuple):
-    exact: Callable[[ExactNet], Enclosure]
-    floats: Callable[[FloatNets], Floats]
+def _index(name: str) -> int:
+    return int(name[1:]) - 1
 
 
-def _enclosure(bound: Bound) -> Enclosure:
-    return Enclosure(bound.lower, bound.value)
+def _count(name: str, widths: Sequence[int]) -> int:
+    return COUNTS[name](widths) if name in COUNTS else widths[_index(name)]
 
 
-def _bound(method: str, floats: Callable[[FloatNets], Floats]) -> Quantity:
-    return Quantity(lambda one: _enclosure(lipschitz_bound(one.net, method)), floats)
-
-
-def _product_of_norms(p: float) -> Quantity:
-    def exact(one: ExactNet) -> Enclosure:
-        if p == 2:
-            return _enclosure(reduce(Bound.__mul__, map(squared_spectral_norm, one.weights)).sqrt())
-        return point(math.prod(absolute_norm(weight, int(p != 1)) for weight in one.weights))
-
-    return Quantity(exact, lambda many: np.prod([_norms(w, p) for w in many.weights], axis=0))
-
-
-def _count(of_widths: Callable[[Sequence[int]], int]) -> Quantity:
-    return Quantity(
-        lambda one: point(of_widths(one.widths)),
-        lambda many: np.full(len(many), float(of_widths(many.widths))),
-    )
+def _exact_norms(matrices: Sequence[LinearMap], p: float) -> Enclosure:
+    """The product of their p-norms. One root is taken last, so a rational product is exact."""
+    if p == 2:
+        return Enclosure.of(reduce(operator.mul, map(squared_spectral_norm, matrices))).sqrt()
+    return Enclosure.of(math.prod(absolute_norm(matrix, int(p != 1)) for matrix in matrices))
 
 
 def _norms(weights: Floats, p: float) -> Floats:
@@ -156,25 +154,3 @@ def _pair(second: Floats, first: Floats, least: float, greatest: float) -> Float
         rows = middle * np.abs(second @ units) + radius * (np.abs(second) @ np.abs(units))
         largest = np.maximum(largest, rows.max(axis=(1, 2)))
     return largest
-
-
-QUANTITIES = {
-    "I": Quantity(lambda one: point(slope_variability(one.h)), lambda many: many.h.intrinsic),
-    "V": Quantity(
-        lambda one: point(Fraction(total_variation(one.h.derivative()))), lambda many: many.h.total
-    ),
-    "pieces": Quantity(
-        lambda one: point(len(one.h.slopes)), lambda many: np.asarray(many.h.pieces, float)
-    ),
-    "lip": Quantity(
-        lambda one: point(one.h.lipschitz_constant()), lambda many: np.asarray(many.h.lip)
-    ),
-    "k1": _product_of_norms(1),
-    "k2": _product_of_norms(2),
-    "kinf": _product_of_norms(math.inf),
-    "path": _bound("path", _path),
-    "paired": _bound("paired", _paired),
-    "width": _count(max),
-    "depth": _count(len),
-    "units": _count(sum),
-}

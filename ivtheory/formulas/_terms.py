@@ -1,130 +1,183 @@
-"""A formula as a tree, and its value: exactly on one net, or in float64 on many."""
+"""A formula as a tree: of numbers, of functions of t, and of conditions on either."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
+FUNCTION_NAMES, NUMBER_NAMES = ("f", "g", "h"), ("a", "b", "c")
+MEASURES = ("I", "V", "pieces", "lip", "left", "right")
+SHAPES = ("convex", "concave", "increasing", "decreasing")
 
-from ivtheory.algebra import Floats
-from ivtheory.formulas import _enclosure as exact
-from ivtheory.formulas._enclosure import Enclosure
+
+@dataclass(frozen=True)
+class Variable:
+    """A free function, or `net`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The function t."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: "Term"
+
+
+@dataclass(frozen=True)
+class Sum:
+    functions: tuple["Function", ...]
+
+
+@dataclass(frozen=True)
+class Scaled:
+    factor: "Term"
+    function: "Function"
+
+
+@dataclass(frozen=True)
+class Maximum:
+    functions: tuple["Function", ...]
+
+
+@dataclass(frozen=True)
+class Minimum:
+    functions: tuple["Function", ...]
+
+
+@dataclass(frozen=True)
+class Absolute:
+    function: "Function"
+
+
+@dataclass(frozen=True)
+class Composition:
+    outer: Variable
+    inner: "Function"
+
+
+Function: TypeAlias = (
+    Variable | Identity | Constant | Sum | Scaled | Maximum | Minimum | Absolute | Composition
+)
+NET = Variable("net")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A free number."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number that the net's layers give, such as k2, depth or n1."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One of `MEASURES`, or the "value" of a constant function, which is how f(0) is held."""
+
+    name: str
+    function: Function
+
+
+@dataclass(frozen=True)
+class Norm:
+    """The p-norm of a product of layers, such as ("W2", "W1") or ("W2", "b1")."""
+
+    factors: tuple[str, ...]
+    p: float
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The "prod" or "sum" of the body, as `over` runs through the layers W or the widths n."""
+
+    operation: str
+    over: str
+    body: "Term"
 
 
 class Call(NamedTuple):
-    """One of `OPERATIONS`, on its arguments."""
+    """One of + - * / ** negative sqrt abs min max, on numbers."""
 
     operation: str
     arguments: tuple["Term", ...]
 
 
-Term: TypeAlias = Fraction | str | Call
-"""A number, the name of a quantity, or an operation."""
-
-
-class Operation(NamedTuple):
-    exact: Callable[..., Enclosure]
-    floats: Callable[..., Any]
-
-
-OPERATIONS = {
-    "+": Operation(exact.add, np.add),
-    "-": Operation(exact.subtract, np.subtract),
-    "*": Operation(exact.multiply, np.multiply),
-    "/": Operation(exact.divide, np.divide),
-    "**": Operation(exact.power, np.power),
-    "negative": Operation(exact.negative, np.negative),
-    "sqrt": Operation(exact.square_root, np.sqrt),
-    "abs": Operation(exact.absolute, np.abs),
-    "min": Operation(exact.minimum, lambda *terms: reduce(np.minimum, terms)),
-    "max": Operation(exact.maximum, lambda *terms: reduce(np.maximum, terms)),
-}
+Leaf: TypeAlias = Parameter | Quantity | Measure | Norm | Fold
+"""A number that is read off a case."""
+Term: TypeAlias = Fraction | Leaf | Call
 
 
 @dataclass(frozen=True)
-class Expression:
-    text: str
-    term: Term
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return names_in(self.term)
-
-    def floats(self, quantities: Mapping[str, Floats]) -> Floats:
-        """The value on each net, which is NaN where it is undefined or overflows."""
-        with np.errstate(all="ignore"):
-            return _float_value(self.term, quantities)
-
-
-@dataclass(frozen=True)
-class Formula:
-    text: str
-    left: Expression
+class Compared:
+    left: Term
     relation: str
-    right: Expression
-    balanced: tuple[Term, Term] | None = None
-    """If a side is 0, which gives no ratio: the sides once it has taken the subtracted terms."""
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return self.left.names | self.right.names
-
-    @property
-    def is_strict(self) -> bool:
-        return self.relation in ("<", ">")
-
-    @property
-    def sides(self) -> tuple[Expression, Expression]:
-        """The side that is said to be smaller, then the other."""
-        return (self.right, self.left) if ">" in self.relation else (self.left, self.right)
-
-    def strain(self, quantities: Mapping[str, Floats]) -> Floats:
-        """How near each net is to breaking the formula: 1 at a tie, and more past it.
-
-        It is the ratio of the sides once each negative term has been moved across. So it does not
-        depend on how they are arranged, and `I - 3*k2 <= 0` can be climbed as `I <= 3*k2` can.
-        """
-        smaller, larger = self.sides
-        with np.errstate(all="ignore"):
-            excess = smaller.floats(quantities) - larger.floats(quantities)
-            size = _size(smaller.term, quantities) + _size(larger.term, quantities)
-            share = (np.abs(excess) if self.relation == "==" else excess) / size
-            ratio = (1 + share) / np.maximum(1 - share, 1e-12)
-        return np.where((size == 0) & (excess == 0), float(self.is_strict), ratio)
+    right: Term
 
 
-def names_in(term: Term) -> frozenset[str]:
-    if isinstance(term, Call):
-        return frozenset().union(*map(names_in, term.arguments))
-    return frozenset([term] if isinstance(term, str) else [])
+@dataclass(frozen=True)
+class Pointwise:
+    """The relation holds at every t."""
+
+    left: Function
+    relation: str
+    right: Function
 
 
-def exact_value(term: Term, quantities: Mapping[str, Enclosure]) -> Enclosure:
-    """An enclosure of the term's value. It raises `Undefined` where there is none."""
-    if not isinstance(term, Call):
-        return quantities[term] if isinstance(term, str) else exact.point(term)
-    return OPERATIONS[term.operation].exact(*[exact_value(x, quantities) for x in term.arguments])
+@dataclass(frozen=True)
+class Shaped:
+    """One of `SHAPES`, in the weak sense: a constant has them all."""
+
+    shape: str
+    function: Function
 
 
-def _float_value(term: Term, quantities: Mapping[str, Floats]) -> Floats:
-    if not isinstance(term, Call):
-        return quantities[term] if isinstance(term, str) else np.array(float(term))
-    value = OPERATIONS[term.operation].floats(
-        *[_float_value(x, quantities) for x in term.arguments]
-    )
-    return np.where(np.isinf(value), np.nan, value)
+Condition: TypeAlias = Compared | Pointwise | Shaped
+Node: TypeAlias = Term | Function | Condition
 
 
-def _size(term: Term, quantities: Mapping[str, Floats]) -> Floats:
-    """What the term's absolute value would be if nothing in it cancelled."""
-    match term:
-        case Call("+" | "-" | "*" as operation, (first, second)):
-            combine = np.multiply if operation == "*" else np.add
-            return np.asarray(combine(_size(first, quantities), _size(second, quantities)))
-        case Call("/", (top, bottom)):
-            return _size(top, quantities) / np.abs(_float_value(bottom, quantities))
-        case Call("negative", (inner,)):
-            return _size(inner, quantities)
-    return np.abs(_float_value(term, quantities))
+def nodes(node: Node, *, into_folds: bool = True) -> Iterator[Node]:
+    """The node and all that are under it, from left to right."""
+    waiting = [node]
+    while waiting:
+        yield (current := waiting.pop())
+        if into_folds or not isinstance(current, Fold):
+            fields = [x if type(x) is tuple else (x,) for x in _fields(current)]
+            waiting += [
+                x for field in fields for x in field if not isinstance(x, str | float | int)
+            ][::-1]
+
+
+def unfolded(fold: Fold, depth: int) -> Term:
+    """The product or sum written out, for a net with this many hidden layers."""
+
+    def at(index: int) -> Callable[[Any], Any]:
+        def renamed(part: Any) -> Any:
+            if isinstance(part, str):
+                return f"{part}{index}" if part == fold.over else part
+            if type(part) is tuple:
+                return tuple(map(renamed, part))
+            if isinstance(part, Fraction | float | int | Fold):
+                return part
+            return type(part)(*map(renamed, _fields(part)))
+
+        return renamed
+
+    term: Term = at(1)(fold.body)
+    for index in range(2, depth + 1 + (fold.over == "W")):
+        term = Call("*" if fold.operation == "prod" else "+", (term, at(index)(fold.body)))
+    return term
+
+
+def _fields(node: Node) -> tuple[Any, ...]:
+    if isinstance(node, Fraction | Call):
+        return tuple(node) if isinstance(node, Call) else ()
+    return tuple(vars(node).values())

@@ -7,10 +7,11 @@ from importlib.resources import files
 from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import RELU
 from ivtheory.claims import Claim, Comparison, Conjecture
-from ivtheory.formulas import Call, Enclosure, Undefined, exact_value
+from ivtheory.formulas import NET, Call, Chains, Fold, Measure, Norm, Quantity, exact_value
 from ivtheory.lean._norms import Proved, squared_atomic_bounds
 from ivtheory.lean._syntax import BY_KERNEL, argument, chain, listed, pieces
 from ivtheory.lean._terms import enclosed, ends, for_lean, takes_roots, widened, written
+from ivtheory.linalg import Enclosure, Undefined
 from ivtheory.networks import Network
 
 _DEFINITIONS = ("Functions", "Networks", "Reals")
@@ -32,7 +33,8 @@ _RATIONALS = {
     "units": "(net.hiddenWidths.sum : Nat)",
 }
 # k2 is irrational, so the theorem takes the root of every number between two bounds on its square.
-_K2 = Call("sqrt", ("square",))
+_SQUARE = Quantity("square")
+_K2 = Call("sqrt", (_SQUARE,))
 _ONLY_FOR_RELU = {"path", "paired"}
 _RELATIONS = {"<=": ("≤", "le"), "<": ("<", "lt"), "==": ("=", "eq")}
 
@@ -78,10 +80,20 @@ def require_exportable(claim: Claim) -> Conjecture:
         raise IVTheoryError(
             f'only a formula, such as "I <= 3*k2", can be written in Lean, not {claim.id}'
         )
-    known = {*_RATIONALS, "k2"} - (set() if claim.family.nonlinearity == RELU else _ONLY_FOR_RELU)
+    family, formula = claim.family, claim.formula
+    is_plain = isinstance(family, Chains) and len(family.options()) == 3 and not formula.hypotheses
+    if not is_plain or any(
+        isinstance(x, Norm | Fold) or (isinstance(x, Measure) and x.function != NET)
+        for x in formula.nodes
+    ):
+        raise IVTheoryError(
+            "Lean takes only formulas in the net's own measures, with no hypotheses"
+        )
+    assert isinstance(family, Chains)
+    known = {*_RATIONALS, "k2"} - (set() if family.nonlinearity == RELU else _ONLY_FOR_RELU)
     if unknown := claim.formula.names - known:
         raise IVTheoryError(
-            f"Lean has no {' or '.join(sorted(unknown))} for {claim.family.activation} nets. "
+            f"Lean has no {' or '.join(sorted(unknown))} for {family.activation} nets. "
             f"It has {', '.join(sorted(known))}"
         )
     return claim
@@ -90,8 +102,9 @@ def require_exportable(claim: Claim) -> Conjecture:
 def lean_theorem(claim: Claim, net: Network) -> str:
     """The text of a Lean file, which proves that the net breaks the formula."""
     claim = require_exportable(claim)
-    formula, activation = claim.formula, claim.family.nonlinearity
-    member = claim.family.member(net)
+    assert claim.family.chains is not None
+    formula, activation = claim.formula, claim.family.chains.nonlinearity
+    member = claim.family.member({"net": net}).chain
     if (units := sum(member.widths)) > _MOST_UNITS:
         raise LimitError(
             f"the net has {units} hidden units, and the limit for Lean is {_MOST_UNITS}"
@@ -107,7 +120,7 @@ def lean_theorem(claim: Claim, net: Network) -> str:
     rationals = {name: term for name, term in _RATIONALS.items() if name in formula.names}
     arguments = {name: f"ofRat {term}" for name, term in rationals.items()}
     steps = [
-        f"have within_{name} := {widened(f'Within.exactly (K := K) {term}', values[name])}"
+        f"have within_{name} := {widened(f'Within.exactly (K := K) {term}', values[Quantity(name)])}"
         for name, term in rationals.items()
     ]
     refutation = "¬claim (K := K)"
@@ -116,7 +129,8 @@ def lean_theorem(claim: Claim, net: Network) -> str:
             facts[f"net.SquaredAtomicTwoAt{side} {argument(bound.value)}"] = bound.proof
         arguments["k2"] = written(_K2)
         steps += ["intro square within_square", f"have within_k2 := {enclosed(_K2, values)}"]
-        refutation = f"∀ square : K, Within square {ends(values['square'])} →\n      {refutation}"
+        within = ends(values[_SQUARE])
+        refutation = f"∀ square : K, Within square {within} →\n      {refutation}"
     refutation += "".join(f"\n        ({name} := {term})" for name, term in arguments.items())
     enclosures = " ".join(enclosed(side, values) for side in sides)
     steps = [
@@ -138,18 +152,24 @@ def lean_theorem(claim: Claim, net: Network) -> str:
     )
 
 
-def _enclosures(claim: Conjecture, net: Network) -> tuple[dict[str, Enclosure], tuple[Proved, ...]]:
+def _enclosures(
+    claim: Conjecture, net: Network
+) -> tuple[dict[Quantity, Enclosure], tuple[Proved, ...]]:
     """The quantities, and any bounds on k2's square, with as few digits as break the formula."""
     formula = claim.formula
-    values = claim.family.member(net).quantities(formula.names - {"k2"})
+    member = claim.family.member({"net": net})
+    leaves = [x for x in formula.nodes if isinstance(x, Measure | Quantity)]
+    values = {Quantity(leaf.name): member.value(leaf) for leaf in leaves}
     norms: tuple[Proved, ...] = ()
     for digits in _DIGITS:
         if "k2" in formula.names:
             norms = squared_atomic_bounds(net.to_weights()[0], digits)
-            values["square"] = Enclosure(norms[0].value, norms[1].value)
-            values["k2"] = exact_value(_K2, values)
+            values[_SQUARE] = Enclosure(norms[0].value, norms[1].value)
+            values[Quantity("k2")] = exact_value(_K2, values)
         with suppress(Undefined):
-            left, right = (exact_value(side.term, values) for side in (formula.left, formula.right))
+            left, right = (
+                exact_value(for_lean(side.term), values) for side in (formula.left, formula.right)
+            )
             if not Comparison(left, formula.relation, right).holds:
                 return values, norms
     raise IVTheoryError(f"to {_DIGITS[-1]} digits, the net does not break {formula.text}")

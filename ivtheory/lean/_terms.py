@@ -5,8 +5,9 @@ from fractions import Fraction
 from functools import reduce
 
 from ivtheory._support import IVTheoryError
-from ivtheory.formulas import Call, Enclosure, Term, exact_value
+from ivtheory.formulas import Call, Measure, Quantity, Term, exact_value
 from ivtheory.lean._syntax import BY_KERNEL, argument
+from ivtheory.linalg import Enclosure
 
 _LEMMAS = {
     "+": "add",
@@ -25,6 +26,8 @@ _LONGEST_ROOT = 1000
 def for_lean(term: Term) -> Term:
     """The same term with only natural numbers, and two arguments to each min and max."""
     match term:
+        case Measure(name):
+            return Quantity(name)
         case Fraction() if term < 0:
             return Call("negative", (for_lean(-term),))
         case Fraction() if term.denominator > 1:
@@ -52,7 +55,8 @@ def takes_roots(term: Term) -> bool:
 def written(term: Term, binding: int = 0) -> str:
     """The term, in brackets if it binds less tightly than this."""
     if not isinstance(term, Call):
-        return term if isinstance(term, str) else argument(term)
+        assert isinstance(term, Quantity | Fraction)
+        return term.name if isinstance(term, Quantity) else argument(term)
     operation, arguments = _operation(term), term.arguments
     own = _PRECEDENCE.get(operation, _APPLICATION)
     if operation == "negative":
@@ -65,11 +69,16 @@ def written(term: Term, binding: int = 0) -> str:
     return text if own >= binding else f"({text})"
 
 
-def enclosed(term: Term, values: Mapping[str, Enclosure]) -> str:
+def enclosed(term: Term, values: Mapping[Quantity, Enclosure]) -> str:
     """A proof that the term is `Within` its `exact_value`, from one called `within_NAME` for each
     name. Lean repeats the interval arithmetic, and checks the roots that it is given."""
     if not isinstance(term, Call):
-        return f"within_{term}" if isinstance(term, str) else f"(Within.number {argument(term)})"
+        assert isinstance(term, Quantity | Fraction)
+        return (
+            f"within_{term.name}"
+            if isinstance(term, Quantity)
+            else f"(Within.number {argument(term)})"
+        )
     operation = _operation(term)
     first, *others = parts = [enclosed(x, values) for x in term.arguments]
     if operation in _LEMMAS:
@@ -92,10 +101,11 @@ def enclosed(term: Term, values: Mapping[str, Enclosure]) -> str:
     return widened(proof, exact_value(term, values))
 
 
-def _exponent(power: Call, values: Mapping[str, Enclosure]) -> Fraction:
+def _exponent(power: Call, values: Mapping[Quantity, Enclosure]) -> Fraction:
     if power.operation == "sqrt":
         return Fraction(1, 2)
-    low, high = exact_value(power.arguments[1], values)
+    exponent = exact_value(power.arguments[1], values)
+    low, high = exponent.low, exponent.high
     if low < high or low.denominator > _LONGEST_ROOT:
         raise IVTheoryError(
             f"in Lean, {written(power)} needs an exponent that is a fraction, with a denominator "
@@ -105,7 +115,7 @@ def _exponent(power: Call, values: Mapping[str, Enclosure]) -> Fraction:
 
 
 def ends(enclosure: Enclosure) -> str:
-    return " ".join(map(argument, enclosure))
+    return " ".join(map(argument, (enclosure.low, enclosure.high)))
 
 
 def widened(proof: str, enclosure: Enclosure) -> str:

@@ -9,8 +9,7 @@ import sympy
 
 import ivtheory as iv
 from ivtheory.claims import Conjecture
-from ivtheory.formulas import FloatNets, parse_expression, parse_formula
-from ivtheory.networks import random_layers
+from ivtheory.formulas import parse_expression, parse_formula
 
 WITNESS = iv.examples.spectral_witness()
 ZERO = iv.Network.from_weights([[[0], [0]], [[0, 0]]])
@@ -18,6 +17,11 @@ ON_WITNESS = {
     **{"I": 8, "V": 5, "pieces": 5, "lip": 2, "width": 2, "depth": 2, "units": 4},
     **{"k1": 4, "k2": sympy.sqrt(8), "kinf": 4, "path": 4},
 }
+
+
+def batch_of(net):
+    layers = [np.column_stack(x).astype(float)[None] for x in zip(*net.to_weights(), strict=True)]
+    return iv.conjecture("I <= 0").family.batch(layers, quick=False)
 
 
 @pytest.mark.parametrize(
@@ -40,8 +44,7 @@ def test_an_enclosure_holds_the_true_value_and_is_a_point_if_that_is_rational(te
     true = sympy.sympify(text, locals=values, rational=True)
     assert sympy.Rational(low) <= true <= sympy.Rational(high)
     assert high - low <= (0 if true.is_rational else 1e-12)
-    floats = {name: np.array([float(value)]) for name, value in ON_WITNESS.items()}
-    assert parse_expression(text).floats(floats) == pytest.approx(float(true))
+    assert parse_expression(text).floats(batch_of(WITNESS)) == pytest.approx(float(true))
 
 
 @pytest.mark.parametrize(
@@ -77,28 +80,13 @@ def test_nothing_is_asserted_where_a_formula_is_undefined(text, net):
     assert iv.conjecture(text).check(net) == []
 
 
-@pytest.mark.parametrize("activation", ["relu", "leaky_relu:-1.5", "abs", "clip:-1,1", "maxmin"])
-@pytest.mark.parametrize(
-    ("law", "widths"), [("integer", (1, 2, 4, 1)), ("gaussian", (1, 4, 2, 4, 2, 1))]
-)
-def test_the_batch_form_agrees_with_the_exact_one(activation, law, widths):
-    family = iv.conjecture("I <= 0", depths=(2, 4), activation=activation).family
-    names = [*ON_WITNESS, *(["paired"] if activation != "maxmin" else [])]
-    layers = random_layers(np.random.default_rng(0), law, widths, 12)
-    nets = FloatNets(*layers, family.nonlinearity, names)
-    floats = nets.quantities()
-    for index in range(len(nets)):
-        exact = family.member(nets[index]).quantities(names)
-        expected = {name: pytest.approx(float(exact[name].low), rel=1e-9) for name in names}
-        assert {name: floats[name][index] for name in names} == expected
-
-
 @pytest.mark.parametrize(
     "text", ["I <= 3*k2", "3*k2 > I", "I - 3*k2 <= 0", "I/k2 < 3", "0 <= 2*(-I + 3*k2)/k2"]
 )
-def test_the_strain_does_not_depend_on_how_a_formula_is_arranged(text):
-    quantities = {"I": np.array([1.0, 6, 9]), "k2": np.array([2.0, 2, 2])}
-    assert parse_formula(text).strain(quantities) == pytest.approx([1 / 6, 1, 1.5])
+def test_closeness_does_not_depend_on_how_a_formula_is_arranged(text):
+    expected = pytest.approx(8 / 3 / 8**0.5)
+    assert parse_formula(text).closeness(batch_of(WITNESS)) == expected
+    assert iv.conjecture(text).check(WITNESS).ratio == expected
 
 
 @pytest.mark.parametrize(

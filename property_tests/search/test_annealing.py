@@ -8,12 +8,9 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.algebra import RELU, slope_variability
-from ivtheory.formulas import FloatNets
-from ivtheory.networks import parse_activation, random_layers
+from ivtheory.algebra import slope_variability
 from ivtheory.plots._gallery._records import records
 from ivtheory.search.annealing import proposals
-from ivtheory.search.annealing._sketch import SketchedNets
 
 
 def proposed(claim, nets, **options):
@@ -38,28 +35,6 @@ def test_annealing_refutes_with_small_rationals(formula, widths, depths, activat
     net = next(case["net"] for _, cases in found for case in cases if not claim.check(**case))
     weights, biases = net.to_weights()
     assert max(x.denominator for part in weights + biases for x in part.flat) <= 256
-
-
-@pytest.mark.parametrize(
-    "activation", ["relu", "leaky_relu:-1.5", "abs", "clip:-1,1", "identity", "maxmin"]
-)
-@pytest.mark.parametrize("law", ["gaussian", "sparse"])
-def test_a_sketch_agrees_with_the_batch_evaluator(activation, law):
-    layers = random_layers(np.random.default_rng(0), law, (1, 4, 2, 4, 1), 100)
-    nets = *layers, parse_activation(activation), ("I", "V", "pieces", "lip")
-    with np.errstate(all="ignore"):
-        sketched = SketchedNets(*nets).quantities()
-    is_called = np.isfinite(sketched["I"])
-    assert is_called.mean() > 0.9
-    for name, values in FloatNets(*nets).quantities().items():
-        assert sketched[name][is_called] == pytest.approx(values[is_called])
-
-
-def test_a_sketch_does_not_call_knots_that_nearly_cancel():
-    weights, biases = [[[[1.0], [-1]]], [[[1.0, -1]]]], [[[1.0, -1 + 1e-13]], [[0.0]]]
-    nets = SketchedNets([*map(np.array, weights)], [*map(np.array, biases)], RELU, ["I"])
-    with np.errstate(all="ignore"):
-        assert np.isnan(nets.quantities()["I"]).all()
 
 
 def test_a_count_gives_the_same_nets_on_any_cores():

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from ivtheory.algebra import RELU
-from ivtheory.formulas import FloatNets
+from ivtheory.formulas import Chains
 from ivtheory.networks import WEIGHT_LAWS
 from ivtheory.search.sweeps import CHECKPOINT, SweepPlan, Tally, _chunk, run_sweep
 from ivtheory.search.sweeps._state import State
@@ -66,8 +65,9 @@ def test_a_tally_agrees_with_exact_arithmetic_on_every_net(law):
 def test_a_float_error_is_no_violation():
     (chunk,) = SweepPlan(50, ("integer",), (1,), (2,), 0).chunks()
     swept = PLAN.claims["theorem-4.9"]
-    nets = FloatNets(*_chunk.draw_chunk(chunk), RELU, swept.formula.names)
-    inflated = 1.01 * swept.formula.strain(nets.quantities())
+    nets = iv.NetworkStack.from_weights(*_chunk.draw_chunk(chunk))
+    layers = [np.dstack(layer) for layer in zip(*_chunk.draw_chunk(chunk), strict=True)]
+    inflated = 1.01 * swept.formula.closeness(Chains.of().batch(layers, quick=False))
     total, tightest = _chunk.judge(swept, inflated, nets, chunk)
     assert total.apparent > 0
     assert (total.violations, total.largest, tightest[0].violates) == (0, 1, False)
@@ -85,7 +85,7 @@ def test_a_float_error_is_no_violation():
 def test_a_formula_is_tallied_as_its_exact_check_says(formula, activation):
     plan = SweepPlan(60, ("integer",), (2,), (2,), 0, formula, activation)
     (chunk,), claim = plan.chunks(), plan.conjecture
-    nets = FloatNets(*_chunk.draw_chunk(chunk), claim.family.nonlinearity, ())
+    nets = iv.NetworkStack.from_weights(*_chunk.draw_chunk(chunk), activation=activation)
     exact = [claim.check(nets[index]) for index in range(60)]
     sweep = run_sweep(plan)
     total = sweep.total(claim.id)

@@ -7,10 +7,10 @@ from fractions import Fraction
 
 from ivtheory._support import IVTheoryError, Progress, Tabular, require_integer
 from ivtheory.algebra import Number, brief, float_below, lower_column, to_fraction
-from ivtheory.formulas import Chains, Expression, Undefined, exact_value, parse_expression
+from ivtheory.formulas import Expression, Family, family_for, parse_expression
+from ivtheory.linalg import Undefined
 from ivtheory.networks import Network
 from ivtheory.search._budget import Budget
-from ivtheory.search.annealing._proposals import random_starts
 from ivtheory.search.annealing._run import Objective
 from ivtheory.search.annealing._schedule import anneal
 
@@ -71,15 +71,14 @@ def maximize(
     as for `check`.
     """
     parsed = parse_expression(expression)
-    family = Chains.of([width], [depth], activation)
-    family.require_measurable(parsed.names)
+    family = family_for(parsed, widths=[width], depths=[depth], activation=activation)
     if examples is None and seconds is None:
         seconds = _SECONDS
     budget = Budget(examples, seconds, progress)
     goal = None if target is None else to_fraction(target, "target")
     found = anneal(
-        Objective(parsed.names, parsed.floats, family.nonlinearity),
-        random_starts(family),
+        Objective(family, parsed.floats),
+        family.starts(),
         nets=budget.examples,
         seconds=budget.seconds,
         seed=require_integer(seed, "seed", least=0),
@@ -88,10 +87,10 @@ def maximize(
     best: Best | None = None
     try:
         with closing(found):
-            for tried, nets in found:
-                for net in nets:
+            for tried, cases in found:
+                for case in cases:
                     with suppress(Undefined):
-                        new = reached(parsed, family, net)
+                        new = reached(parsed, family, case["net"])
                         best = new if best is None or new.value > best.value else best
                 budget.spend(tried)
                 if best and goal is not None and best.value >= goal:
@@ -108,10 +107,11 @@ def maximize(
     return replace(best, examples=budget.count)
 
 
-def reached(expression: Expression, family: Chains, net: Network) -> Best:
+def reached(expression: Expression, family: Family, net: Network) -> Best:
     """What the expression is proved to reach on one net."""
-    member = family.member(net)
-    low, high = exact_value(expression.term, member.quantities(expression.names))
+    member = family.member({"net": net})
+    found = member.value(expression.term)
+    low, high = found.low, found.high
     # The end of an enclosure has hundreds of digits, of which only the first mean anything.
     value = Fraction(float_below(low)) if low < high and abs(low) < sys.float_info.max else low
-    return Best(expression.text, max(member.widths), len(member.widths), value, net)
+    return Best(expression.text, max(member.chain.widths), len(member.chain.widths), value, net)

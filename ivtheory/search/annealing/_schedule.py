@@ -10,9 +10,9 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError, core_count, process_pool
 from ivtheory.algebra import Floats
-from ivtheory.networks import Network
-from ivtheory.search.annealing._moves import STYLES
-from ivtheory.search.annealing._run import Objective, Run, Start, network_of
+from ivtheory.claims import Case
+from ivtheory.formulas import Start
+from ivtheory.search.annealing._run import Objective, Run
 
 _FIRST_STEPS, _GROWTH = 16, 4
 # Ties are slow to settle, and lead at once on a sharp claim, so their runs are charged more.
@@ -40,7 +40,7 @@ class _Record:
         return round(self.score + self.gain, 9)
 
     def charge(self, steps: float) -> None:
-        self.spent += steps * (_COST_OF_TIES if STYLES[self.start.style].has_ties else 1)
+        self.spent += steps * (_COST_OF_TIES if self.start.has_ties else 1)
 
     def finish(self, run: Run) -> None:
         before = max(self.score, run.first_score)
@@ -66,7 +66,7 @@ def anneal(
     seconds: float | None,
     seed: int,
     workers: int | None,
-) -> Generator[tuple[int, list[Network]]]:
+) -> Generator[tuple[int, list[Case]]]:
     """Yields the nets tried since the last yield, and any rounded net that is worth an exact check.
 
     Give `nets`, `seconds` or both.
@@ -91,7 +91,7 @@ def anneal(
                 future = next(iter(flying))
             lane, (run, rounded) = flying.pop(future), _result(future)
             tried = schedule.note(lane, run)
-            yield tried, [network_of(rounded, objective.activation)] if rounded else []
+            yield tried, [objective.family.case(rounded)] if rounded else []
             submit(lane, run)
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ivtheory.algebra import RELU, Floats
+from ivtheory.algebra import Floats
 from ivtheory.formats import network_to_json
-from ivtheory.formulas import FloatNets
-from ivtheory.networks import WEIGHT_LAWS, random_layers
+from ivtheory.formulas import Chains
+from ivtheory.networks import WEIGHT_LAWS, NetworkStack, random_layers
 from ivtheory.search.sweeps._plan import Chunk
 from ivtheory.search.sweeps._swept import Swept, swept_claims
 from ivtheory.search.sweeps._tally import BINS_PER_UNIT, KEPT, LAST_BIN, Candidate, Tally
@@ -18,12 +18,13 @@ _DECIMALS = 8
 
 def run_chunk(chunk: Chunk) -> Outcome:
     claims = swept_claims(chunk.conjecture)
-    activation = RELU if chunk.conjecture is None else chunk.conjecture.family.nonlinearity
-    names = {name for swept in claims.values() for name in swept.formula.names}
-    nets = FloatNets(*draw_chunk(chunk), activation, names)
-    quantities = nets.quantities()
+    family = Chains.of() if chunk.conjecture is None else chunk.conjecture.family
+    assert isinstance(family, Chains)
+    weights, biases = draw_chunk(chunk)
+    nets = NetworkStack.from_weights(weights, biases, activation=family.nonlinearity)
+    batch = family.batch([np.dstack(x) for x in zip(weights, biases, strict=True)], quick=False)
     return {
-        name: judge(swept, swept.formula.strain(quantities), nets, chunk)
+        name: judge(swept, swept.formula.closeness(batch), nets, chunk)
         for name, swept in claims.items()
     }
 
@@ -36,7 +37,7 @@ def draw_chunk(chunk: Chunk) -> tuple[list[Floats], list[Floats]]:
 
 
 def judge(
-    swept: Swept, strains: Floats, nets: FloatNets, chunk: Chunk
+    swept: Swept, strains: Floats, nets: NetworkStack, chunk: Chunk
 ) -> tuple[Tally, list[Candidate]]:
     """Every net that floats do not clear is judged exactly, even one that they give no value."""
     least = np.where(strains > 0, 10.0**-_DECIMALS, 0)

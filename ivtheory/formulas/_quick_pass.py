@@ -3,38 +3,39 @@
 The batch evaluator's guard costs milliseconds a call, and a run makes thousands of small calls.
 """
 
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, to_float
-from ivtheory.formulas import FloatNets
 from ivtheory.linalg import Indices
 from ivtheory.networks import Nonlinearity
-from ivtheory.restriction import StackMeasures
 
 _MOST_ENTRIES = 2**22
 _NEAR = 1e-9
 
 
-class SketchedNets(FloatNets):
-    """A net with two knots that nearly coincide gets NaN, as rounding would decide its I."""
+def quick_measures(
+    weights: Sequence[Floats], biases: Sequence[Floats], activation: Nonlinearity
+) -> Floats | None:
+    """A row for each of `MEASURES` of the chains on R, or None if they are too large for this.
 
-    @cached_property
-    def h(self) -> StackMeasures:
-        # A row is one piece of one net: its left end, and its units' slopes and offsets.
-        owners, lefts = np.arange(len(self)), np.full(len(self), -np.inf)
-        table = np.broadcast_to([[1.0], [0.0]], (len(self), 2, 1))
-        for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
-            if len(owners) * weights.shape[1] ** 2 > _MOST_ENTRIES:
-                return super().h
-            table = table @ np.ascontiguousarray(weights.transpose(0, 2, 1)).take(owners, axis=0)
-            table[:, 1] += biases.take(owners, axis=0)
-            rows, lefts = _cut(lefts, _bends(table, self.activation))
-            owners = owners.take(rows)
-            table = _activated(table.take(rows, axis=0), _middles(lefts), self.activation)
-        slopes = np.einsum("pi,pi->p", table[:, 0], self.weights[-1][:, 0].take(owners, axis=0))
-        return _measures(owners, lefts, slopes)
+    A net with two knots that nearly coincide gets NaN, as rounding would decide its I.
+    """
+    count = len(weights[0])
+    # A row is one piece of one net: its left end, and its units' slopes and offsets.
+    owners, lefts = np.arange(count), np.full(count, -np.inf)
+    table = np.broadcast_to([[1.0], [0.0]], (count, 2, 1))
+    for weight, bias in zip(weights[:-1], biases, strict=False):
+        if len(owners) * weight.shape[1] ** 2 > _MOST_ENTRIES:
+            return None
+        table = table @ np.ascontiguousarray(weight.transpose(0, 2, 1)).take(owners, axis=0)
+        table[:, 1] += bias.take(owners, axis=0)
+        rows, lefts = _cut(lefts, _bends(table, activation))
+        owners = owners.take(rows)
+        table = _activated(table.take(rows, axis=0), _middles(lefts), activation)
+    slopes = np.einsum("pi,pi->p", table[:, 0], weights[-1][:, 0].take(owners, axis=0))
+    return _measures(owners, lefts, slopes)
 
 
 def _bends(table: Floats, activation: Nonlinearity) -> Floats:
@@ -83,12 +84,13 @@ def _activated(table: Floats, t: Floats, activation: Nonlinearity) -> Floats:
     return table
 
 
-def _measures(owners: Indices, lefts: Floats, slopes: Floats) -> StackMeasures:
+def _measures(owners: Indices, lefts: Floats, slopes: Floats) -> Floats:
     firsts = np.flatnonzero(lefts == -np.inf)
     sizes, jumps = np.abs(slopes), np.abs(slopes - np.roll(slopes, 1))
     jumps[firsts] = 0
     lip, total = np.maximum.reduceat(sizes, firsts), np.add.reduceat(jumps, firsts)
     pieces = 1.0 + np.bincount(owners, jumps > _NEAR * lip.take(owners))
-    found = np.array([total + sizes[firsts] + sizes[np.roll(firsts, -1) - 1], total, pieces, lip])
+    left, right = slopes[firsts], slopes[np.roll(firsts, -1) - 1]
+    found = np.array([total + np.abs(left) + np.abs(right), total, pieces, lip, left, right])
     found[:, owners[_rights(lefts) - lefts < _NEAR * (1 + np.abs(lefts))]] = np.nan
-    return StackMeasures(*found)
+    return found
