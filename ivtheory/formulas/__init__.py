@@ -2,15 +2,16 @@
 
 from ivtheory.formulas._arithmetic import exact_value
 from ivtheory.formulas._batch import Batch
-from ivtheory.formulas._chain_options import DEPTHS, WIDTHS
+from ivtheory.formulas._chain_options import DEPTHS, WIDTHS, ChainOptions
 from ivtheory.formulas._chains import Chains
 from ivtheory.formulas._family import Family, Population, Start
 from ivtheory.formulas._functions import Functions
 from ivtheory.formulas._member import Member
 from ivtheory.formulas._parser import parse_expression, parse_formula
 from ivtheory.formulas._product import Product, family_for
-from ivtheory.formulas._statements import Expression, Formula
+from ivtheory.formulas._statements import Expression, Formula, Statement
 from ivtheory.formulas._terms import (
+    FUNCTION_NAMES,
     NET,
     NUMBER_NAMES,
     Absolute,
@@ -42,12 +43,14 @@ from ivtheory.formulas._writing import written
 
 __all__ = [
     "DEPTHS",
+    "FUNCTION_NAMES",
     "NET",
     "NUMBER_NAMES",
     "WIDTHS",
     "Absolute",
     "Batch",
     "Call",
+    "ChainOptions",
     "Chains",
     "Compared",
     "Composition",
@@ -74,6 +77,7 @@ __all__ = [
     "Scaled",
     "Shaped",
     "Start",
+    "Statement",
     "Sum",
     "Term",
     "Variable",

@@ -120,7 +120,8 @@ def lean_theorem(claim: Claim, net: Network) -> str:
     rationals = {name: term for name, term in _RATIONALS.items() if name in formula.names}
     arguments = {name: f"ofRat {term}" for name, term in rationals.items()}
     steps = [
-        f"have within_{name} := {widened(f'Within.exactly (K := K) {term}', values[Quantity(name)])}"
+        f"have within_{name} := "
+        + widened(f"Within.exactly (K := K) {term}", values[Quantity(name)])
         for name, term in rationals.items()
     ]
     refutation = "¬claim (K := K)"
