@@ -24,6 +24,7 @@ from ivtheory._support._files import (
     write_document,
 )
 from ivtheory._support._frames import Rounded, Tabular
+from ivtheory._support._mathematics import formula_latex
 from ivtheory._support._memory import require_memory
 from ivtheory._support._progress import Progress
 from ivtheory._support._tables import TABLE_FORMATS, csv_table, printable
@@ -48,6 +49,7 @@ __all__ = [
     "csv_table",
     "decode_text",
     "did_you_mean",
+    "formula_latex",
     "is_idx",
     "make_folder",
     "one_blas_thread",
