@@ -24,7 +24,7 @@ from ivtheory._support._files import (
     write_document,
 )
 from ivtheory._support._frames import Rounded, Tabular
-from ivtheory._support._mathematics import formula_latex
+from ivtheory._support._mathematics import Notation, formula_latex
 from ivtheory._support._memory import require_memory
 from ivtheory._support._progress import Progress
 from ivtheory._support._tables import TABLE_FORMATS, csv_table, printable
@@ -37,6 +37,7 @@ __all__ = [
     "Array",
     "IVTheoryError",
     "LimitError",
+    "Notation",
     "PathLike",
     "PickleRefusal",
     "Progress",

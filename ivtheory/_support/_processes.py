@@ -1,4 +1,8 @@
-"""Worker processes that leave the user's script alone, and end with their pool or their parent."""
+"""Worker processes that leave the user's script alone, and end with their pool or their parent.
+
+loky 3.7 would replace little of this. Its workers print tracebacks if Ctrl-C comes as they start,
+and killing them raises an error if a task has been cancelled.
+"""
 
 import multiprocessing
 import os

@@ -21,7 +21,7 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from ivtheory._support import TABLE_FORMATS, Progress, printable
+from ivtheory._support import TABLE_FORMATS, Notation, Progress, printable
 from ivtheory.algebra import to_float
 
 _WIDTH_WHEN_PIPED = 120
@@ -60,10 +60,11 @@ def notify(notices: Iterable[str]) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The headers must be our own words. So must any cell that is marked as `Notation`."""
     if name := table_format():
         gap = "\n" if _kept().get(_HAS_TABLE) else ""
         _kept()[_HAS_TABLE] = True
-        click.echo(gap + TABLE_FORMATS[name](headers, rows), nl=False)
+        click.echo(gap + TABLE_FORMATS[name]([*map(Notation, headers)], rows), nl=False)
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:

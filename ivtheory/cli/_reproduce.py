@@ -1,12 +1,13 @@
 """`ivtheory reproduce`: the paper's experiments, as one report."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._support import IVTheoryError, core_count, make_folder, require_writable
-from ivtheory.cli._options import PATH, Count, output_options, seed_option
+from ivtheory._support import IVTheoryError, Notation, core_count, make_folder, require_writable
+from ivtheory.cli._options import PATH, Count, output_options, plot_format_option, seed_option
 from ivtheory.cli._output import notify, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _GENERATED = "generated seven-segment digits, not MNIST"
 
 @click.command("reproduce")
 @click.option("--data", type=PATH, help="MNIST's folder, or an npz file with both splits.")
+@click.option("--divide-by", metavar="NUMBER", help="Scale the inputs. By default, 255 for images.")
 @click.option("--download", is_flag=True, help="First fetch MNIST into the --data folder.")
 @click.option("--mirror", metavar="URL", help="Where --download finds the four .gz files.")
 @click.option("--quick", is_flag=True, help="Small networks on generated data, in under a minute.")
@@ -36,16 +38,19 @@ _GENERATED = "generated seven-segment digits, not MNIST"
     type=Count(1, 64),
     help="Networks trained at once. By default, one for each core, up to four.",
 )
+@plot_format_option
 @seed_option
 @output_options
 def command(
     data: Path | None,
+    divide_by: str | None,
     download: bool,
     mirror: str | None,
     quick: bool,
     part: str | None,
     out: Path | None,
     workers: int | None,
+    plot_format: str,
     seed: int,
     as_json: bool,
 ) -> None:
@@ -66,7 +71,10 @@ def command(
     from ivtheory.data import MNIST_MIRROR, download_mnist, load_dataset
 
     folder = make_folder(out or ("reproduction-quick" if quick else "reproduction"))
-    for name in (*reproduction.REPORT_FILES, *reproduction.FAMILIES_FILES):
+    figures = [
+        f"{name}.{plot_format}" for name in (*reproduction.FIGURES, reproduction.FAMILIES_FIGURE)
+    ]
+    for name in (*reproduction.REPORT_FILES, *reproduction.FAMILIES_FILES, *figures):
         require_writable(folder / name)
     if data is None:
         notify([f"--quick uses {_GENERATED}; its numbers say nothing about the paper."])
@@ -76,9 +84,14 @@ def command(
         mirror = MNIST_MIRROR if mirror is None else mirror
         with progress_bar("Downloading MNIST") as progress:
             download_mnist(data, mirror=mirror, progress=progress)
-    train, test = (load_dataset(data, split=split) for split in ("train", "test"))
+    train, test = (
+        load_dataset(data, split=split, divide_by=divide_by) for split in ("train", "test")
+    )
     # What follows a semicolon there is advice on options that this command does not have.
-    notify(dict.fromkeys(note.partition("; --")[0] for note in (*train.notices, *test.notices)))
+    notices = [
+        *dict.fromkeys(note.partition("; --")[0] for note in (*train.notices, *test.notices))
+    ]
+    notify(notices)
 
     study = (reproduction.quick_study if quick else reproduction.full_study)(seed)
     workers = workers or min(core_count(), _MOST_DEFAULT_WORKERS)
@@ -86,7 +99,7 @@ def command(
         train, test, folder, seed=seed, workers=workers, stage=progress_bar
     )
     name = _GENERATED if quick else "MNIST" if work.is_mnist else "your own, not MNIST"
-    report: dict[str, Any] = {"data": name, "seed": seed}
+    report: dict[str, Any] = {"data": name, "seed": seed, "notices": notices}
     result = None if part == "families" else reproduction.reproduce(work, study)
     families = None if part == "paper" else reproduction.compare_families(work, study)
     if work.reused:
@@ -94,14 +107,14 @@ def command(
     if families:
         report["families"] = reproduction.families_summary(families)
         figure = plots.plot_families(families, f"Data: {name}")
-        plots.save_figure(figure, folder / reproduction.FAMILIES_FIGURE)
-        reproduction.write_families(families, folder, report)
+        plots.save_figure(figure, folder / figures[-1])
+        reproduction.write_families(families, folder, report, plot_format)
     if result:
         report |= reproduction.summary(result)
         drawers = plots.plot_penalties, plots.plot_paired_against_atomic, plots.plot_line
-        for file, plot in zip(reproduction.FIGURES, drawers, strict=True):
+        for file, plot in zip(figures[:-1], drawers, strict=True):
             plots.save_figure(plot(result, f"Data: {name}"), folder / file)
-        reproduction.write_report(result, folder, report)
+        reproduction.write_report(result, folder, report, plot_format)
     if as_json:
         print_json(report)
         return
@@ -111,8 +124,12 @@ def command(
         say(f"Wrote {folder / 'report.md'}, with its figures and networks.")
     if families:
         say()
-        print_table(reproduction.FAMILIES_HEADERS, reproduction.families_rows(families))
+        _print_ours(reproduction.FAMILIES_HEADERS, reproduction.families_rows(families))
         say(f"\nWrote {folder / 'families.md'}, with its figure and networks.")
+
+
+def _print_ours(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print_table(headers, ([*map(Notation, row)] for row in rows))
 
 
 def _print_results(result: "Reproduction") -> None:
@@ -123,8 +140,8 @@ def _print_results(result: "Reproduction") -> None:
         for best in best_by_group(result.outcomes).values()
     )
     say()
-    print_table(["network", "clean", "radius", "certified"], networks)
+    _print_ours(["network", "clean", "radius", "certified"], networks)
     say()
     rows = ([each.paper, each.seen, "yes" if each.agrees else "no"] for each in findings(result))
-    print_table(["the paper says", "seen here", "agrees"], rows)
+    _print_ours(["the paper says", "seen here", "agrees"], rows)
     say()

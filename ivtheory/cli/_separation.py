@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._support import IVTheoryError, atomic_write, require_writable
+from ivtheory._support import IVTheoryError, Notation, atomic_write, require_writable
 from ivtheory.algebra import Extended, brief, to_fraction
 from ivtheory.cli._data_options import DataSource, data_options
 from ivtheory.cli._options import PATH, output_options
@@ -108,7 +108,7 @@ def _print_summary(report: dict[str, Any]) -> None:
         ["norm", at, "radius c/2", "samples at least c away", "least", "least/2", "closest rows"],
         (
             [
-                "L-inf" if row["p"] == "inf" else f"L{row['p']}",
+                Notation("L-inf" if row["p"] == "inf" else f"L{row['p']}"),
                 *(f"{row[key]:.5g}" for key in ("distance", "radius")),
                 f"{row['samples_as_far']:,}",
                 *(f"{row[key]:.5g}" for key in ("least", "least_radius")),

@@ -47,6 +47,7 @@ def _is_present(home: Path, name: str) -> bool:
 
 
 def _fetch(address: str, target: Path, checksum: str) -> None:
+    # `pooch.retrieve` would check the packed file, which differs from one mirror to the next.
     import pooch
 
     with tempfile.TemporaryDirectory() as scratch:

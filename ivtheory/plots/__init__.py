@@ -11,6 +11,7 @@ from ivtheory.plots._fonts import Fonts as Fonts
 from ivtheory.plots._function import plot_function
 from ivtheory.plots._gallery import GALLERY as GALLERY
 from ivtheory.plots._ladder import plot_ladder as plot_ladder
+from ivtheory.plots._models import Measured as Measured, plot_models as plot_models
 from ivtheory.plots._network import plot_network
 from ivtheory.plots._paint import sketching as sketching
 from ivtheory.plots._reproduction import (

@@ -39,11 +39,9 @@ def plot_depth(layers: Sequence[Spending], *, title: str) -> Figure:
     else:
         add_legend(top)
 
-    shares = np.array([1, *(layer.share for layer in layers)])
-    kept = np.divide(shares[1:], shares[:-1], out=np.zeros(len(layers)), where=shares[:-1] > 0)
-    bottom.bar(places, 100 * kept, color=COLORS.sky)
-    style_axes(bottom, x="layer of activations", y="kept (%)", short_y="% kept")
-    set_title(bottom, "Each layer's share of its ceiling, against the share before it", short="")
+    bottom.bar(places, [100 * layer.share for layer in layers], color=COLORS.sky)
+    style_axes(bottom, x="layer of activations", y="ceiling used (%)", short_y="% used")
+    set_title(bottom, "I as a share of the layer's ceiling", short="")
     names = dict(enumerate(layer.name for layer in layers))
     bottom.locator_params("x", nbins=20, steps=None, integer=True, min_n_ticks=1)
     bottom.xaxis.set_major_formatter(FuncFormatter(lambda x, _: names.get(round(x), "")))

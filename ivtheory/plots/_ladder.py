@@ -7,7 +7,7 @@ from fractions import Fraction
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from ivtheory.algebra import brief
+from ivtheory.algebra import rounded_down, rounded_up
 from ivtheory.plots._fitting import fitted, is_small
 from ivtheory.plots._fonts import fonts_of
 from ivtheory.plots._style import (
@@ -53,9 +53,10 @@ def plot_ladder(ladders: Mapping[str, Mapping[str, Fraction]], *, p: float, titl
             clip_on=False,
         )
     if len(ladders) == 1:
-        ax.axvspan(places[0], places[1], color=COLORS.sky, alpha=0.25, label="the true constant")
+        band = "the true constant lies in this band"
+        ax.axvspan(places[0], places[1], color=COLORS.sky, alpha=0.25, label=band)
         for height, (rung, place) in enumerate(zip(rungs, places, strict=True)):
-            text = brief(ladders[name][rung])
+            text = (rounded_up if height else rounded_down)(ladders[name][rung])
             ax.annotate(
                 text, (place, height), (9, -7), textcoords="offset points", size=fonts_of(ax).small
             )

@@ -85,20 +85,49 @@ class _PlotFigure(Figure):
         return stream.getvalue()
 
 
+class _StyledFigure(_PlotFigure):
+    """Axes that a user adds to it have the style."""
+
+    def add_subplot(self, *arguments: Any, **options: Any) -> Any:
+        return _styled(super().add_subplot(*arguments, **options))
+
+    def add_axes(self, *arguments: Any, **options: Any) -> Any:
+        return _styled(super().add_axes(*arguments, **options))
+
+
+def _styled(ax: Axes) -> Axes:
+    if users_setting("axes.prop_cycle") is None:
+        ax.set_prop_cycle(color=SERIES)
+    if ax.name == "rectilinear":
+        _dress(ax)
+    return ax
+
+
 def new_figure(
     *, size: tuple[float, float] = (7, 4.5), title: str | None = None, math: bool = False
 ) -> Figure:
-    """An empty figure of `size` inches, with constrained layout. It needs no display or closing."""
-    figure = _PlotFigure(size)
+    """An empty figure of `size` inches, whose axes will have our colours, frame and grid.
+
+    It has constrained layout, and needs no display or closing.
+    """
+    return _titled(_StyledFigure(size), None if title is None else as_label(title, math=math))
+
+
+def bare_figure(*, size: tuple[float, float], title: str | None = None) -> Figure:
+    """A figure whose axes are each styled by what draws on them."""
+    return _titled(_PlotFigure(size), title)
+
+
+def _titled(figure: Figure, title: str | None) -> Figure:
     on_refit(figure, partial(_pad, figure))
     if title is not None:
-        headline(figure, as_label(title, math=math))
+        headline(figure, title)
     return figure
 
 
 def plot_figure(size: tuple[float, float] = (7, 4.5), title: str | None = None) -> Figure:
     """A new figure of the size that suits the plot, unless the user has set figure.figsize."""
-    return new_figure(size=users_setting("figure.figsize") or size, title=title)
+    return bare_figure(size=users_setting("figure.figsize") or size, title=title)
 
 
 def _pad(figure: Figure) -> None:
@@ -148,18 +177,24 @@ def style_axes(
     ax: Axes, *, title: str = "", x: str = "", y: str = "", short_y: str | None = None
 ) -> None:
     """Give the axes the style, and their title and labels. `short_y` is for a small figure."""
+    _dress(ax)
+    for axis, label in ((ax.xaxis, x), (ax.yaxis, y)):
+        if type(axis.get_major_locator()) is AutoLocator:
+            axis.set_major_locator(SparingLocator())
+        text = axis.set_label_text(plain(label))
+        on_refit(ax, Wrapping(text, label, ax, short=short_y if axis is ax.yaxis else None))
+    set_title(ax, title)
+
+
+def _dress(ax: Axes) -> None:
     fonts = fonts_of(ax)
     for side, spine in ax.spines.items():
         spine.set(visible=side in ("left", "bottom"), color=COLORS.grey)
-    for axis, label, size in ((ax.xaxis, x, fonts.x_tick), (ax.yaxis, y, fonts.y_tick)):
+    for axis, size in ((ax.xaxis, fonts.x_tick), (ax.yaxis, fonts.y_tick)):
         axis.set_tick_params(which="both", color=COLORS.grey, labelcolor=COLORS.ink, labelsize=size)
-        if type(axis.get_major_locator()) is AutoLocator:
-            axis.set_major_locator(SparingLocator())
-        text = axis.set_label_text(plain(label), size=fonts.label, color=COLORS.ink)
-        on_refit(ax, Wrapping(text, label, ax, short=short_y if axis is ax.yaxis else None))
+        axis.label.set(size=fonts.label, color=COLORS.ink)
     ax.grid(color=COLORS.pale, linewidth=0.6)
     ax.set_axisbelow(True)
-    set_title(ax, title)
 
 
 def set_title(ax: Axes, title: str, *, short: str | None = None) -> None:

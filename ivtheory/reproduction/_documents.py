@@ -20,6 +20,11 @@ def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def picture(description: str, file: str) -> str:
+    """Markdown cannot show a PDF, so that gets a link."""
+    return f"{'' if file.endswith('.pdf') else '!'}[{description}]({file})"
+
+
 def write_pages(stem: Path, sections: Iterable[str], body: dict[str, Any], *, kind: str) -> None:
     write_document(stem.with_suffix(".json"), body, kind=kind, version=_VERSION)
     with atomic_write(stem.with_suffix(".md")) as stream:

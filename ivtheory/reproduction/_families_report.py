@@ -8,12 +8,12 @@ import numpy as np
 
 from ivtheory._support import atomic_write
 from ivtheory.algebra import exact_text, float_above, float_below
-from ivtheory.reproduction._documents import markdown_table, percent, write_pages
+from ivtheory.reproduction._documents import markdown_table, percent, picture, write_pages
 from ivtheory.reproduction._families import Family
 from ivtheory.reproduction._study import NORM_NAMES
 
-FAMILIES_FIGURE = "families.png"
-FAMILIES_FILES = ("families.md", "families.json", FAMILIES_FIGURE)
+FAMILIES_FIGURE = "families"
+FAMILIES_FILES = ("families.md", "families.json")
 FAMILIES_HEADERS = (
     "family",
     "norm, radius",
@@ -65,7 +65,9 @@ def families_rows(families: Sequence[Family]) -> list[list[str]]:
     ]
 
 
-def write_families(families: Sequence[Family], folder: Path, body: dict[str, Any]) -> None:
+def write_families(
+    families: Sequence[Family], folder: Path, body: dict[str, Any], plot_format: str
+) -> None:
     """`body` is the JSON report. Each network's best segment is saved beside it."""
     commands = []
     for family in families:
@@ -89,7 +91,7 @@ def write_families(families: Sequence[Family], folder: Path, body: dict[str, Any
         "The last column is I(h') over twice the max-norm length of that largest segment, rounded "
         "down. No ReLU network, of any depth or width, computes that f_i - f_j with a smaller "
         "atomic bound k∞.",
-        f"![I / 2k on each segment]({FAMILIES_FIGURE})",
+        picture("I / 2k on each segment", f"{FAMILIES_FIGURE}.{plot_format}"),
         "To check the largest segments, from this folder:",
         "\n".join(["```sh", *commands, "```"]),
     )

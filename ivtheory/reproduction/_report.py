@@ -9,21 +9,30 @@ import numpy as np
 
 from ivtheory._support import atomic_write
 from ivtheory.algebra import exact_text, float_above
-from ivtheory.reproduction._documents import markdown_table, percent, write_pages
+from ivtheory.reproduction._documents import markdown_table, percent, picture, write_pages
 from ivtheory.reproduction._findings import findings
 from ivtheory.reproduction._lines import DATA_LINES, Line
 from ivtheory.reproduction._results import PAIRED, Outcome, Reproduction, best_by_group
 from ivtheory.reproduction._study import NORM_NAMES
 
-FIGURES = ("figure-1.png", "figure-3a.png", "figure-3b.png")
-REPORT_FILES = ("report.md", "report.json", "line.npy", *FIGURES)
+FIGURES = ("figure-1", "figure-3a", "figure-3b")
+REPORT_FILES = ("report.md", "report.json", "line.npy")
 
 
-def write_report(result: Reproduction, folder: Path, body: dict[str, Any]) -> None:
+def write_report(
+    result: Reproduction, folder: Path, body: dict[str, Any], plot_format: str
+) -> None:
     """`body` is the JSON report."""
     with atomic_write(folder / "line.npy") as stream:
         np.save(stream, [result.paired_line.point, result.paired_line.direction])
-    sections = _introduction(result, body["data"]), *(part(result) for part in _SECTIONS)
+    sections = (
+        _introduction(result, body["data"]),
+        _findings(result),
+        _separation(result),
+        _figures(result, plot_format),
+        _variability(result),
+        _networks(result),
+    )
     write_pages(folder / "report", sections, body, kind="reproduction")
 
 
@@ -109,7 +118,9 @@ def _separation(result: Reproduction) -> str:
     )
 
 
-def _figures(result: Reproduction) -> str:
+def _figures(result: Reproduction, plot_format: str) -> str:
+    captions = "Certified accuracy for each λ", "Paired and atomic networks", "h along the line"
+    pictures = [*map(picture, captions, (f"{name}.{plot_format}" for name in FIGURES))]
     line, name = result.paired_line, result.best(PAIRED).run.name
     first, second = line.pair
     meaning = (
@@ -119,12 +130,12 @@ def _figures(result: Reproduction) -> str:
         else "The search found no line with I > 2k. That does not show that there is none."
     )
     return (
-        f"## Figure 1: atomic penalties\n\n![Certified accuracy for each λ]({FIGURES[0]})\n\n"
-        f"## Figure 3a: paired against atomic\n\n![Paired and atomic networks]({FIGURES[1]})\n\n"
+        f"## Figure 1: atomic penalties\n\n{pictures[0]}\n\n"
+        f"## Figure 3a: paired against atomic\n\n{pictures[1]}\n\n"
         "The margin loss and the path bound are not in the paper. A network trained on its path "
         "bound is rescaled until its atomic bound equals that, so it belongs to the atomic "
         "family.\n\n"
-        f"## Figure 3b: a line through the input space\n\n![h along the line]({FIGURES[2]})\n\n"
+        f"## Figure 3b: a line through the input space\n\n{pictures[2]}\n\n"
         f"For h = f_{first} - f_{second} of `{name}`, along a direction of max-norm 1 through the "
         f"first test sample, I(h') ≈ {float(line.intrinsic):.6g}, and the verified paired-sdp "
         f"bound is k ≈ {float(line.bound):.6g}. {meaning} To check it, from this folder:\n\n"
@@ -174,6 +185,3 @@ def _networks(result: Reproduction) -> str:
         "as many training samples as there are test samples. The files are in `networks/`.\n\n"
         + markdown_table([*headers, "mean radius"], rows)
     )
-
-
-_SECTIONS = _findings, _separation, _figures, _variability, _networks

@@ -155,3 +155,42 @@ def test_spending_is_measured_and_drawn_layer_by_layer(run, tmp_path):
     result = run("analyze", tmp_path / "net.json", "--plot-depth", tmp_path / "depth.svg")
     assert result.exit_code == 0
     assert "uses 100% of" in (tmp_path / "depth.svg").read_text()
+
+
+def test_an_interval_measures_in_the_models_own_units(run, saved):
+    model = saved(iv.Network.from_weights([[[1], [1]], [[1, 2]]], [[0, -5], [0]]))
+    for ends, intrinsic in ((["-4,4"], 2), (["-4", "6"], 6), (["1,inf"], 6)):
+        assert report(run, model, "--interval", *ends)["outputs"][0]["intrinsic"] == intrinsic
+    text = run("analyze", model, "--from", "-4", "--to", "4").stdout
+    assert "from x = -4 at t = 0 to x = 4" in text
+    assert "8 times those per unit of the input. For those, give --interval -4,4" in text
+    for bad in ["4,-4"], ["4"], ["0,1", "--whole-line"]:
+        assert run("analyze", model, "--interval", *bad).exit_code == 2
+
+
+@pytest.fixture
+def checkpoints(tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    for epoch in 1, 10, 2:
+        net = iv.Network.from_weights([[[1, -1], [-1, 1]], [[epoch, epoch], [1, 0]]])
+        iv.save_network(net, folder / f"epoch-{epoch}.json")
+    return folder
+
+
+def test_a_run_of_checkpoints_is_compared_in_its_order(run, checkpoints, tmp_path):
+    line = "--from", "0,1", "--to", "1,0"
+    for models in [checkpoints], sorted(checkpoints.iterdir()):
+        found = report(run, *models, *line, "--plot", tmp_path / "run.svg")["models"]
+        assert [model["outputs"][0]["intrinsic"] for model in found] == [8, 16, 80]
+    assert "epoch" in (tmp_path / "run.svg").read_text()
+    rows = run("analyze", checkpoints, *line, "--format", "csv").stdout.splitlines()
+    assert (len(rows), rows[-1]) == (4, "epoch-10.json,0,2,20,40,80,80,100%")
+
+
+def test_models_share_their_segments_and_must_share_their_inputs(run, checkpoints, saved, tmp_path):
+    (tmp_path / "data.csv").write_text("x,y,class\n0,1,a\n1,0,b\n2,0,b\n0,5,c\n")
+    options = "--data", tmp_path / "data.csv", "--segments", 9, "--plot", tmp_path / "two.png"
+    other = saved(iv.Network.from_weights([[[1, 1]], [[1]]]))
+    first, second = report(run, other, checkpoints / "epoch-1.json", *options)["models"]
+    assert (first["model"], first["segments"]["to"]) == ("net.json", second["segments"]["to"])
+    assert "share no line" in run("analyze", checkpoints, saved(iv.examples.figure_2())).stderr

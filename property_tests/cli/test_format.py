@@ -1,12 +1,15 @@
 import csv
 import io
+import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import ivtheory as iv
-from ivtheory._support import TABLE_FORMATS
+from ivtheory._support import TABLE_FORMATS, Notation
+from ivtheory.claims import CLAIMS
 
 
 @pytest.fixture
@@ -78,15 +81,69 @@ def test_latex_spells_what_pdflatex_cannot_read():
     assert header == r"$\lambda$ é \ivletter{李}{674E} \\"
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_sets_our_notation_and_lines_up_numbers():
+    headers = [Notation("2 k_inf max|d|"), Notation("median I(h')"), "k_2"]
+    rows = [
+        ["~19.8015", "1.5 (12x)", Notation("I <= 2*k2 if a > 0")],
+        ["1,200", "2e+07 (3x)", "I <= 2"],
+    ]
+    start, _, header, _, first, second, *_ = TABLE_FORMATS["latex"](headers, rows).splitlines()
+    assert start == r"\begin{tabular}{rrl}"
+    assert header == r"$2k_{\infty }\,\max |d|$ & median $I(h')$ & k\_2 \\"
+    assert first.startswith(r"${\approx}19.8015$ & ")
+    assert first.endswith(r"& $I\le 2\,k_{2}$ if $a>0$ \\")
+    assert second.startswith(r"$1{,}200\phantom{.0000}$ & $2{\times}10^{7}$~$")
+    assert second.endswith(r"& I \textless{}= 2 \\")
+
+
+needs_latex = pytest.mark.skipif(
+    not shutil.which("pdflatex") and not os.environ.get("IVTHEORY_REQUIRE_LATEX"),
+    reason="needs pdflatex",
+)
+
+
+def compile_page(folder, tables):
+    page = "\n\n".join([r"\documentclass{article}\begin{document}", *tables, r"\end{document}"])
+    (folder / "page.tex").write_text(page, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "page.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    assert done.returncode == 0, [line for line in done.stdout.splitlines() if line[:1] == b"!"]
+
+
+@needs_latex
+def test_every_commands_tables_compile(run, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(model, "50%_of_$x^2.json")
+    Path("data.csv").write_text("x,label\n-1,0\n2,1\n3,1\n")
+    commands = [
+        "analyze abs.json --data data.csv --segments 4",
+        "analyze abs.json 50%_of_$x^2.json --interval -4,4",
+        "bounds abs.json",
+        "certify abs.json --data data.csv",
+        "separation data.csv",
+        "synthesize abs(t)",
+        "synthesize --data data.csv",
+        "train --data data.csv --hidden 2 --epochs 2 --out net.json",
+        "verify lemma-4.7 I<=kinf**2 --examples 20",
+        "sweep I<=2*kinf --nets 50 --workers 1",
+        "maximize I/k2 --widths 2 --depths 1 --examples 20",
+        "teach",
+    ]
+    tables = [run(*command.split(), "--format", "latex").stdout for command in commands]
+    assert [c for c, table in zip(commands, tables, strict=True) if "tabular" not in table] == []
+    assert r"50\%\_of\_\$x\textasciicircum{}2.json" in tables[1]
+    statements = [[Notation(claim.statement)] for claim in CLAIMS.values()]
+    compile_page(tmp_path, [*tables, TABLE_FORMATS["latex"](["statement"], statements)])
+
+
+@needs_latex
 def test_latex_compiles_whatever_the_text(tmp_path):
     letters = [*map(chr, range(0x3000)), "李", "🙂", r"\end{tabular}", r"\ivletter", "^^5cstop"]
     tables = [
         TABLE_FORMATS["latex"](["[a]"], [[cell] for cell in letters[start : start + 40]])
         for start in range(0, len(letters), 40)
     ]
-    page = "\n".join([r"\documentclass{article}\begin{document}", *tables, r"\end{document}"])
-    (tmp_path / "page.tex").write_text(page, encoding="utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "page.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-    assert done.returncode == 0, [line for line in done.stdout.splitlines() if line[:1] == b"!"]
+    hostile = [r"I <= \input{x} $", "I(f')**2**a", "(( f(x", "k_1^2 ) %"]
+    compile_page(
+        tmp_path, [*tables, TABLE_FORMATS["latex"](["a"], [[Notation(c)] for c in hostile])]
+    )

@@ -137,3 +137,16 @@ def test_mathematics_is_typeset_only_on_request():
     assert (label.get_text(), label.get_usetex()) == (r"\$h_\theta\$(t)", False)
     with pytest.raises(iv.IVTheoryError, match="cannot typeset"):
         plots.plot_network(NET, title=r"$\nothing$", math=True)
+
+
+def test_a_users_own_curve_gets_our_style():
+    ax = plots.new_figure().subplots(1, 2)[1]
+    colours = [ax.plot([0, 1])[0].get_color() for _ in range(2)]
+    assert colours == [plots.COLORS.blue, plots.COLORS.orange]
+    assert not ax.spines["top"].get_visible()
+
+
+def test_the_ladder_rounds_outward_as_its_table_does():
+    rungs = {"steepest chord": Fraction(2, 3), "atomic": Fraction(10, 3)}
+    figure = plots.plot_ladder({"0": rungs}, p=2, title="Bounds")
+    assert [text.get_text() for text in figure.axes[0].texts] == ["0.666666", "3.33334"]

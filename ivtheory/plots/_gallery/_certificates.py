@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from ivtheory.plots._curve import draw_curve
-from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, style_axes
+from ivtheory.plots._style import COLORS, SMALL, add_legend, bare_figure, style_axes
 from ivtheory.scenes import curve_of, equals, number
 from ivtheory.separation import SeparationClassifier
 from ivtheory.synthesis import Separator, best_radius
@@ -26,7 +26,7 @@ def proposition_2_2() -> Figure:
     title = (
         "Proposition 2.2: if the classes are c apart, some classifier keeps each label within c/2"
     )
-    figure = new_figure(size=(10.5, 5.1), title=title)
+    figure = bare_figure(size=(10.5, 5.1), title=title)
     reach = np.abs(inputs).max() + 0.7
     steps = np.linspace(-reach, reach, 420)
     grid = np.stack(np.meshgrid(steps, steps), axis=-1)
@@ -64,7 +64,7 @@ def _alternating(count: int) -> list[tuple[int, int]]:
 def alternating_radius() -> Figure:
     best: dict[int, Separator] = {m: best_radius(_alternating(m)) for m in _COUNTS}
     title = "The more often labels alternate, the less k∞ can certify, although the gap c stays 1"
-    figure = new_figure(size=(11, 5.4), title=title)
+    figure = bare_figure(size=(11, 5.4), title=title)
     grid = figure.add_gridspec(len(_COUNTS_SHOWN), 2, width_ratios=(1.2, 1))
     for row, count in enumerate(_COUNTS_SHOWN):
         ax = figure.add_subplot(grid[row, 0])

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ivtheory.bounds import certify
 from ivtheory.networks import Network
-from ivtheory.plots._style import COLORS, new_figure, style_axes
+from ivtheory.plots._style import COLORS, bare_figure, style_axes
 from ivtheory.reproduction import NORM_NAMES, exact_line, percent
 from ivtheory.training import Labelled, Settings, settings_for, train
 
@@ -32,7 +32,7 @@ def families() -> Figure:
         "ReLU and paired nets cannot afford the turns that MaxMin and min-max nets make\n"
         f"Strong colour: certified at radius {_RADIUS}. I / 2k is exact, along the dashed segment"
     )
-    figure = new_figure(size=(13, 4.7), title=title)
+    figure = bare_figure(size=(13, 4.7), title=title)
     for ax, (label, (architecture, given)) in zip(
         figure.subplots(1, len(_FAMILIES), sharey=True), _FAMILIES.items(), strict=True
     ):

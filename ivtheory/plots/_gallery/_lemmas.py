@@ -12,7 +12,7 @@ from ivtheory.networks import Affine, Network
 from ivtheory.plots._curve import draw_curve, draw_slope, frame
 from ivtheory.plots._function import draw_pair
 from ivtheory.plots._network import plot_network, traced
-from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, set_title, style_axes
+from ivtheory.plots._style import COLORS, SMALL, add_legend, bare_figure, set_title, style_axes
 from ivtheory.scenes import Curve, curve_of, number
 
 
@@ -23,7 +23,7 @@ def _as_sum(name: str, curve: Curve) -> str:
 
 
 def lemma_4_4() -> Figure:
-    figure = new_figure(
+    figure = bare_figure(
         size=(11, 7.6), title="Lemma 4.4: the I of a sum is at most the sum of the I"
     )
     f = PiecewiseLinear([(-2, 0), (-1, 1), (0, 0)])
@@ -51,7 +51,7 @@ def lemma_4_4() -> Figure:
 
 def lemma_4_7() -> Figure:
     title = "Lemma 4.7: ReLU never raises I, and lowers it only by erasing a drop in slope"
-    figure = new_figure(size=(10, 7), title=title)
+    figure = bare_figure(size=(10, 7), title=title)
     hills = PiecewiseLinear([(-3, -1), (-2, 0), (-1, -1), (1, 3), (3, -1)])
     cases = [hills + Fraction(1, 2), hills - 1]
     for (top, before, after), f in zip(figure.subplots(3, 2).T, cases, strict=True):
@@ -100,7 +100,7 @@ def budget() -> Figure:
         "Theorem 4.9: I starts at 2, and only the weights can raise it, so it ends at most "
         f"2k∞ = {number(allowed[-1])}"
     )
-    figure = new_figure(size=(10.5, 7.8), title=title)
+    figure = bare_figure(size=(10.5, 7.8), title=title)
     graph, ax = figure.subplots(2, height_ratios=(1.2, 1))
     plot_network(net, ax=graph, title="")
     style_axes(ax, x="stage of the net", y="I of the slope")

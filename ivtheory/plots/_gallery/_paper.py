@@ -9,7 +9,7 @@ from ivtheory.bounds import lipschitz_bound
 from ivtheory.networks import Network
 from ivtheory.plots._function import draw_pair, key_below, plot_function, stacked_axes
 from ivtheory.plots._network import plot_network
-from ivtheory.plots._style import COLORS, SMALL, new_figure, set_title
+from ivtheory.plots._style import COLORS, SMALL, bare_figure, set_title
 from ivtheory.restriction import restrict
 from ivtheory.scenes import curve_of, number
 
@@ -51,7 +51,7 @@ def figure_4() -> Figure:
 
 
 def _net_beside_function(net: Network, title: str, formula: str) -> tuple[Figure, Axes]:
-    figure = new_figure(size=(10, 4.8), title=title)
+    figure = bare_figure(size=(10, 4.8), title=title)
     left, right = figure.subplots(1, 2, width_ratios=(1.15, 1))
     atomic, paired = (number(lipschitz_bound(net, method).value) for method in ("atomic", "paired"))
     plot_network(net, ax=left, title=f"h(t) = {formula}\nk∞ = {atomic}, paired bound = {paired}")
@@ -62,7 +62,7 @@ def _net_beside_function(net: Network, title: str, formula: str) -> tuple[Figure
 
 def figure_5() -> Figure:
     title = "A hidden unit has four forms: each pays for its one kink with a sloping tail"
-    figure = new_figure(size=(11, 4.6), title=title)
+    figure = bare_figure(size=(11, 4.6), title=title)
     formulas = {"a": "relu(t)", "b": "−relu(−t)", "c": "−relu(t)", "d": "relu(−t)"}
     curves = {form: curve_of(function_of(examples.figure_5(form))) for form in formulas}
     for (top, bottom), (form, curve) in zip(figure.subplots(2, 4).T, curves.items(), strict=True):

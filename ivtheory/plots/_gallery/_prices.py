@@ -15,8 +15,8 @@ from ivtheory.plots._style import (
     SERIES,
     SMALL,
     add_legend,
+    bare_figure,
     legend_below,
-    new_figure,
     style_axes,
 )
 from ivtheory.scenes import curve_of, equals, number
@@ -51,7 +51,7 @@ def _fits(
     price = least_fit_bound(samples).value
     floor = f"{math.floor(100 * price) / 100:g}"
     title = f"{name} is 1-Lipschitz, but on {domain} a ReLU net for it needs k∞ ≥ {floor}"
-    figure = new_figure(size=(11, 4.6), title=title)
+    figure = bare_figure(size=(11, 4.6), title=title)
     ax, errors = figure.subplots(1, 2, width_ratios=(1.7, 1))
     style_axes(ax, title="The best that any ReLU net can do, at any size", x="t", y="output")
     style_axes(
@@ -87,7 +87,7 @@ def oscillations() -> Figure:
         for m in counts
     ]
     title = "Every oscillation raises a ReLU net's least bound, although the slope never passes 1"
-    figure = new_figure(size=(11, 4.8), title=title)
+    figure = bare_figure(size=(11, 4.8), title=title)
     shapes, ax = figure.subplots(1, 2, width_ratios=(1, 1.7))
     style_axes(shapes, title="Zigzags with slopes ±1", x="t", y="valleys")
     shown = counts[:4]

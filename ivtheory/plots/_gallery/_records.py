@@ -9,7 +9,7 @@ from ivtheory.formats import load_network
 from ivtheory.formulas import Chains, parse_expression
 from ivtheory.networks import Network
 from ivtheory.plots._best import draw_best, draw_values
-from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure
+from ivtheory.plots._style import COLORS, SMALL, add_legend, bare_figure
 from ivtheory.scenes import number
 from ivtheory.search.annealing import Best, reached
 
@@ -27,7 +27,7 @@ def records() -> list[Best]:
 def spectral_records() -> Figure:
     found = records()
     title = "With two hidden layers, the best nets found come near the ceiling on I / 2k₂"
-    figure = new_figure(size=(11, 5), title=title)
+    figure = bare_figure(size=(11, 5), title=title)
     ax, example = figure.subplots(1, 2, width_ratios=(1.25, 1))
     for depth, color in draw_values(ax, found).items():
         widths = np.linspace(2, max(best.width for best in found if best.depth == depth))

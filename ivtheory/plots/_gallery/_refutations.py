@@ -11,7 +11,7 @@ from ivtheory.bounds import lipschitz_bound
 from ivtheory.plots._counterexample import plot_counterexample
 from ivtheory.plots._function import draw_pair, stacked_axes
 from ivtheory.plots._gallery._paper import function_of
-from ivtheory.plots._style import COLORS, SMALL, add_legend, new_figure, set_title, style_axes
+from ivtheory.plots._style import COLORS, SMALL, add_legend, bare_figure, set_title, style_axes
 from ivtheory.scenes import curve_of, equals
 from ivtheory.search import check
 
@@ -30,7 +30,7 @@ def spectral_growth() -> Figure:
         for p, row in ratios.items():
             row.append(float(variability / (2 * lipschitz_bound(net, "atomic", p=p).value)))
     title = "The paper's limit I ≤ 2k holds for k∞, but for spectral norms it fails by any factor"
-    figure = new_figure(size=(11, 5), title=title)
+    figure = bare_figure(size=(11, 5), title=title)
     ax, example = figure.subplots(1, 2, width_ratios=(1.25, 1))
     heading = f"At width {_WIDTHS[-1]}, I is {ratios[2][-1]:.1f} times the supposed limit"
     style_axes(ax, title=heading, x="width n of the cosine net", y="I(h′) / 2k")
