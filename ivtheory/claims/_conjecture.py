@@ -19,6 +19,7 @@ from ivtheory.formulas import (
     WIDTHS,
     Chains,
     Family,
+    Fold,
     Formula,
     Function,
     Functions,
@@ -141,6 +142,14 @@ class Conjecture(Claim):
             f'and "activation". Its only other keys are {", ".join(_OPTIONS[3:])}'
         )
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Conjecture):
+            return NotImplemented
+        return (self.id, self.to_json()) == (other.id, other.to_json())
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Conjecture.from_json, (self.to_json(),)
 
@@ -157,7 +166,6 @@ class _Check:
         self.__signature__ = inspect.Signature(
             [inspect.Parameter(x, kind) for x in formula.variables]
         )
-        self._shown = _functions_to_show(formula)
 
     def __call__(self, *values: Any, **named: Any) -> Comparison | list[Comparison]:
         try:
@@ -168,29 +176,27 @@ class _Check:
         member = self._family.member(case)
         with suppress(Undefined):
             if member.meets(self._formula.hypotheses):
-                return self._compared(member)
+                return compared(self._formula, member)
         return []
 
-    def _compared(self, member: Member) -> Comparison:
-        formula, left, right = self._formula, self._formula.left, self._formula.right
-        found = Comparison(
-            member.value(left.term),
-            formula.relation,
-            member.value(right.term),
-            labels=(left.text, right.text),
-            functions={name: member.function(x) for name, x in self._shown.items()},
-        )
-        return with_balance(found, *member.balanced(*(side.term for side in formula.sides)))
+
+def compared(formula: Formula, member: Member, labels: tuple[str, str] | None = None) -> Comparison:
+    """The formula's two sides on one case, whether or not that meets the hypotheses."""
+    found = Comparison(
+        member.value(formula.left.term),
+        formula.relation,
+        member.value(formula.right.term),
+        labels=labels or (formula.left.text, formula.right.text),
+        functions={name: member.function(x) for name, x in _functions_to_show(formula).items()},
+    )
+    return with_balance(found, *member.balanced(*(side.term for side in formula.sides)))
 
 
 def _functions_to_show(formula: Formula) -> dict[str, Function]:
     """Its free functions, and those that it measures. The net alone is h, as in the paper."""
     shown: list[Function] = [Variable(x) for x in formula.variables if x not in NUMBER_NAMES]
-    for node in (
-        node
-        for term in (*formula.terms, *formula.hypotheses)
-        for node in nodes(term, into_folds=False)
-    ):
-        if isinstance(node, Measure) and node.name != "value":
+    folded = {node for x in formula.nodes if isinstance(x, Fold) for node in nodes(x)}
+    for node in formula.nodes:
+        if isinstance(node, Measure) and node.name != "value" and node not in folded:
             shown.append(node.function)
     return {"h": NET} if set(shown) == {NET} else {written(x): x for x in shown}

@@ -44,6 +44,7 @@ class _Job:
 @click.option(
     "--seconds", type=float, metavar="S", help="Search each claim for this long, not for a count."
 )
+@click.option("--literature", is_flag=True, help="Check the published statements, as formulas.")
 @seed_option
 @family_options()
 @click.option("--out", type=PATH, metavar="DIR", help="Save each counterexample, and its plot.")
@@ -57,6 +58,7 @@ def command(
     names: tuple[str, ...],
     examples: int | None,
     seconds: float | None,
+    literature: bool,
     seed: int,
     out: Path | None,
     plot_format: str,
@@ -71,6 +73,7 @@ def command(
     FILE.py:NAME. A true claim should meet no counterexample, and a false one should meet one. The
     exit status is 1 if any does not, and 2 if any gets no verdict.
     """
+    from ivtheory.claims import LITERATURE
     from ivtheory.search import require_seconds
 
     if seconds is not None:
@@ -78,7 +81,9 @@ def command(
     if lean and out is None:
         raise IVTheoryError("--lean writes a file, so it needs --out DIR")
     if saved is not None:
-        _refuse_beside_replay(names, _given({"examples", "seconds", "seed", *family}))
+        _refuse_beside_replay(names, _given({"examples", "seconds", "seed", "literature", *family}))
+    if literature:
+        names = (*names, *LITERATURE)
     # What a user's file prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
         jobs = _jobs(names, {name: family[name] for name in _given(family)})

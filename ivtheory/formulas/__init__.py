@@ -6,7 +6,7 @@ from ivtheory.formulas._chain_options import DEPTHS, WIDTHS, ChainOptions
 from ivtheory.formulas._chains import Chains
 from ivtheory.formulas._family import Family, Population, Start
 from ivtheory.formulas._functions import Functions
-from ivtheory.formulas._member import Member
+from ivtheory.formulas._member import Member, member_along
 from ivtheory.formulas._parser import parse_expression, parse_formula
 from ivtheory.formulas._product import Product, family_for
 from ivtheory.formulas._statements import Expression, Formula, Statement
@@ -85,6 +85,7 @@ __all__ = [
     "Variable",
     "exact_value",
     "family_for",
+    "member_along",
     "nodes",
     "parse_expression",
     "parse_formula",

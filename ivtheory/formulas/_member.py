@@ -10,8 +10,10 @@ from ivtheory.algebra import (
     Interval,
     PiecewiseLinear,
     affine,
+    intrinsic_variability,
     maximum,
     minimum,
+    total_variation,
 )
 from ivtheory.formulas._arithmetic import EXACT
 from ivtheory.formulas._quantities import ExactNet
@@ -38,6 +40,7 @@ from ivtheory.formulas._terms import (
     unfolded,
 )
 from ivtheory.linalg import Enclosure, Undefined
+from ivtheory.networks import Network, chain_layers
 
 _MAX_PIECES = 100_000
 
@@ -45,13 +48,7 @@ _ORDERS = {"<": (-1,), "<=": (-1, 0), "==": (0,), ">=": (0, 1), ">": (1,)}
 """The signs of left - right for which each relation holds."""
 
 
-def _variation(slopes: Iterable[Fraction]) -> Fraction:
-    return sum((abs(after - before) for before, after in pairwise(slopes)), Fraction())
-
-
 _OF_SLOPES: dict[str, Callable[[tuple[Fraction, ...]], Fraction | int]] = {
-    "I": lambda slopes: _variation((Fraction(), *slopes, Fraction())),
-    "V": _variation,
     "pieces": len,
     "lip": lambda slopes: max(map(abs, slopes)),
     "left": lambda slopes: slopes[0],
@@ -118,6 +115,10 @@ class Member:
                 return Enclosure.of(self.numbers[name])
             case Measure("value", function):
                 return Enclosure.of(self.function(function)(0))
+            case Measure("I" | "V" as name, function):
+                measure = intrinsic_variability if name == "I" else total_variation
+                slope = self.function(function).derivative()
+                return Enclosure.of(measure(slope, interval=self.interval))
             case Measure(name, function):
                 return Enclosure.of(_OF_SLOPES[name](self._slopes(self.function(function))))
             case Fold():
@@ -179,3 +180,10 @@ class Member:
         tails = (low, -function.slopes[0]), (high, function.slopes[-1])
         values += [rate for end, rate in tails if rate and not isinstance(end, Fraction)]
         return {(value > 0) - (value < 0) for value in values}
+
+
+def member_along(net: Network, h: PiecewiseLinear) -> Member:
+    """A chain with any number of inputs, whose output along some line is h."""
+    chain = ExactNet(net, chain_layers(net) or ())
+    chain.h = h
+    return Member(None, chain, {}, {})

@@ -23,7 +23,7 @@ _SIGNS_AT_ONCE = 32
 
 
 class ExactNet:
-    """A chain with one input and one output, and its layers."""
+    """A chain with one output, and its layers. It has one input, unless `h` is set."""
 
     def __init__(self, net: Network, layers: Sequence[Affine]) -> None:
         self.net, self.weights = net, [layer.weights[0] for layer in layers]

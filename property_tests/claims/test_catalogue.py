@@ -7,7 +7,7 @@ import networkx
 import pytest
 
 import ivtheory as iv
-from ivtheory.algebra import ABS, slope_variability
+from ivtheory.algebra import ABS
 from ivtheory.claims import CLAIMS
 from ivtheory.networks import Activation
 
@@ -54,7 +54,9 @@ def sabotage(monkeypatch):
 
     def swap(true, faulty):
         for name, module in list(sys.modules.items()):
-            if name.startswith("ivtheory.claims.") and true.__name__ in vars(module):
+            if name.startswith(
+                ("ivtheory.claims.", "ivtheory.formulas.")
+            ) and true.__name__ in vars(module):
                 monkeypatch.setattr(module, true.__name__, faulty)
 
     return swap
@@ -81,10 +83,10 @@ def test_a_broken_relu_fails_theorem_4_9(sabotage):
 
 @pytest.mark.parametrize("kept", [0, -1])
 def test_a_dropped_tail_term_fails_lemma_4_7(sabotage, kept):
-    def with_one_tail(f):
-        return iv.total_variation(f.derivative()) + abs(f.slopes[kept])
+    def with_one_tail(slope, interval):
+        return iv.total_variation(slope) + abs(slope.values[kept])
 
-    sabotage(slope_variability, with_one_tail)
+    sabotage(iv.intrinsic_variability, with_one_tail)
     assert falls("lemma-4.7")
 
 

@@ -19,8 +19,8 @@ from ivtheory.claims.catalogue._lines import (
     require_relu,
     slope_limit,
 )
+from ivtheory.claims.catalogue._stated import about_lines
 from ivtheory.claims.strategies import (
-    along_lines,
     graph_networks,
     in_every_norm,
     networks,
@@ -55,13 +55,6 @@ def _sdp_sound(
     yield slope_limit(h, k, "k_sdp")
     atomic = lipschitz_bound(net, "atomic", p=p).value
     yield Comparison(k, "<=", atomic, labels=("k_sdp", NORM_NAMES[p]), functions={"h": h})
-
-
-def _paired_sound(net: Network, point: Vector, direction: Vector) -> Iterator[Comparison]:
-    require_relu(net)
-    h, k = along(net, point, direction), bound(net, "paired")
-    yield slope_limit(h, k, "k_paired")
-    yield Comparison(k, "<=", bound(net), labels=("k_paired", "k_inf"), functions={"h": h})
 
 
 def _equalities(h: PiecewiseLinear, *facts: tuple[str, object, int]) -> Iterator[Comparison]:
@@ -120,12 +113,12 @@ CLAIMS = (
         lean=("atomic_sound",),
         lean_covers="ReLU chains, not graphs",
     ),
-    BuiltIn(
+    about_lines(
         "paired-sound",
         "with |d|_inf = 1, no slope of h exceeds k_paired, which is at most k_inf",
+        "lip <= paired",
+        "paired <= kinf",
         source="equation 17",
-        strategy=along_lines(networks()),
-        check=_paired_sound,
         depends_on=("atomic-sound",),
         examples=USUAL_CASES,
         lean=("paired_sound",),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 from ivtheory.claims._claim import Claim
+from ivtheory.claims._conjecture import Conjecture
 
 NOT_IN_PAPER = "not in the paper"
 TEMPTING = "a tempting guess"
@@ -21,12 +22,14 @@ class BuiltIn(Claim):
     ``page`` names its page in ``proofs/written``, if that is not its id. ``symbolic`` names steps
     in ``proofs/symbolic/steps.py``, and ``lean`` names theorems in the namespace ``IVTheory``.
     ``lean_covers`` says which part of the claim they prove, if that is not all of it.
+    ``formulas`` are what it asserts, if the language of formulas can say that.
     """
 
     page: str = ""
     symbolic: tuple[str, ...] = ()
     lean: tuple[str, ...] = ()
     lean_covers: str = ""
+    formulas: tuple[Conjecture, ...] = ()
 
     @property
     def written(self) -> str:

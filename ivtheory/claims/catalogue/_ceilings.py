@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from ivtheory.algebra import total_variation
 from ivtheory.bounds import lipschitz_bound, variability_ceilings
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import (
@@ -12,7 +11,8 @@ from ivtheory.claims.catalogue._built_in import (
     USUAL_CASES,
     BuiltIn,
 )
-from ivtheory.claims.catalogue._lines import along, bound, ceiling, require_relu
+from ivtheory.claims.catalogue._lines import along, bound, ceiling
+from ivtheory.claims.catalogue._stated import about_lines
 from ivtheory.claims.strategies import (
     along_lines,
     graph_networks,
@@ -22,11 +22,6 @@ from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, relu_layers
 
 Vector = Sequence[Fraction]
-
-
-def _theorem(net: Network, point: Vector, direction: Vector) -> Comparison:
-    require_relu(net)
-    return ceiling(along(net, point, direction), 2 * bound(net), "2 k_inf")
 
 
 def _path(net: Network, point: Vector, direction: Vector) -> Iterator[Comparison]:
@@ -42,21 +37,12 @@ def _path(net: Network, point: Vector, direction: Vector) -> Iterator[Comparison
             yield Comparison(paths, "<=", 2 * k, labels=("path ceiling", label), functions={"h": h})
 
 
-def _paired(net: Network, point: Vector, direction: Vector) -> Iterator[Comparison]:
-    require_relu(net, shallow=True)
-    h, k = along(net, point, direction), bound(net, "paired")
-    spent = total_variation(h.derivative()) + abs(h.slopes[0] + h.slopes[-1])
-    yield Comparison(spent, "<=", 2 * k, labels=("V(h') + S", "2 k_paired"), functions={"h": h})
-    yield ceiling(h, 4 * k, "4 k_paired")
-
-
 CLAIMS = (
-    BuiltIn(
+    about_lines(
         "theorem-4.9",
-        "for a ReLU net with one output, along any line with |d|_inf = 1: I(h') <= 2 k_inf",
+        "for a ReLU net with one output, along any line with |d|_inf = 1: {}",
+        "I <= 2*kinf",
         source="Theorem 4.9",
-        strategy=along_lines(networks()),
-        check=_theorem,
         depends_on=("path-ceiling",),
         examples=HEADLINE_CASES,
         lean=("theorem_4_9", "restriction_is_piecewise_linear"),
@@ -72,12 +58,13 @@ CLAIMS = (
         lean=("path_ceiling",),
         lean_covers="ReLU chains, not graphs",
     ),
-    BuiltIn(
+    about_lines(
         "paired-limit",
-        "with one hidden layer and |d|_inf = 1, V(h') + S <= 2 k_paired, so I(h') <= 4 k_paired",
+        "with one hidden layer and |d|_inf = 1, {}, so {}",
+        "V + abs(left + right) <= 2*paired",
+        "I <= 4*paired",
+        shallow=True,
         source=NOT_IN_PAPER,
-        strategy=along_lines(networks(max_hidden_layers=1)),
-        check=_paired,
         depends_on=("paired-sound",),
         examples=USUAL_CASES,
         symbolic=("four-forms", "unit-step", "paired-budget"),

@@ -8,10 +8,6 @@ from hypothesis import strategies as st
 
 from ivtheory.algebra import (
     PiecewiseLinear,
-    affine,
-    clamp,
-    leaky_relu,
-    maximum,
     slope_variability,
     to_fraction,
 )
@@ -22,29 +18,8 @@ from ivtheory.claims.catalogue._built_in import (
     USUAL_CASES,
     BuiltIn,
 )
-from ivtheory.claims.strategies import functions, intervals, rationals
-
-
-def _weighted_sum(terms: Sequence[tuple[Fraction, PiecewiseLinear]]) -> Comparison:
-    total = sum((weight * f for weight, f in terms), affine(0, 0))
-    return Comparison(
-        slope_variability(total),
-        "<=",
-        sum(abs(weight) * slope_variability(f) for weight, f in terms),
-        labels=("I((sum w_i f_i)')", "sum |w_i| I(f_i')"),
-        functions={f"f_{i}": f for i, (_, f) in enumerate(terms, start=1)} | {"sum": total},
-    )
-
-
-def rectified_sides(f: PiecewiseLinear, relation: str) -> Comparison:
-    rectified = f.relu()
-    return Comparison(
-        slope_variability(rectified),
-        relation,
-        slope_variability(f),
-        labels=("I(relu(f)')", "I(f')"),
-        functions={"f": f, "relu(f)": rectified},
-    )
+from ivtheory.claims.catalogue._stated import about_functions
+from ivtheory.claims.strategies import functions, rationals
 
 
 def _relu_loss(f: PiecewiseLinear) -> Comparison:
@@ -57,35 +32,6 @@ def _relu_loss(f: PiecewiseLinear) -> Comparison:
         * sum(before - after for value, (before, after) in kinks if value <= 0 and before > after),
         labels=("I(f') - I(relu(f)')", "twice the drops where f <= 0"),
         functions={"f": f, "relu(f)": rectified},
-    )
-
-
-def _composition(
-    f: PiecewiseLinear, g: PiecewiseLinear, leak: Fraction, window: tuple[Fraction, Fraction]
-) -> Iterator[Comparison]:
-    for name, outer, factor in [
-        ("g", g, slope_variability(g) / 2),
-        ("clip", clamp(window), Fraction(1)),
-        ("leaky", leaky_relu(leak), max(Fraction(1), leak, 1 - leak)),
-    ]:
-        composed = outer.compose(f)
-        yield Comparison(
-            slope_variability(composed),
-            "<=",
-            factor * slope_variability(f),
-            labels=(f"I({name}(f)')", f"I({name}') I(f') / 2"),
-            functions={"f": f, name: outer, f"{name}(f)": composed},
-        )
-
-
-def _maximum(f: PiecewiseLinear, g: PiecewiseLinear) -> Comparison:
-    larger = maximum(f, g)
-    return Comparison(
-        slope_variability(larger),
-        "<=",
-        slope_variability(f) + slope_variability(g),
-        labels=("I(max(f, g)')", "I(f') + I(g')"),
-        functions={"f": f, "g": g, "max(f, g)": larger},
     )
 
 
@@ -104,26 +50,19 @@ def _sampling(f: PiecewiseLinear, sample: Sequence[Fraction]) -> Iterator[Compar
 
 
 CLAIMS = (
-    BuiltIn(
+    about_functions(
         "lemma-4.4",
-        "I((sum w_i f_i)') <= sum |w_i| I(f_i')",
+        "I((a*f + b*g + c*h)') <= abs(a)*I(f') + abs(b)*I(g') + abs(c)*I(h')",
+        max_knots=3,
         source="Lemma 4.4",
-        strategy={
-            "terms": st.lists(
-                st.tuples(rationals(), functions(max_knots=3)), min_size=2, max_size=3
-            )
-        },
-        check=_weighted_sum,
         examples=HEADLINE_CASES,
         symbolic=("triangle",),
         lean=("lemma_4_4",),
     ),
-    BuiltIn(
+    about_functions(
         "lemma-4.7",
         "I(relu(f)') <= I(f')",
         source="Lemma 4.7",
-        strategy={"f": functions()},
-        check=lambda f: rectified_sides(f, "<="),
         examples=HEADLINE_CASES,
         symbolic=("chord", "invariant-step", "invariant-end"),
         lean=("lemma_4_7",),
@@ -137,25 +76,22 @@ CLAIMS = (
         examples=USUAL_CASES,
         lean=("relu_loss",),
     ),
-    BuiltIn(
+    about_functions(
         "composition",
-        "I(g(f)') <= I(g') I(f') / 2. The factor is 1 for clipping, and max(1, a, 1 - a) for a "
-        "leaky ReLU of slope a",
+        "I(g(f)') <= I(g')*I(f')/2",
+        "I(clip(f, b, b + abs(c))') <= I(f')",
+        "I((relu(f) - a*relu(-f))') <= max(1, a, 1 - a)*I(f')",
         source=NOT_IN_PAPER,
-        strategy={"f": functions(), "g": functions(), "leak": rationals(), "window": intervals()},
-        check=_composition,
         depends_on=("lemma-4.4", "lemma-4.7"),
         examples=USUAL_CASES,
         symbolic=("clamp",),
         lean=("composition",),
         lean_covers="the inequality, not the table of factors",
     ),
-    BuiltIn(
+    about_functions(
         "maximum",
         "I(max(f, g)') <= I(f') + I(g')",
         source=NOT_IN_PAPER,
-        strategy={"f": functions(), "g": functions()},
-        check=_maximum,
         examples=USUAL_CASES,
         lean=("maximum_ceiling",),
     ),

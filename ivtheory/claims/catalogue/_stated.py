@@ -1,0 +1,99 @@
+"""Built-in claims that are formulas. Hypothesis draws their cases, and the formulas judge them."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from ivtheory.claims._comparison import Comparison
+from ivtheory.claims._conjecture import Conjecture, compared, conjecture
+from ivtheory.claims.catalogue._built_in import BuiltIn
+from ivtheory.claims.catalogue._lines import along, require
+from ivtheory.claims.strategies import along_lines, functions, networks, rationals
+from ivtheory.formulas import FUNCTION_NAMES, member_along
+from ivtheory.networks import Network, chain_layers, chain_network, describe, require_network
+
+_NOTATION = {
+    r"2\*lip": "twice the steepest slope",
+    r"\blip\b": "steepest slope",
+    r"abs\(left \+ right\)": "S",
+    r"\b([IV])\b": r"\1(h')",
+    r"\bk(?=1|2|inf)|\b(?=paired)": "k_",
+    r"\*": " ",
+}
+
+
+def about_functions(name: str, *formulas: str, max_knots: int = 6, **fields: Any) -> BuiltIn:
+    claims = tuple(map(conjecture, formulas))
+    variables = sorted({variable for claim in claims for variable in claim.formula.variables})
+    draws = {
+        x: functions(max_knots=max_knots) if x in FUNCTION_NAMES else rationals() for x in variables
+    }
+
+    statement = "; ".join(formulas).replace("==", "=")
+
+    def check(**case: Any) -> Comparison | list[Comparison]:
+        found = [compared(claim.formula, claim.family.member(case)) for claim in claims]
+        return found if len(found) > 1 else found[0]
+
+    return BuiltIn(name, statement, strategy=draws, check=check, formulas=claims, **fields)
+
+
+def about_lines(
+    name: str,
+    statement: str,
+    *formulas: str,
+    p: float = float("inf"),
+    activation: str = "relu",
+    shallow: bool = False,
+    **fields: Any,
+) -> BuiltIn:
+    """Formulas in the net, for a chain with any number of inputs along a line of p-norm 1.
+
+    Each {} in the statement becomes a formula, in the paper's notation.
+    """
+    options: dict[str, Any] = {"depths": 1} if shallow else {}
+    claims = tuple(conjecture(text, activation=activation, **options) for text in formulas)
+    drawn = networks(activation=activation, max_hidden_layers=1 if shallow else 3)
+
+    def check(
+        net: Network, point: Sequence[Fraction], direction: Sequence[Fraction]
+    ) -> Comparison | list[Comparison]:
+        _require_chain(net, claims[0], shallow)
+        member = member_along(net, along(net, point, direction, p))
+        found = [compared(claim.formula, member, _labels(claim)) for claim in claims]
+        return found if len(found) > 1 else found[0]
+
+    return BuiltIn(
+        name,
+        statement.format(*map(_in_notation, formulas)),
+        strategy=along_lines(drawn, p=p),
+        check=check,
+        formulas=claims,
+        **fields,
+    )
+
+
+def _require_chain(net: Network, claim: Conjecture, shallow: bool) -> None:
+    chains = claim.family.chains
+    assert chains is not None
+    layers = chain_layers(require_network(net)) or ()
+    weights, biases = [layer.weights[0] for layer in layers], [layer.bias for layer in layers]
+    is_maxmin = chains.nonlinearity == "maxmin"
+    require(
+        (len(layers) == 2 if shallow else len(layers) >= 2)
+        and not (is_maxmin and any(len(bias) % 2 for bias in biases[:-1]))
+        and net == chain_network(weights, biases, chains.nonlinearity),
+        f"a {'MaxMin' if is_maxmin else 'ReLU'} chain with {'one' if shallow else 'a'} hidden "
+        f"layer, but the net is {describe(net)}",
+    )
+
+
+def _labels(claim: Conjecture) -> tuple[str, str]:
+    return _in_notation(claim.formula.left.text), _in_notation(claim.formula.right.text)
+
+
+def _in_notation(text: str) -> str:
+    for pattern, replacement in _NOTATION.items():
+        text = re.sub(pattern, replacement, text)
+    return text
