@@ -1,0 +1,41 @@
+"""Proofs of formulas: found in floats, and checked exactly by the package `checking`."""
+
+from ivtheory.proving._bounding import approach, proved_bound
+from ivtheory.proving._proof import PROOF_KIND, PROOF_VERSION, Proof, proof_from_json
+from ivtheory.proving._prover import QUICK_CONDITIONS, Effort, Unproved, prove
+from ivtheory.proving._rehearsal import BrokenStep, broken_step
+from ivtheory.proving.checking import (
+    Cone,
+    Fact,
+    Goal,
+    Potential,
+    Split,
+    State,
+    facts_for,
+    parts,
+    primitive,
+)
+
+__all__ = [
+    "PROOF_KIND",
+    "PROOF_VERSION",
+    "QUICK_CONDITIONS",
+    "BrokenStep",
+    "Cone",
+    "Effort",
+    "Fact",
+    "Goal",
+    "Potential",
+    "Proof",
+    "Split",
+    "State",
+    "Unproved",
+    "approach",
+    "broken_step",
+    "facts_for",
+    "parts",
+    "primitive",
+    "proof_from_json",
+    "prove",
+    "proved_bound",
+]

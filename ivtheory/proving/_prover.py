@@ -1,0 +1,185 @@
+"""Proving a formula, or finding out why that cannot be done."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ivtheory._support import IVTheoryError, LimitError
+from ivtheory.algebra import PiecewiseLinear
+from ivtheory.formulas import FUNCTION_NAMES, Composition, Family, Formula, Measure, Statement
+from ivtheory.proving._curves import Curve
+from ivtheory.proving._deriving import find_derivation
+from ivtheory.proving._finding import Contest, find_potential, least_ratio
+from ivtheory.proving._layout import FINENESSES, MAX_CONDITIONS, Layout, layout_of
+from ivtheory.proving._proof import Proof
+from ivtheory.proving._walks import witnesses
+from ivtheory.proving.checking import SCOPES, Goal, OutsideError, Potential, parts_of, tasks_of
+
+Case = dict[str, Any]
+
+QUICK_CONDITIONS = 30_000
+"""A program of this size takes a second or two."""
+
+
+@dataclass(frozen=True)
+class Unproved:
+    """Why there is no proof: "outside" the prover's reach, past a "limit", or in a "gap".
+
+    In a gap, the formula can be proved once its larger side is multiplied by `factor`.
+    """
+
+    reason: str
+    detail: str
+    factor: Fraction | None = None
+
+
+class Effort(NamedTuple):
+    """`deadline` is on `time.monotonic`, and `on_stage` is called as each program begins.
+
+    `offer` takes a case that may refute the formula, and says whether it does.
+    """
+
+    deadline: float
+    most_conditions: int = MAX_CONDITIONS
+    offer: Callable[[Case], bool] = lambda case: False
+    on_stage: Callable[[], None] = lambda: None
+
+
+class _RefutedError(Exception):
+    pass
+
+
+def prove(formula: Formula, family: Family, effort: Effort) -> Proof | Unproved:
+    failure = Unproved("outside", _beyond(formula))
+    methods = [_by_potentials, _by_facts]
+    for method in methods if is_about_curves(formula) else methods[::-1]:
+        try:
+            found = method(formula, family, effort)
+        except _RefutedError:
+            break
+        except TimeoutError:
+            return failure if failure.factor else Unproved("limit", "its time ran out")
+        except LimitError as error:
+            found = Unproved("limit", str(error))
+        except IVTheoryError as error:
+            found = Unproved("outside", str(error))
+        if isinstance(found, Proof):
+            return found
+        if found is not None and (method is _by_potentials) == is_about_curves(formula):
+            failure = found
+    return failure
+
+
+def is_about_curves(statement: Statement) -> bool:
+    """Whether potentials speak of all that the statement does."""
+    return (
+        "net" not in statement.variables
+        and not {"pieces", "value"} & statement.names
+        and not any(isinstance(node, Composition) for node in statement.nodes)
+    )
+
+
+def _beyond(formula: Formula) -> str:
+    if "net" in formula.variables:
+        return "it does not follow from the table of facts about networks"
+    if any(isinstance(node, Measure) for node in formula.nodes):
+        return "potentials do not reach pieces or compositions, and the facts do not give it"
+    return "it measures no function, and is not plain from its signs"
+
+
+def _by_facts(formula: Formula, family: Family, effort: Effort) -> Proof | None:
+    for scope in SCOPES if family.chains else SCOPES[:1]:
+        derivations = []
+        try:
+            for task in tasks_of(formula, family, scope):
+                if time.monotonic() > effort.deadline:
+                    raise TimeoutError
+                if (uses := find_derivation(task)) is None:
+                    break
+                derivations.append(tuple(uses))
+            else:
+                return Proof(formula, family, derivations=tuple(derivations), scope=scope)
+        except OutsideError:
+            if scope == SCOPES[-1] or not family.chains:
+                raise
+    return None
+
+
+def _by_potentials(formula: Formula, family: Family, effort: Effort) -> Proof | Unproved:
+    potentials: dict[Goal, Potential] = {}
+    goals = [part.goal for part in parts_of(formula, family.interval)]
+    for goal in dict.fromkeys(goals):
+        found = _settle(goal, formula, effort, is_whole=len(goals) == 1)
+        if isinstance(found, Unproved):
+            return found
+        potentials[goal] = found
+    return Proof(formula, family, tuple(potentials[goal] for goal in goals))
+
+
+def _settle(goal: Goal, formula: Formula, effort: Effort, is_whole: bool) -> Potential | Unproved:
+    """Finer and finer potentials take turns with the search for a witness."""
+    contest, deadline = Contest.of(goal), effort.deadline
+    failure = Unproved("outside", "no potential that was tried proves it")
+    factor = None
+    try:
+        for fineness in FINENESSES if is_about_curves(formula) else FINENESSES[:1]:
+            effort.on_stage()
+            layout = layout_of(goal, fineness, effort.most_conditions)
+            if (potential := find_potential(goal, layout, deadline)) is not None:
+                return potential
+            hints = np.zeros((0, len(goal.coordinates)))
+            if solution := least_ratio(contest, layout, deadline):
+                hints = solution.velocities
+            # A ratio of just under 1 lets in the ties, which refute a strict formula.
+            if any(
+                map(effort.offer, cases_for(contest, formula, layout, hints, 1 - 1e-6, deadline))
+            ):
+                raise _RefutedError
+            if solution and is_whole:
+                factor = _proved_factor(contest, solution.scales[0], layout, deadline) or factor
+    except (LimitError, TimeoutError) as error:
+        failure = Unproved("limit", str(error) or "its time ran out")
+    return failure if factor is None else Unproved("gap", failure.detail, factor)
+
+
+def _proved_factor(
+    contest: Contest, estimate: float, layout: Layout, deadline: float
+) -> Fraction | None:
+    factor = Fraction(math.ceil(estimate * 1000 - 1e-6), 1000)
+    scaled = (term._replace(weight=term.weight * factor) for term in contest.costs)
+    goal = replace(contest.goal, terms=(*scaled, *contest.gains), is_strict=False)
+    return factor if factor > 1 and find_potential(goal, layout, deadline) else None
+
+
+def cases_for(
+    contest: Contest,
+    statement: Statement,
+    layout: Layout,
+    hints: Any,
+    ratio: float,
+    deadline: float,
+) -> Iterator[Case]:
+    """Witnesses as cases of the statement, if its only variables are functions."""
+    names = contest.goal.coordinates
+    if names and is_about_curves(statement) and set(statement.variables) <= set(FUNCTION_NAMES):
+        for curve in witnesses(contest, layout, hints, ratio, deadline):
+            yield _case(curve, names, statement)
+
+
+def _case(curve: Curve, names: tuple[str, ...], statement: Statement) -> Case:
+    times, speed = curve.times, Fraction(1)
+    if "t" in names and curve.first[names.index("t")]:
+        speed = curve.first[names.index("t")]
+        times = [point[names.index("t")] for point in curve.points]
+    case = dict.fromkeys(statement.variables, PiecewiseLinear([(0, 0)]))
+    for axis, name in enumerate(names):
+        if name in case:
+            points = zip(times, (point[axis] for point in curve.points), strict=True)
+            left, right = curve.first[axis] / speed, curve.last[axis] / speed
+            case[name] = PiecewiseLinear(points, left_slope=left, right_slope=right)
+    return case
