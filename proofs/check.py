@@ -24,7 +24,8 @@ def check() -> None:
     print(f"The audit found all {check_that_audit_can_fail()} planted faults.", flush=True)
 
     print(f"Lean and ivtheory agree exactly on {cross_check(SEEDS):,} numbers from {SEEDS} seeds.")
-    print(f"Lean accepted {check_exports()} exported counterexamples, and rejected forgeries.")
+    for line in check_exports():
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

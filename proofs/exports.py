@@ -1,54 +1,118 @@
-"""Has Lean check what ``ivtheory verify --lean`` writes."""
+"""Has Lean check what ``ivtheory verify --lean`` writes, and reject forgeries of it."""
 
+import re
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
-from ivtheory import conjecture
-from ivtheory.lean import lean_theorem
-from ivtheory.networks import chain_network
+from ivtheory import PiecewiseLinear, conjecture
+from ivtheory.lean import lean_counterexample
+from ivtheory.networks import chain_network, residual_chain
 from proofs.audit import STANDARD_AXIOMS
-from proofs.lake import PROJECT, CheckError, lake
+from proofs.lake import LIBRARIES, PROJECT, CheckError, lake
 
-SEARCHED = ("I <= 3*k2", "I <= 4*lip")
-# Between them, these use every quantity, operation, relation and kind of activation.
-WRITTEN = (
-    ("I/V <= min(k1, kinf, path) / paired**3 - abs(-lip) * (pieces - 9)**2", "relu"),
-    ("max(width, depth, -1.5) >= units**(1/3) * 2**depth + sqrt(k2)**-3", "leaky_relu:-3/2"),
-    ("kinf > kinf", "clip:-1,1"),
-    ("I == 2*k2", "maxmin"),
-)
-_WEIGHTS = [[[1], [-1]], [[1, 1], [-1, "9/8"]], [[1, 2]]]
-_BIASES = [[-1, 0], [-1, 1], ["1/3"]]
-_IMPORTS = "import IVCore.Tracing\nimport IVCore.Certificates\n"
-_FORGERIES = (("[[1, 2]]", "[[1, 3]]"), ("(I : K) = 2 * k2", "(I : K) = I + 0 * k2"))
+VERIFIED = ("I <= 3*k2",)
+"""These go through the command, and their files are checked as they stand."""
+
+# Between them, these use every quantity, operation, relation, hypothesis and option.
+_ORTHOGONAL = {"layers": "orthogonal", "biases": "zero", "shape": (2, 2)}
+REFUTED: dict[str, dict[str, Any]] = {
+    "I/V <= min(k1, kinf, path) / paired**3 - abs(-lip) * (pieces - 9)**2": {},
+    "max(width, depth, -1.5) >= units**(1/3) * 2**depth + sqrt(k2)**-3": {
+        "activation": "leaky_relu:-3/2"
+    },
+    "kinf > kinf + left - right": {
+        "activation": "relu(t - 1) - relu(-t - 1)",
+        "interval": (-9, -8),
+    },
+    "I == 2*k2": {"activation": "maxmin"},
+    "I > prod(norm(W, 2)) * sum(n) if norm(W2 @ b1, 1) < n1 + norm(b2, inf)": {
+        "skip": True,
+        "shape": (2, 2),
+    },
+    "I(net(h) / depth) < net(1) - norm(W2 @ W1, 2) - 9 if k2 == 1": _ORTHOGONAL,
+    "I(relu(f)) >= I(f)": {},
+    "V(g(a*f - t)) + f(b) <= -lip(clip(abs(h), 1, lip(f))) if a<0<=b and convex(g) and f < g": {},
+    "I(-f) < V(f) if concave(-g) and increasing(f) and decreasing(-g) and f >= 0 and f == t": {
+        "interval": (0, 1)
+    },
+}
+
+_FUNCTIONS = {
+    "f": PiecewiseLinear([(-2, -3), (-1, -1), (1, 1), (2, -1)]),
+    "g": PiecewiseLinear([(0, 2)], left_slope=-1, right_slope=3),
+    "h": PiecewiseLinear([(1, 0)], left_slope=-2, right_slope=1),
+    "a": Fraction(-3, 2),
+    "b": Fraction(1, 2),
+}
 
 
-def written(formula: str, activation: str) -> str:
-    claim = conjecture(formula, activation=activation)
-    assert claim.family.chains is not None
-    return lean_theorem(claim, chain_network(_WEIGHTS, _BIASES, claim.family.chains.nonlinearity))
+def refuted(formula: str) -> str:
+    claim = conjecture(formula, **REFUTED[formula])
+    case: dict[str, Any] = dict(_FUNCTIONS)
+    if chains := claim.family.chains:
+        weights: list[Any] = [[[1], [-1]], [[1, 1], [-1, "9/8"]], [[1, 2]]]
+        biases: list[Any] = [[-1, 0], [-1, 1], ["1/3"]]
+        if chains.layers == "orthogonal":
+            weights = [[["3/5"], ["-4/5"]], [[0, 1], [-1, 0]], [["5/13", "12/13"]]]
+            biases = [[0, 0], [0, 0], [0]]
+        build = residual_chain if chains.skip else chain_network
+        case["net"] = build(weights, biases, chains.nonlinearity)
+    return lean_counterexample(claim, {name: case[name] for name in claim.formula.variables})
 
 
-def check_exports() -> int:
-    """How many theorems Lean accepted. It must also reject each forgery of the last."""
-    for formula in SEARCHED:
-        _require_proof(formula, _searched(formula))
-    for formula, activation in WRITTEN:
-        # The files above have had the library checked, so these can import it.
-        text = _IMPORTS + written(formula, activation).rpartition("# The counterexample -/")[2]
-        _require_proof(formula, text)
-    for true, false in _FORGERIES:
+def forged() -> Iterator[tuple[str, str]]:
+    """What is wrong with each forgery, and its text."""
+    net, function = refuted("I == 2*k2"), refuted("I(relu(f)) >= I(f)")
+    changes = {
+        "another weight": (net, {"[[1, 2]]": "[[1, 3]]"}),
+        "a true claim as refuted": (net, {"(I : K) = 2 * k2": "(I : K) = I + 0 * k2"}),
+        "another function's pieces": (
+            function,
+            {"=> relu (f.eval t)": "=> abs (f.eval t)", "Traces.rectified": "Traces.size"},
+        ),
+    }
+    for fault, (whole, replacements) in changes.items():
+        text = _importing(whole)
+        for true, false in replacements.items():
+            if true not in text:
+                raise CheckError(f"cannot forge {fault}, as the file has no {true}")
+            text = text.replace(true, false)
+        yield fault, text
+
+
+def check_exports() -> Iterator[str]:
+    """A line of report for each check that passes."""
+    for formula in VERIFIED:
+        text, start = _verified(formula), time.perf_counter()
+        _require_theorem(formula, text)
+        yield f"Lean checked the file for {formula} in {time.perf_counter() - start:.0f} s."
+    for formula in REFUTED:
+        _require_theorem(formula, _importing(refuted(formula)))
+    yield f"Lean accepted {len(REFUTED)} more counterexamples."
+    forgeries = dict(forged())
+    for fault, text in forgeries.items():
         try:
-            _require_proof(formula, text.replace(true, false))
+            _require_theorem(fault, text)
         except CheckError:
             continue
-        raise CheckError(f"Lean accepted a forgery, with {false} for {true}")
-    return len(SEARCHED) + len(WRITTEN)
+        raise CheckError(f"Lean accepted a forgery, with {fault}")
+    yield f"Lean rejected all {len(forgeries)} forgeries."
 
 
-def _searched(formula: str) -> str:
+def _importing(text: str) -> str:
+    """The same file with the built library in place of its copy, which is quicker to check."""
+    modules = sorted(path.stem for path in (LIBRARIES["IVCore"] / "IVCore").glob("*.lean"))
+    own = re.split(r"/-! # The \w+ -/", text, maxsplit=1)[1]
+    return "".join(f"import IVCore.{module}\n" for module in modules) + own
+
+
+def _verified(formula: str) -> str:
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "ivtheory", "verify", formula, "--lean", "--out", out]
         done = subprocess.run(command, capture_output=True, encoding="utf-8")
@@ -57,8 +121,8 @@ def _searched(formula: str) -> str:
     raise CheckError(f"verify wrote no Lean file for {formula}:\n{done.stdout}{done.stderr}")
 
 
-def _require_proof(formula: str, text: str) -> None:
+def _require_theorem(subject: str, text: str) -> None:
     printed = lake(PROJECT, "env", "lean", "--stdin", stdin=text)
-    start, _, axioms = printed.strip().removesuffix("]").partition(" depends on axioms: [")
-    if start != "'IVTheory.counterexample'" or not set(axioms.split(", ")) <= STANDARD_AXIOMS:
-        raise CheckError(f"on the counterexample to {formula}, Lean printed:\n{printed}")
+    found = re.fullmatch(r"'IVTheory\.\w+' depends on axioms: \[(.*)\]\n", printed)
+    if not found or not set(found[1].split(", ")) <= STANDARD_AXIOMS:
+        raise CheckError(f"on {subject}, Lean printed:\n{printed}")

@@ -67,11 +67,11 @@ def report_on(
         save_figure(plot_counterexample(result), plot)
         files.append(plot)
         if saving.lean:
-            from ivtheory.lean import lean_theorem
+            from ivtheory.lean import lean_counterexample
 
             theorem = out / f"{result.claim.id}.lean"
             try:
-                text = lean_theorem(result.claim, result.counterexample.case["net"])
+                text = lean_counterexample(result.claim, result.counterexample.case)
             except IVTheoryError as error:
                 notices.append(f"{theorem} was not written: {error}")
             else:

@@ -1,5 +1,5 @@
-"""A counterexample to a formula, as a Lean file that stands alone."""
+"""A formula's counterexample or proof, as a Lean file that stands alone."""
 
-from ivtheory.lean._export import lean_theorem, require_exportable
+from ivtheory.lean._counterexample import lean_counterexample, require_exportable
 
-__all__ = ["lean_theorem", "require_exportable"]
+__all__ = ["lean_counterexample", "require_exportable"]

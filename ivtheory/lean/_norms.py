@@ -45,7 +45,7 @@ def _product(layers: Sequence[Proved]) -> Proved:
 
 def _at_most(weight: Objects, square: Fraction) -> Proved:
     pivots, rows, _ = _eliminated(weight, square)
-    squares = f"(vec {listed(pivots)}) {matrix(rows, len(rows))}"
+    squares = f"(vec {listed(pivots)}) ({matrix(rows)})"
     return Proved(square, f"Matrix.atMost_of_squares {squares} {BY_KERNEL}")
 
 

@@ -1,6 +1,6 @@
 """Exact values, written as Lean terms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import pairwise
 
@@ -27,16 +27,8 @@ def listed(values: Iterable[Fraction | int]) -> str:
     return f"[{', '.join(map(number, values))}]"
 
 
-def matrix(rows: Sequence[Objects] | Objects, width: int) -> str:
-    return f"(matrix {len(rows)} {width} [{', '.join(map(listed, rows))}])"
-
-
-def chain(weights: Sequence[Objects], biases: Sequence[Objects]) -> str:
-    layers = (
-        f"{matrix(weight, weight.shape[1])} (vec {listed(bias)})"
-        for weight, bias in zip(weights, biases, strict=True)
-    )
-    return "Net.first (K := Rat) " + "\n    |>.next ".join(layers)
+def matrix(rows: Objects) -> str:
+    return f"matrix {len(rows)} {rows.shape[1]} [{', '.join(map(listed, rows))}]"
 
 
 def line_and_kinks(

@@ -1,15 +1,28 @@
-"""A formula's terms in Lean: how each is written, and the proof that it lies in its enclosure."""
+"""A formula's numbers and functions, spelled as Lean terms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
+from typing import NamedTuple, TypeAlias
 
-from ivtheory._support import IVTheoryError
-from ivtheory.formulas import Call, Measure, Quantity, Term, exact_value
-from ivtheory.lean._syntax import BY_KERNEL, argument
-from ivtheory.linalg import Enclosure
+from ivtheory.formulas import (
+    Absolute,
+    Call,
+    Composition,
+    Constant,
+    Function,
+    Identity,
+    Leaf,
+    Maximum,
+    Minimum,
+    Scaled,
+    Sum,
+    Term,
+    Variable,
+)
+from ivtheory.lean._syntax import argument
 
-_LEMMAS = {
+RULES = {
     "+": "add",
     "-": "subtract",
     "*": "multiply",
@@ -17,106 +30,121 @@ _LEMMAS = {
     "abs": "size",
     "min": "smaller",
     "max": "larger",
+    "relu": "rectified",
+    "times": "times",
+    "constant": "constant",
 }
-_PRECEDENCE = {"negative": 0, "+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
+"""Each operation's name in the library's `Within`, `Traces` and `Expression`."""
+
+RELATIONS = {"<=": ("≤", "le"), "<": ("<", "lt"), "==": ("=", "eq")}
+
+_PRECEDENCE = {"negative": 0, "+": 1, "-": 1, "*": 2, "times": 2, "/": 2, "^": 3}
 _APPLICATION, _ATOM = 4, 5
-_LONGEST_ROOT = 1000
 
 
-def for_lean(term: Term) -> Term:
-    """The same term with only natural numbers, and two arguments to each min and max."""
-    match term:
-        case Measure(name):
-            return Quantity(name)
-        case Fraction() if term < 0:
-            return Call("negative", (for_lean(-term),))
-        case Fraction() if term.denominator > 1:
-            return Call("/", tuple(map(Fraction, term.as_integer_ratio())))
-        case Call("min" | "max" as operation, arguments):
-            return reduce(lambda x, y: Call(operation, (x, y)), map(for_lean, arguments))
-        case Call(operation, arguments):
-            return Call(operation, tuple(map(for_lean, arguments)))
-    return term
+class Applied(NamedTuple):
+    """An operator, or a Lean function. "times" and "constant" make a function from a number."""
+
+    operation: str
+    arguments: tuple["Spelling", ...]
 
 
-def _operation(call: Call) -> str:
-    """Lean has natural powers in any field, and the others only with `Powers`."""
-    if call.operation != "**":
-        return call.operation
-    return "^" if isinstance(call.arguments[1], Fraction) else "power"
+Spelling: TypeAlias = str | int | Applied
+"""Its numbers are natural, and each min and max has two arguments."""
 
 
-def takes_roots(term: Term) -> bool:
+def numeral(value: Fraction) -> Spelling:
+    if value < 0:
+        return Applied("negative", (numeral(-value),))
+    return int(value) if value.denominator == 1 else Applied("/", value.as_integer_ratio())
+
+
+def spelled(term: Term, leaves: Callable[[Leaf], Spelling]) -> Spelling:
     if not isinstance(term, Call):
+        return numeral(term) if isinstance(term, Fraction) else leaves(term)
+    operation, arguments = term.operation, tuple(spelled(x, leaves) for x in term.arguments)
+    if operation in ("min", "max"):
+        return reduce(lambda x, y: Applied(operation, (x, y)), arguments)
+    if operation == "**":
+        # Lean has natural powers in any field, and the others only with `Powers`.
+        operation = "^" if isinstance(arguments[1], int) else "power"
+    return Applied(operation, arguments)
+
+
+def spelled_function(
+    function: Function,
+    numbers: Callable[[Term], Spelling],
+    names: Callable[[Variable], str],
+    at: Spelling = "t",
+) -> Spelling:
+    """The function's value at a point."""
+
+    def spell(part: Function) -> Spelling:
+        match part:
+            case Variable():
+                return Applied(names(part), (at,))
+            case Identity():
+                return at
+            case Constant(value):
+                return Applied("constant", (numbers(value),))
+            case Sum((first, *others)):
+                return reduce(plus, others, spell(first))
+            case Scaled(-1, inner):
+                return Applied("negative", (spell(inner),))
+            case Scaled(factor, inner):
+                return Applied("times", (numbers(factor), spell(inner)))
+            case Maximum((inner, Constant(0))):
+                return Applied("relu", (spell(inner),))
+            case Maximum(parts) | Minimum(parts):
+                operation = "max" if isinstance(part, Maximum) else "min"
+                return reduce(lambda x, y: Applied(operation, (x, y)), map(spell, parts))
+            case Absolute(inner):
+                return Applied("abs", (spell(inner),))
+        assert isinstance(part, Composition)
+        return Applied(names(part.outer), (spell(part.inner),))
+
+    def plus(total: Spelling, part: Function) -> Spelling:
+        match part:
+            case Scaled(-1, inner):
+                return Applied("-", (total, spell(inner)))
+            case Constant(Fraction() as value) if value < 0:
+                return Applied("-", (total, spell(Constant(-value))))
+        return Applied("+", (total, spell(part)))
+
+    return spell(function)
+
+
+def as_function(value: Spelling) -> str:
+    """The function of t that has this value, as an argument."""
+    match value:
+        case Applied(name, ("t",)) if name not in RULES:
+            return f"({name})" if " " in name else name
+    return f"(fun t => {text_of(value)})"
+
+
+def takes_roots(term: Spelling) -> bool:
+    if not isinstance(term, Applied):
         return False
-    return _operation(term) in ("power", "sqrt") or any(map(takes_roots, term.arguments))
+    return term.operation in ("power", "sqrt") or any(map(takes_roots, term.arguments))
 
 
-def written(term: Term, binding: int = 0) -> str:
+def text_of(term: Spelling, binding: int = 0) -> str:
     """The term, in brackets if it binds less tightly than this."""
-    if not isinstance(term, Call):
-        assert isinstance(term, Quantity | Fraction)
-        return term.name if isinstance(term, Quantity) else argument(term)
-    operation, arguments = _operation(term), term.arguments
+    if not isinstance(term, Applied):
+        return term if isinstance(term, str) else argument(term)
+    operation, arguments = term
     own = _PRECEDENCE.get(operation, _APPLICATION)
+    if operation == "constant":
+        return text_of(arguments[0], binding)
     if operation == "negative":
-        text = f"-{written(arguments[0], _ATOM)}"
+        text = f"-{text_of(arguments[0], _APPLICATION)}"
     elif own == _APPLICATION:
-        text = " ".join([operation, *(written(x, _ATOM) for x in arguments)])
+        text = " ".join([operation, *(text_of(x, _ATOM) for x in arguments)])
     else:
-        left = written(arguments[0], _ATOM if operation == "^" else own)
-        text = f"{left} {operation} {written(arguments[1], own + 1)}"
+        left = text_of(arguments[0], _ATOM if operation == "^" else own)
+        text = f"{left} {operation.replace('times', '*')} {text_of(arguments[1], own + 1)}"
     return text if own >= binding else f"({text})"
 
 
-def enclosed(term: Term, values: Mapping[Quantity, Enclosure]) -> str:
-    """A proof that the term is `Within` its `exact_value`, from one called `within_NAME` for each
-    name. Lean repeats the interval arithmetic, and checks the roots that it is given."""
-    if not isinstance(term, Call):
-        assert isinstance(term, Quantity | Fraction)
-        return (
-            f"within_{term.name}"
-            if isinstance(term, Quantity)
-            else f"(Within.number {argument(term)})"
-        )
-    operation = _operation(term)
-    first, *others = parts = [enclosed(x, values) for x in term.arguments]
-    if operation in _LEMMAS:
-        proof = f"Within.{_LEMMAS[operation]} {' '.join(parts)}"
-    elif operation == "/":
-        proof = (
-            f"Within.quotient (Within.multiply {first} (Within.inverse {others[0]} {BY_KERNEL}))"
-        )
-    elif operation == "^" and (exponent := _exponent(term, values)) % 2 == 0:
-        raised = f"Within.raised (Within.size {first}) {exponent} {BY_KERNEL}"
-        proof = f"Within.even {exponent // 2} ({raised})"
-    else:
-        exponent = _exponent(term, values)
-        if exact_value(term.arguments[0], values).low < 0:
-            raise IVTheoryError(f"in Lean, {written(term)} needs a base that is not negative")
-        if operation != "^":
-            second = others[0] if others else "(Within.exactly (1 / 2))"
-            return f"(Within.power {first} {second} {ends(exact_value(term, values))} {BY_KERNEL})"
-        proof = f"Within.raised {first} {exponent} {BY_KERNEL}"
-    return widened(proof, exact_value(term, values))
-
-
-def _exponent(power: Call, values: Mapping[Quantity, Enclosure]) -> Fraction:
-    if power.operation == "sqrt":
-        return Fraction(1, 2)
-    exponent = exact_value(power.arguments[1], values)
-    low, high = exponent.low, exponent.high
-    if low < high or low.denominator > _LONGEST_ROOT:
-        raise IVTheoryError(
-            f"in Lean, {written(power)} needs an exponent that is a fraction, with a denominator "
-            f"of at most {_LONGEST_ROOT:,}"
-        )
-    return low
-
-
-def ends(enclosure: Enclosure) -> str:
-    return " ".join(map(argument, (enclosure.low, enclosure.high)))
-
-
-def widened(proof: str, enclosure: Enclosure) -> str:
-    return f"(Within.widen ({proof}) {ends(enclosure)} {BY_KERNEL})"
+def compared(smaller: Spelling, relation: str, larger: Spelling, field: str = "K") -> str:
+    return f"({text_of(smaller)} : {field}) {RELATIONS[relation][0]} {text_of(larger)}"

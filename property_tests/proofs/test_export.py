@@ -7,13 +7,19 @@ from fractions import Fraction
 import pytest
 
 import ivtheory as iv
-from ivtheory.lean import lean_theorem
+from ivtheory.lean import lean_counterexample
 from proofs import exports
 from proofs.lake import VERSION
 
 SPECTRAL = iv.Network.from_weights(
     [[[1], [-1]], [[1, 1], [-1, 1]], [[1, 1]]], [[-1, 0], [-1, 1], [0]]
 )
+
+RAMP = iv.PiecewiseLinear([(0, -1), (1, 1), (2, -1), (3, 0)], left_slope=1)
+
+
+def lean_theorem(claim, net):
+    return lean_counterexample(claim, {"net": net})
 
 
 def test_the_file_stands_alone_and_states_the_counterexample():
@@ -48,9 +54,49 @@ def test_a_narrow_margin_gets_as_many_digits_as_it_needs():
     assert (low - 6) ** 2 < 20 < (high - 6) ** 2
 
 
-@pytest.mark.parametrize(("formula", "activation"), exports.WRITTEN)
-def test_the_cases_of_make_proofs_are_counterexamples(formula, activation):
-    assert "theorem counterexample" in exports.written(formula, activation)
+@pytest.mark.parametrize("formula", exports.REFUTED)
+def test_the_cases_of_make_proofs_are_counterexamples(formula):
+    assert "theorem counterexample" in exports.refuted(formula)
+
+
+@pytest.mark.parametrize(
+    ("function", "stated"),
+    [
+        ("-(f - t) - 2", "(-(f.eval t - t)) - 2"),
+        ("t - (f - 1)/3", "t - 1 / 3 * (f.eval t - 1)"),
+        ("-2*clip(f, -1, 1/2)", "(-2) * min (max (f.eval t) (-1)) (1 / 2)"),
+        ("f(relu(-f))", "f.eval (relu (-f.eval t))"),
+        ("max(f, t, f(1))", "max (max (f.eval t) t) (f.eval 1)"),
+    ],
+)
+def test_a_function_keeps_its_meaning(function, stated):
+    text = lean_counterexample(iv.conjecture(f"I({function}) < 0"), {"f": RAMP})
+    assert f"p1.Describes (fun t => {stated})\n" in text
+
+
+def test_the_theorem_states_every_hypothesis_on_the_interval():
+    claim = iv.conjecture("V(f) > a if 1 > a and increasing(f) and f > -2", interval=(0, 1))
+    text = lean_counterexample(claim, {"f": RAMP, "a": Fraction(1, 2)})
+    for part in (
+        ": Prop :=\n  (a : K) < 1\n",
+        "(∀ s ∈ ((f.since 0).till 1).slopes, 0 ≤ s)",
+        "(∀ t : Rat, 0 ≤ t → t ≤ 1 → (-2 : Rat) < f.eval t)",
+        "(«V(f)» := ofRat ((f.since 0).till 1).V)",
+    ):
+        assert part in text
+
+
+def test_a_case_outside_the_hypotheses_is_refused():
+    with pytest.raises(iv.IVTheoryError, match="does not break"):
+        lean_counterexample(iv.conjecture("I(f) < 0 if convex(f)"), {"f": RAMP})
+
+
+def test_the_theorem_states_the_options_of_the_family():
+    (formula,) = (text for text, options in exports.REFUTED.items() if "layers" in options)
+    text = exports.refuted(formula)
+    assert "∧ (∀ i, b3 i = 0)\n    ∧ W1.transpose.OrthonormalRows\n    ∧ W2.Ortho" in text
+    (formula,) = (text for text, options in exports.REFUTED.items() if "skip" in options)
+    assert "h.Describes (net.scalarSkipping σ)" in exports.refuted(formula)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +104,8 @@ def test_the_cases_of_make_proofs_are_counterexamples(formula, activation):
     [
         ("I <= 3*k2", "does not break"),
         ("I <= 2**k2", "needs an exponent that is a fraction"),
+        ("k2**2 < 8", "does not tell these apart"),
+        ("I(2**depth * net) < 0", "a power inside a function"),
         ("I <= (1 - V)**3", "needs a base that is not negative"),
     ],
 )

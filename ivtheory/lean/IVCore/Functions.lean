@@ -78,4 +78,23 @@ def Pieces.I (p : Pieces K) : K := variation (0 :: (p.slopes ++ [0]))
 /-- The Lipschitz constant: the size of the steepest slope. -/
 def Pieces.lip (p : Pieces K) : K := (p.slopes.map abs).foldr max 0
 
+def Pieces.lastSlope (p : Pieces K) : K := p.firstSlope + total (·.size) p.kinks
+
+/-- What `p` is from `a` on, continued straight to the left. -/
+def Pieces.since (p : Pieces K) (a : K) : Pieces K :=
+  let slope := p.firstSlope + total (·.size) (p.kinks.filter (·.knot ≤ a))
+  ⟨p.eval a - slope * a, slope, p.kinks.filter fun k => ¬k.knot ≤ a⟩
+
+/-- What `p` is up to `b`, continued straight to the right. -/
+def Pieces.till (p : Pieces K) (b : K) : Pieces K :=
+  { p with kinks := p.kinks.filter fun k => ¬b ≤ k.knot }
+
+open Classical in
+/-- `I(f')`, read from the pieces of `f`. -/
+noncomputable def I (f : K → K) : K := if h : PiecewiseLinear f then h.choose.I else 0
+
+open Classical in
+/-- `V(f')`, read from the pieces of `f`. -/
+noncomputable def V (f : K → K) : K := if h : PiecewiseLinear f then h.choose.V else 0
+
 end IVTheory

@@ -33,6 +33,16 @@ def Matrix.apply (W : Matrix K m n) (x : Vec K n) : Vec K m := fun i => sum fun 
 
 def Matrix.abs (W : Matrix K m n) : Matrix K m n := fun i j => IVTheory.abs (W i j)
 
+def Matrix.times {h : Nat} (B : Matrix K m h) (A : Matrix K h n) : Matrix K m n :=
+  fun i l => sum fun j => B i j * A j l
+
+def Matrix.transpose (W : Matrix K m n) : Matrix K n m := fun j i => W i j
+
+def column (b : Vec K m) : Matrix K m 1 := fun i _ => b i
+
+abbrev Matrix.OrthonormalRows (W : Matrix K m n) : Prop :=
+  ∀ i j, W.times W.transpose i j = if i = j then 1 else 0
+
 /-- The norm induced by the max-norm: the largest absolute row sum. -/
 def Matrix.normInf (W : Matrix K m n) : K := largest fun i => oneNorm (W i)
 
@@ -70,6 +80,19 @@ def Net.evalWith (σ : Activation K) (x : Vec K n) : {m : Nat} → Net K n m →
 
 /-- A network with one input and one output, as a function. -/
 def Net.scalarWith (net : Net K 1 1) (σ : Activation K) (t : K) : K := net.evalWith σ (fun _ => t) 0
+
+/-- The last of some hidden layers, if each after the first adds its input to its output. -/
+def Net.skipping (σ : Activation K) (x : Vec K n) : {m : Nat} → Net K n m → Vec K m
+  | _, .first W b => σ.apply fun i => W.apply x i + b i
+  | _, .next (h := h) earlier W b => fun i =>
+    σ.apply (fun j => W.apply (earlier.skipping σ x) j + b j) i
+      + if same : i < h then earlier.skipping σ x ⟨i, same⟩ else 0
+
+/-- A network with one input, one output and skip connections, as a function. -/
+def Net.scalarSkipping (net : Net K 1 1) (σ : Activation K) (t : K) : K :=
+  match net with
+  | .first W b => W.apply (fun _ => t) 0 + b 0
+  | .next hidden W b => W.apply (hidden.skipping σ fun _ => t) 0 + b 0
 
 def Net.hiddenWidths : {m : Nat} → Net K n m → List Nat
   | _, .first _ _ => []

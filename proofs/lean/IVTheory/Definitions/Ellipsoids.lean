@@ -8,8 +8,6 @@ variable {K : Type} [OrderedField K] {m n : Nat}
 
 def dot (x y : Vec K n) : K := sum fun i => x i * y i
 
-def Matrix.transpose (W : Matrix K m n) : Matrix K n m := fun j i => W i j
-
 /-- The multipliers `D` carry `P` across a ReLU, whose slopes lie in `1/2 ± 1/2`, to `next`. The
 largest left side, over `q`, is the form of `(P + P (D - P)⁻¹ P + D) / 4`. -/
 def Carries (D : Vec K n) (P next : Vec K n → K) : Prop :=

@@ -1,16 +1,10 @@
 import IVCore.Functions
 
-/-! `I` as a property of a function, and its estimate from a sample. -/
+/-! What Lemma 4.7 loses, and the estimate of `I` from a sample. -/
 
 namespace IVTheory
 
 variable {K : Type} [OrderedField K]
-
-open Classical in
-/-- `I(f')`. By `I_of_pieces`, it does not depend on the choice. -/
-noncomputable def I (f : K → K) : K := if h : PiecewiseLinear f then h.choose.I else 0
-
-def Pieces.lastSlope (p : Pieces K) : K := p.firstSlope + total (·.size) p.kinks
 
 /-- `|s₀ + sₙ|` -/
 def Pieces.S (p : Pieces K) : K := abs (p.firstSlope + p.lastSlope)

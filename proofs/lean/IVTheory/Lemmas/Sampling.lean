@@ -9,28 +9,6 @@ open Lean.Grind
 
 variable {K : Type} [OrderedField K] {n : Nat}
 
-theorem Pieces.V_eq (p : Pieces K) : p.V = total (fun k => abs k.size) p.kinks := by
-  have (a s : K) (kinks : List (Kink K)) : variation (a :: slopesFrom s kinks)
-      = abs (s - a) + total (fun k => abs k.size) kinks := by
-    induction kinks generalizing a s with
-    | nil => rfl
-    | cons k rest ih => simp only [slopesFrom, variation, ih, total, show s + k.size - s = k.size by grind]
-  rw [V, slopes]
-  cases p.kinks with
-  | nil => rfl
-  | cons k rest =>
-    rw [slopesFrom, this, total, show p.firstSlope + k.size - p.firstSlope = k.size by grind]
-
-theorem Pieces.I_eq (p : Pieces K) : p.I = abs p.firstSlope + p.V + abs p.lastSlope := by
-  have (a s : K) (kinks : List (Kink K)) : variation (a :: (slopesFrom s kinks ++ [0]))
-      = abs (s - a) + total (fun k => abs k.size) kinks + abs (s + total (·.size) kinks) := by
-    induction kinks generalizing a s with
-    | nil => simp only [slopesFrom, List.cons_append, List.nil_append, variation, total]; grind [abs]
-    | cons k rest ih =>
-      simp only [slopesFrom, List.cons_append, variation, ih, total, Semiring.add_assoc,
-        show s + k.size - s = k.size by grind]
-  rw [I, slopes, this, V_eq, lastSlope, show p.firstSlope - 0 = p.firstSlope by grind]
-
 theorem Pieces.V_nonneg (p : Pieces K) : 0 ≤ p.V := by
   rw [V_eq]
   induction p.kinks <;> simp only [total] <;> grind [abs_nonneg]
@@ -146,16 +124,6 @@ theorem Pieces.variability_eq {p : Pieces K} (ordered : Increasing p.knots) {sam
       (fun k mem => List.mem_of_ne_of_mem (by have := (inside k mem).2.1; grind) (inside k mem).1)
       ⟨b, List.mem_of_ne_of_mem (by grind) b_mem, fun k mem => (inside k mem).2.2⟩
       fun x _ => p.eval_eq x, I_eq, V_eq, lastSlope, show p.firstSlope - 0 = p.firstSlope by grind]
-
-theorem exists_around (points : List K) : ∃ a b, a < b ∧ ∀ z ∈ points, a < z ∧ z < b := by
-  induction points with
-  | nil => exact ⟨0, 1, by grind, by simp⟩
-  | cons z rest ih =>
-    obtain ⟨a, b, apart, inside⟩ := ih
-    refine ⟨min a (z - 1), max b (z + 1), by grind [min, max],
-      List.forall_mem_cons.mpr ⟨by grind [min, max], fun y mem => ?_⟩⟩
-    have := inside y mem
-    grind [min, max]
 
 theorem Pieces.exists_sample {p : Pieces K} (ordered : Increasing p.knots) :
     ∃ sample, Increasing sample ∧ variability p.eval sample = p.I := by

@@ -1,4 +1,4 @@
-import IVCore.Order
+import IVCore.Sums
 import IVTheory.Definitions.Networks
 
 /-! Norms of vectors and matrices, and the Cauchy–Schwarz inequality. -/

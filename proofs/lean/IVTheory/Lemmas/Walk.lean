@@ -1,4 +1,4 @@
-import IVCore.Order
+import IVCore.Sums
 import IVTheory.Definitions.Variability
 
 /-! `variability` as a walk along the sample, the form that list induction needs. -/

@@ -1,73 +1,11 @@
-import IVCore.Order
-import IVCore.Reals
+import IVCore.Fractions
 
-/-! Lemmas: certificates for 2-norms, and interval arithmetic. The kernel checks each condition. -/
+/-! Lemmas: interval arithmetic. The kernel checks each condition. -/
 
 namespace IVTheory
 open Lean.Grind Lean.Grind.Field
 
-variable {K : Type} [OrderedField K] {m n r : Nat}
-
-theorem weighted_squares (w : Vec K m) (A : Matrix K m n) (x : Vec K n) :
-    (sum fun i => w i * (A.apply x i * A.apply x i))
-      = sum fun j => sum fun k => (sum fun i => w i * (A i j * A i k)) * (x j * x k) := by
-  have spread (i) : w i * (A.apply x i * A.apply x i)
-      = sum fun j => sum fun k => w i * (A i j * A i k) * (x j * x k) := by
-    rw [Matrix.apply, ← sum_mul, ← mul_sum]
-    refine sum_congr fun j => ?_
-    rw [← mul_sum, ← mul_sum]
-    exact sum_congr fun k => by grind
-  simp only [spread, ← sum_mul]
-  exact (sum_comm _).trans (sum_congr fun _ => sum_comm _)
-
-/-- `c - WᵀW` is a weighted sum of squares. -/
-theorem Matrix.atMost_of_squares {W : Matrix K m n} {c : K} (w : Vec K r) (A : Matrix K r n)
-    (h : 0 ≤ c ∧ (∀ i, 0 ≤ w i) ∧ ∀ j k, (sum fun i => 1 * (W i j * W i k))
-      + (sum fun i => w i * (A i j * A i k)) = if k = j then c else 0) : W.SquaredNormAtMost c := by
-  refine ⟨h.1, fun x => ?_⟩
-  have spare := sum_nonneg fun i => OrderedRing.mul_nonneg (h.2.1 i) (mul_self_nonneg (A.apply x i))
-  have whole : (sum fun i => 1 * (W.apply x i * W.apply x i))
-      + (sum fun i => w i * (A.apply x i * A.apply x i)) = c * squaredLength x := by
-    rw [weighted_squares (fun _ => 1), weighted_squares, ← sum_add, squaredLength, ← mul_sum]
-    refine sum_congr fun j => ?_
-    simp only [← sum_add _ fun k => _ * (x j * x k), ← Semiring.right_distrib, h.2.2]
-    rw [sum_single j fun k other => by rw [if_neg other, Semiring.zero_mul], if_pos rfl]
-  simp only [Semiring.one_mul] at whole
-  rw [← whole, squaredLength]
-  clear h whole; grind
-
-theorem ofRat_add (a b : Rat) : (ofRat (a + b) : K) = ofRat a + ofRat b := NormNum.ofRat_add a b
-
-theorem ofRat_mul (a b : Rat) : (ofRat (a * b) : K) = ofRat a * ofRat b := NormNum.ofRat_mul a b
-
-theorem ofRat_neg (a : Rat) : (ofRat (-a) : K) = -ofRat a := NormNum.ofRat_neg a
-
-theorem ofRat_pow (a : Rat) (n : Nat) : (ofRat (a ^ n) : K) = ofRat a ^ n := NormNum.ofRat_npow a n
-
-theorem ofRat_zero : (ofRat 0 : K) = 0 := (NormNum.ofNat_eq 0).symm
-
-theorem ofRat_lt {a b : Rat} (h : a < b) : (ofRat a : K) < ofRat b := by
-  have gap : (0 : K) < ofRat (b - a) := by
-    rw [ofRat, div_eq_mul_inv]
-    refine OrderedRing.mul_pos (OrderedRing.pos_intCast_of_pos _ ?_)
-      (IsOrdered.inv_pos_iff.mpr (OrderedRing.pos_natCast_of_pos _ (Rat.den_pos _)))
-    have := Rat.num_nonneg (q := b - a)
-    have := Rat.num_eq_zero (q := b - a)
-    grind
-  rw [show b = a + (b - a) by grind, ofRat_add]; grind
-
-theorem ofRat_le {a b : Rat} (h : a ≤ b) : (ofRat a : K) ≤ ofRat b :=
-  (Std.le_iff_lt_or_eq.mp h).elim (Std.le_of_lt <| ofRat_lt ·) (· ▸ Std.le_refl _)
-
-theorem ofRat_max (a b : Rat) : (ofRat (max a b) : K) = max (ofRat a) (ofRat b) := by
-  have := ofRat_le (K := K) (a := b) (b := a)
-  have := ofRat_lt (K := K) (a := a) (b := b)
-  grind [max]
-
-theorem ofRat_min (a b : Rat) : (ofRat (min a b) : K) = min (ofRat a) (ofRat b) := by
-  have := ofRat_le (K := K) (a := b) (b := a)
-  have := ofRat_lt (K := K) (a := a) (b := b)
-  grind [min]
+variable {K : Type} [OrderedField K] {n : Nat}
 
 theorem pow_le_pow {x y : K} (nonneg : 0 ≤ x) (h : x ≤ y) (n : Nat) : x ^ n ≤ y ^ n := by
   induction n with
@@ -185,11 +123,20 @@ theorem power [Powers K] (hx : Within x a b) (hy : Within y c d) (low high : Rat
   exact ⟨le_of_pow_le nonneg c.den_nz whole.1,
     le_of_pow_le (ofRat_zero (K := K) ▸ ofRat_le top) c.den_nz whole.2⟩
 
+theorem le (hx : Within x a b) (hy : Within y c d) (h : b ≤ c) : x ≤ y :=
+  Std.le_trans hx.2 (Std.le_trans (ofRat_le h) hy.1)
+
+theorem lt (hx : Within x a b) (hy : Within y c d) (h : b < c) : x < y :=
+  Std.lt_of_le_of_lt hx.2 (Std.lt_of_lt_of_le (ofRat_lt h) hy.1)
+
+theorem eq (hx : Within x a b) (hy : Within y c d) (h : b ≤ c ∧ d ≤ a) : x = y :=
+  Std.le_antisymm (hx.le hy h.1) (hy.le hx h.2)
+
 theorem not_le (hx : Within x a b) (hy : Within y c d) (h : d < a) : ¬x ≤ y :=
-  Std.not_le.mpr (Std.lt_of_le_of_lt hy.2 (Std.lt_of_lt_of_le (ofRat_lt h) hx.1))
+  Std.not_le.mpr (hy.lt hx h)
 
 theorem not_lt (hx : Within x a b) (hy : Within y c d) (h : d ≤ a) : ¬x < y :=
-  Std.not_lt.mpr (Std.le_trans hy.2 (Std.le_trans (ofRat_le h) hx.1))
+  Std.not_lt.mpr (hy.le hx h)
 
 theorem not_eq (hx : Within x a b) (hy : Within y c d) (h : d < a ∨ b < c) : ¬x = y := fun same =>
   h.elim (hx.not_le hy · (Std.le_of_eq same)) (hy.not_le hx · (Std.le_of_eq same.symm))
