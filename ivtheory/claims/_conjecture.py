@@ -27,10 +27,10 @@ from ivtheory.formulas import (
     Member,
     Product,
     Variable,
+    bracketed,
     family_for,
     nodes,
     parse_formula,
-    written,
 )
 from ivtheory.linalg import Undefined
 
@@ -199,4 +199,4 @@ def _functions_to_show(formula: Formula) -> dict[str, Function]:
     for node in formula.nodes:
         if isinstance(node, Measure) and node.name != "value" and node not in folded:
             shown.append(node.function)
-    return {"h": NET} if set(shown) == {NET} else {written(x): x for x in shown}
+    return {"h": NET} if set(shown) == {NET} else {bracketed(x): x for x in shown}

@@ -40,7 +40,7 @@ from ivtheory.formulas._terms import (
     nodes,
     unfolded,
 )
-from ivtheory.formulas._writing import written
+from ivtheory.formulas._writing import bracketed, written
 
 __all__ = [
     "DEPTHS",
@@ -83,6 +83,7 @@ __all__ = [
     "Sum",
     "Term",
     "Variable",
+    "bracketed",
     "exact_value",
     "family_for",
     "member_along",

@@ -45,7 +45,8 @@ def conformed(
         column[:] = _inside(column, _range_of(Parameter(name), hypotheses))
     for index, name in enumerate(functions):
         _conform_slopes(found, index, Variable(name), hypotheses)
-    for index, name in enumerate(functions):
+    # One function may be held above another, which then moves in its turn.
+    for index, name in [*enumerate(functions)] * len(functions):
         for side, other in _limits(Variable(name), hypotheses):
             if fence := _fence(found, other, functions):
                 _conform_values(found, index, side, *fence)

@@ -68,13 +68,12 @@ class Traces:
 
     def curve(self, values: Floats, slopes: Floats) -> Floats:
         """The column of a function with these values at the K knots, and K + 1 slopes."""
-        both = np.stack(
-            [
-                np.column_stack([-slopes[:, 0], values, slopes[:, -1]]),
-                np.column_stack([slopes, slopes[:, -1]]),
-            ]
-        ).reshape(2, 1, -1)
-        return np.stack([both, both * both])
+        rises, heights = np.abs(np.diff(values)), np.abs(values[:, 1:]) + np.abs(values[:, :-1])
+        sizes = np.abs(slopes)
+        sizes[:, 1:-1] *= np.where(rises > 0, heights / rises, 1)
+        points = np.column_stack([-slopes[:, 0], values, slopes[:, -1]])
+        after, size = (np.column_stack([x, x[:, -1]]) for x in (slopes, sizes))
+        return np.array([points, after, points * points, size * size]).reshape(2, 2, 1, -1)
 
     def narrow(self, t: Hashable) -> None:
         """Drop what lies outside the interval. `t` is the key of the identity's column."""

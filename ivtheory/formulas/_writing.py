@@ -37,6 +37,11 @@ def written(node: Node, binding: int = _SUM) -> str:
     return text if own >= binding else f"({text})"
 
 
+def bracketed(node: Node) -> str:
+    """Text that a prime or an argument can follow."""
+    return written(node, _ATOM)
+
+
 def function_text(function: PiecewiseLinear) -> str:
     """A formula in t for the function, with a ReLU for each knot."""
     knots, slopes = function.knots, function.slopes

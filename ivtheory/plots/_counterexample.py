@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ivtheory._support import IVTheoryError, LimitError, show
-from ivtheory.algebra import PiecewiseLinear, to_float
-from ivtheory.claims import Comparison
+from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, to_float
+from ivtheory.claims import Claim, Comparison, Conjecture
 from ivtheory.linalg import LinearMap, Matrix
 from ivtheory.networks import Network, describe, relu_layers
 from ivtheory.plots._fitting import alone_if_narrow, fitted, is_small
@@ -37,11 +37,13 @@ from ivtheory.plots._style import (
 )
 from ivtheory.plots._text import as_label, shortened
 from ivtheory.scenes import Curve, curve_of, equals, number, shared_window
-from ivtheory.search import Counterexample, Result, case_text
+from ivtheory.search import Counterexample, Result, case_text, title_of
 
 _OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}
 _NOTATION = {"<=": "≤", ">=": "≥", "')": "′)", "_inf": "∞", "_2": "₂", "_1": "₁"}
-_MOST_FUNCTIONS = 3
+_MOST_IN_A_ROW, _MOST_ROWS = 3, 5
+_LONGEST_NAME = 12
+_STAND_INS = "uvwxyzpqrsdejkmo"
 _MOST_LINES = 14
 _LINE_HEIGHT = 16
 _LONGEST_SUM = 30
@@ -70,17 +72,23 @@ def plot_counterexample(
         found = found.counterexample
     if not isinstance(found, Counterexample):
         raise IVTheoryError(f"found is {show(found)}, but must be what check or replay returns")
-    exhibits = _exhibits(found)
+    exhibits = _exhibits(found, _MOST_IN_A_ROW * _MOST_ROWS - 2 if ax is None else 3)
     widths = [width for width, _ in exhibits]
     finding = f"False: “{_typeset(found.claim.statement)}”"
+    if interval := _interval_of(found.claim):
+        finding += f" on ({', '.join(map(number, interval))})"
     heading = finding if title is None else as_label(title, math=math)
     main = next((i for i, (_, draw) in enumerate(exhibits) if draw.func is _draw_function), 0)
     if ax is None:
-        figure = plot_figure((float(np.clip(4 * sum(widths), 7.5, 15)), 6.4))
-        rows = figure.add_gridspec(2, height_ratios=(1, 4.2))
+        count = -(-len(widths) // _MOST_IN_A_ROW) if len(widths) > _MOST_IN_A_ROW + 1 else 1
+        length = -(-len(widths) // count)
+        ratios = widths if count == 1 else [1.1] * length
+        figure = plot_figure((float(np.clip(4 * sum(ratios), 7.5, 15)), 1.2 + 5.2 * count**0.8))
+        rows = figure.add_gridspec(2, height_ratios=(1, 4.2 * count**0.8))
         above, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
         sides = above.add_subplot()
-        places = list(below.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
+        grid = below.add_gridspec(count, length, width_ratios=ratios)
+        places = [below.add_subplot(grid[index]) for index in range(len(widths))]
         alone_if_narrow(places[main])
         headline(figure, heading)
     else:
@@ -88,10 +96,14 @@ def plot_counterexample(
             exhibits, widths = [exhibits[main]], [1]
         sides, places = _divided(ax, widths)
         fit_title(ax, heading)
-    _draw_sides(sides, found.comparison, found.claim.id)
+    _draw_sides(sides, found.comparison, found.claim)
     for place, (_, draw) in zip(places, exhibits, strict=True):
         draw(place)
     return figure_of(sides)
+
+
+def _interval_of(claim: Claim) -> Interval | None:
+    return claim.family.interval if isinstance(claim, Conjecture) else None
 
 
 def _divided(ax: Axes, widths: list[float]) -> tuple[Axes, list[Axes]]:
@@ -109,13 +121,15 @@ def _typeset(text: str) -> str:
     return re.sub(pattern, lambda match: _NOTATION[match[0]], text)
 
 
-def _draw_sides(ax: Axes, comparison: Comparison, claim: str) -> None:
+def _draw_sides(ax: Axes, comparison: Comparison, claim: Claim) -> None:
     sides = comparison.left, comparison.right
     texts = _told_apart(comparison)
     left, right = (shortened(" ".join(_typeset(side).split()), 60) for side in comparison.labels)
     style_axes(ax)
     fonts, broken = fonts_of(ax), f"{left} {_OPPOSITES[comparison.relation]} {right}"
-    fit_title(ax, f"A counterexample to {claim}: here {broken}", short="")
+    # A formula has no name, and the heading has its text.
+    name = f" to {claim.id}" if title_of(claim) == claim.id else ""
+    fit_title(ax, f"A counterexample{name}: here {broken}", short="")
     # Bars are shares of the larger side, as an exact side may be past the range of a float.
     scale = max((abs(side) for side in sides if isinstance(side, Fraction)), default=0) or 1
     lengths = [
@@ -148,12 +162,13 @@ def _told_apart(comparison: Comparison) -> list[str]:
     return texts
 
 
-def _exhibits(found: Counterexample) -> list[_Exhibit]:
+def _exhibits(found: Counterexample, most_functions: int) -> list[_Exhibit]:
+    interval = _interval_of(found.claim)
     exhibits: list[_Exhibit] = []
     rest = dict(found.case)
     name, net = next(((k, v) for k, v in rest.items() if isinstance(v, Network)), ("", None))
     if net is not None:
-        line = _line_through(net, rest)
+        line = _line_through(net, {"interval": interval, **rest})
         exhibits.append((1.7, partial(_draw_net, net=net, line=line)))
         del rest[name]
     for name, value in list(rest.items()):
@@ -164,9 +179,9 @@ def _exhibits(found: Counterexample) -> list[_Exhibit]:
                 exhibits.append((1.2, partial(draw_image, matrix=matrix)))
             del rest[name]
     functions = list(found.functions.items())
-    if len(functions) > _MOST_FUNCTIONS:
-        functions = [*functions[: _MOST_FUNCTIONS - 1], functions[-1]]
-    curves = _curves(dict(functions))
+    if len(functions) > most_functions:
+        functions = [*functions[: most_functions - 1], functions[-1]]
+    curves = _curves(dict(functions), interval)
     exhibits += [(1.1, partial(_draw_function, name=name, curves=curves)) for name in curves]
     drawn = [found.functions[name] for name in curves]
     rest = {k: v for k, v in rest.items() if not (isinstance(v, PiecewiseLinear) and v in drawn)}
@@ -193,10 +208,12 @@ def _line_through(net: Network, case: Mapping[str, Any]) -> Traced | None:
     return line if _curves(units) else None
 
 
-def _curves(functions: dict[str, PiecewiseLinear]) -> dict[str, Curve]:
+def _curves(
+    functions: dict[str, PiecewiseLinear], interval: IntervalLike = None
+) -> dict[str, Curve]:
     try:
-        window = shared_window(functions.values())
-        return {name: curve_of(f, view=window) for name, f in functions.items()}
+        window = shared_window(functions.values(), interval)
+        return {name: curve_of(f, interval, view=window) for name, f in functions.items()}
     except LimitError:
         return {}
 
@@ -218,12 +235,16 @@ def _draw_net(ax: Axes, net: Network, line: Traced | None) -> None:
 
 def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
     top, bottom = stacked_axes(ax)
-    short = shortened(name, 16)
+    long_names = [other for other in curves if len(other) > _LONGEST_NAME]
+    short = _STAND_INS[long_names.index(name)] if name in long_names else name
     draw_pair(top, bottom, curves[name], name=short, beside=[*curves.values()])
     terms = sum_of_terms(curves[name], short)
     # The legend has the terms too, and a second line would squeeze the panels.
     total = f"I({short}′) {equals(curves[name].intrinsic)}"
-    fit_title(ax, terms, short=total if len(terms) > _LONGEST_SUM else None)
+    meaning = f"{short} = {shortened(name, 80)}: " * (short != name)
+    fit_title(
+        ax, meaning + terms, short=meaning + total if len(meaning + terms) > _LONGEST_SUM else None
+    )
     legend_below(bottom, columns=2)
 
 
