@@ -134,6 +134,15 @@ def read_document(path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
     return parse_document(content, path, kind=kind, version=version)
 
 
+def is_document(path: PathLike, *, kind: str) -> bool:
+    """Whether the file says that it is of this kind. It may still be faulty."""
+    try:
+        document = json.loads(read_bytes(path, limit=MAX_DOCUMENT_BYTES), parse_float=str)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(document, dict) and document.get("format") == f"ivtheory-{kind}"
+
+
 def parse_document(content: bytes, path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
     """As `read_document`, from the file's bytes. `path` is only for messages."""
     try:

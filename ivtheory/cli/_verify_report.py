@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +38,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Saving:
-    """Where a counterexample goes, and in which forms."""
+    """Where a counterexample or a proof goes, and in which forms."""
 
     out: Path | None
     plot_format: str
@@ -47,37 +48,22 @@ class Saving:
 def report_on(
     result: "Result", saving: Saving, *, is_named: bool, replayed: Path | None = None
 ) -> Report:
-    """Also saves the counterexample, but never over the file that was replayed."""
-    out = saving.out
+    """Also saves the counterexample or the proof, but never over the file that was replayed."""
     notices: list[str] = []
     files: list[Path] = []
     tightest = None if result.tightest is None else _case_json(result.tightest)
-    if result.counterexample is not None and out is not None:
-        from ivtheory.plots import plot_counterexample, save_figure
-
-        case, plot = (
-            out / f"{result.claim.id}.{suffix}" for suffix in ("json", saving.plot_format)
-        )
-        if tightest is not None and "unsaved" in tightest:
-            notices.append(f"{case} was not written: {tightest['unsaved']}")
-        else:
-            files.append(case)
-            if replayed is None or case.resolve() != replayed.resolve():
-                result.counterexample.save(case)
-        save_figure(plot_counterexample(result), plot)
-        files.append(plot)
-        if saving.lean:
-            from ivtheory.lean import lean_counterexample
-
-            theorem = out / f"{result.claim.id}.lean"
+    if saving.out is not None and (is_named or not result or _built_in(result.claim) is None):
+        for suffix, write in _writers(result, saving).items():
+            path = saving.out / f"{result.claim.id}.{suffix}"
+            if suffix == "json" and tightest is not None and "unsaved" in tightest:
+                notices.append(f"{path} was not written: {tightest['unsaved']}")
+                continue
             try:
-                text = lean_counterexample(result.claim, result.counterexample.case)
-            except IVTheoryError as error:
-                notices.append(f"{theorem} was not written: {error}")
-            else:
-                with atomic_write(theorem) as stream:
-                    stream.write(text.encode())
-                files.append(theorem)
+                if replayed is None or path.resolve() != replayed.resolve():
+                    write(path)
+                files.append(path)
+            except _UnstatedError as error:
+                notices.append(f"{path} was not written: {error}")
     lines = _lines(result, files)
     detailed = is_named or not result.as_expected
     return Report(
@@ -89,11 +75,48 @@ def report_on(
     )
 
 
+class _UnstatedError(Exception):
+    pass
+
+
+def _writers(result: "Result", saving: Saving) -> dict[str, Callable[[Path], None]]:
+    """How to write each file, by the end of its name."""
+    found, proof = result.counterexample, result.proof
+
+    def draw(path: Path) -> None:
+        from ivtheory.plots import plot_counterexample, save_figure
+
+        save_figure(plot_counterexample(result), path)
+
+    def state_in_lean(path: Path) -> None:
+        from ivtheory.lean import lean_counterexample
+
+        try:
+            assert found is not None
+            text = lean_counterexample(result.claim, found.case)
+        except IVTheoryError as error:
+            raise _UnstatedError(error) from None
+        _write_text(path, text)
+
+    writers: dict[str, Callable[[Path], None]] = {}
+    if found is not None:
+        writers = {"json": found.save, saving.plot_format: draw}
+    elif proof is not None:
+        writers = {"proof.json": proof.save, "tex": lambda path: _write_text(path, proof.latex())}
+    return writers | ({"lean": state_in_lean} if found and saving.lean else {})
+
+
+def _write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as stream:
+        stream.write(text.encode())
+
+
 def report_failure(claim: "Claim", error: Exception) -> Report:
     """A claim that could not be judged, among others that go on."""
     from ivtheory.search import title_of
 
-    entry = _about(claim) | {"verdict": None, "error": str(error), "examples": 0}
+    entry = _about(claim) | {"verdict": None, "proved": False, "error": str(error), "examples": 0}
+    entry |= dict.fromkeys(["proof", "open"])
     entry |= dict.fromkeys(["spent", "coverage", "tightest_ratio", "tightest", "counterexample"])
     lines = [
         (f"NO VERDICT  {title_of(claim)}", "bold red"),
@@ -134,8 +157,12 @@ def _about(claim: "Claim") -> dict[str, Any]:
 
 
 def _entry(result: "Result", tightest: dict[str, Any] | None, files: list[Path]) -> dict[str, Any]:
+    proof = result.proof
     return _about(result.claim) | {
         "verdict": result.verdict,
+        "proved": result.proved,
+        "proof": proof and {"covers": proof.covers, "text": str(proof), "latex": proof.latex()},
+        "open": result.unproved and asdict(result.unproved),
         "examples": result.examples,
         "spent": dict(result.spent),
         "coverage": None if result.coverage is None else asdict(result.coverage),
@@ -151,10 +178,14 @@ def _lines(result: "Result", files: list[Path]) -> list[tuple[str, str]]:
     from ivtheory.search import details, summary, title_of
 
     claim, proved = result.claim, _built_in(result.claim)
-    surprise = "UNEXPECTED" if result or proved is not None else "REFUTED"
-    mark, colour = ("ok", "green") if result.as_expected else (surprise, "red")
+    mark, colour = ("ok", "green") if result.as_expected else ("UNEXPECTED", "red")
+    if proved is None and claim.expected == "true":
+        mark = _outcome(result.verdict, result.proved).upper()
+        colour = {"PROVED": "green", "REFUTED": "red", "OPEN": "yellow"}[mark]
     about = f"{claim.statement}  [{claim.source}; expected {claim.expected}]"
     detail = [(_wrapped(about if title_of(claim) == claim.id else f"This is {claim.source}."), "")]
+    if result.proved and proved is None:
+        detail.clear()
     detail += [(line, "" if result else "yellow") for line in details(result)]
     if files:
         detail.append((f"Saved {' and '.join(map(str, files))}", ""))
@@ -162,6 +193,12 @@ def _lines(result: "Result", files: list[Path]) -> list[tuple[str, str]]:
         detail.append((_wrapped(_proofs(proved)), "dim"))
     headline = f"{mark}  {title_of(claim)}: {summary(result)}", f"bold {colour}"
     return [headline, *((textwrap.indent(text, _INDENT), style) for text, style in detail)]
+
+
+def _outcome(verdict: str | None, is_proved: bool) -> str:
+    if verdict is None:
+        return "with no verdict"
+    return "proved" if is_proved else "refuted" if verdict == "counterexample" else "open"
 
 
 def _wrapped(text: str) -> str:
@@ -180,14 +217,16 @@ def _proofs(claim: "BuiltIn") -> str:
 def _row(entry: dict[str, Any]) -> list[str]:
     ratio = entry["tightest_ratio"]
     words = (entry[key] for key in ("id", "statement", "expected"))
-    verdict, cases = entry["verdict"] or "no verdict", str(entry["examples"])
+    verdict = "proved" if entry["proved"] else entry["verdict"] or "no verdict"
+    cases = str(entry["examples"])
     return [*words, verdict, cases, "" if ratio is None else brief(ratio)]
 
 
 def _tally(reports: list[Report]) -> list[tuple[str, str]]:
     """Built-in claims have verdicts to live up to. For a user's own, either one is an answer."""
     known = [report for report in reports if report.is_built_in]
-    own = Counter(report.entry["verdict"] for report in reports if not report.is_built_in)
+    entries = (report.entry for report in reports if not report.is_built_in)
+    own = Counter(_outcome(entry["verdict"], entry["proved"]) for entry in entries)
     lines = []
     if known:
         surprises = [report.entry["id"] for report in known if not report.as_expected]
@@ -195,21 +234,18 @@ def _tally(reports: list[Report]) -> list[tuple[str, str]]:
         if surprises:
             lines.append((f"Not as expected: {', '.join(surprises)}.", "bold red"))
     if own.total() > 1:
-        words = {
-            "counterexample": "refuted",
-            "no-counterexample": "not refuted",
-            None: "with no verdict",
-        }
-        counts = (f"{own[verdict]} {word}" for verdict, word in words.items() if own[verdict])
+        counts = (f"{count} {outcome}" for outcome, count in sorted(own.items()))
         lines.append((f"Of {own.total()} claims: {', '.join(counts)}.", "bold"))
-    elif own["counterexample"]:
+    elif own["proved"]:
+        lines.append(("The claim is true: its proof was checked exactly.", "bold"))
+    elif own["refuted"]:
         lines.append(("The claim is false: its counterexample was checked exactly.", "bold"))
     return lines
 
 
 def conclude(reports: list[Report], out: Path | None) -> None:
     entries = [report.entry for report in reports]
-    standing = [entry for entry in entries if entry["verdict"] == "no-counterexample"]
+    standing = [x for x in entries if _outcome(x["verdict"], x["proved"]) == "open"]
     if table_format():
         print_table(_COLUMNS, map(_row, entries))
     say()
@@ -224,5 +260,7 @@ def conclude(reports: list[Report], out: Path | None) -> None:
     if any(entry["counterexample"] for entry in entries):
         hint = "Add --out DIR to save each counterexample, with a plot."
         say(hint if out is None else f"The counterexamples and their plots are in {out}.")
+    if out is None and any(x.entry["proved"] and not x.is_built_in for x in reports):
+        say("Add --out DIR to save each proof, as a certificate and as LaTeX.")
     if any(len(report.lines) == 1 for report in reports):
         say("Name a claim to see its statement, and its tightest case or its counterexample.")

@@ -1,8 +1,8 @@
 """Proofs of formulas: found in floats, and checked exactly by the package `checking`."""
 
-from ivtheory.proving._bounding import approach, proved_bound
+from ivtheory.proving._bounding import approach, proved_bound, proved_factor
 from ivtheory.proving._proof import PROOF_KIND, PROOF_VERSION, Proof, proof_from_json
-from ivtheory.proving._prover import QUICK_CONDITIONS, Effort, Unproved, prove
+from ivtheory.proving._prover import QUICK_CONDITIONS, Effort, Unproved, is_about_curves, prove
 from ivtheory.proving._rehearsal import BrokenStep, broken_step
 from ivtheory.proving.checking import (
     Cone,
@@ -33,9 +33,11 @@ __all__ = [
     "approach",
     "broken_step",
     "facts_for",
+    "is_about_curves",
     "parts",
     "primitive",
     "proof_from_json",
     "prove",
     "proved_bound",
+    "proved_factor",
 ]

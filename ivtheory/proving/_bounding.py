@@ -4,12 +4,11 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from ivtheory._support import IVTheoryError, LimitError
-from ivtheory.formulas import Compared, Expression, Family, parse_formula, written
+from ivtheory.formulas import Call, Compared, Expression, Family, Formula, parse_formula, written
 from ivtheory.proving._deriving import least_factor
 from ivtheory.proving._finding import Contest, least_ratio, nearest_simple
 from ivtheory.proving._layout import FINENESSES, layout_of
@@ -43,6 +42,28 @@ def approach(expression: Expression, family: Family, deadline: float) -> Iterato
                 yield proof
 
 
+def proved_factor(formula: Formula, family: Family, effort: Effort) -> Fraction | None:
+    """A number above 1 by which to multiply the formula's larger side, so that it can be proved."""
+    if formula.relation == "==":
+        return None
+    ratio = Call("/", tuple(side.term for side in formula.sides))
+    factor = None
+    for found in approach(
+        Expression(written(ratio), ratio, formula.hypotheses), family, effort.deadline
+    ):
+        if isinstance(found, Proof):
+            factor = proved_bound(found)
+        elif effort.offer(found):
+            return None
+    if factor is None or factor <= 1:
+        return None
+    # A bound on the ratio says nothing where the larger side is 0, or below it.
+    smaller, larger = formula.sides
+    widened = replace(larger, term=Call("*", (factor, larger.term)))
+    claim = replace(formula, left=smaller, relation="<=", right=widened)
+    return factor if isinstance(prove(claim, family, effort), Proof) else None
+
+
 def proved_bound(proof: Proof) -> Fraction:
     assert isinstance(proof.formula.right.term, Fraction)
     return proof.formula.right.term
@@ -68,12 +89,9 @@ def _estimates(
         if all(solutions):
             yield max(nearest_simple(solution.scales[0] for solution in solutions if solution))
         for contest, layout, solution in zip(contests, layouts, solutions, strict=True):
-            hints = (
-                solution.velocities if solution else np.zeros((0, len(contest.goal.coordinates)))
-            )
             # The finer programs are slow, but the finer walks are slower, and find little more.
             share = time.monotonic() + (deadline - time.monotonic()) / 3
-            yield from cases_for(contest, expression, layout, hints, _LEAST_RATIO, share)
+            yield from cases_for(contest, expression, layout, solution, _LEAST_RATIO, share)
 
 
 def _by_facts(expression: Expression, family: Family, deadline: float) -> Iterator[Fraction]:

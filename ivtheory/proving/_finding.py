@@ -50,7 +50,7 @@ class Contest(NamedTuple):
 def least_ratio(contest: Contest, layout: Layout, deadline: float) -> Solution | None:
     """Its first scale is the least c that a potential on this layout proves, in floats."""
     sums = [contest.gains, contest.costs, *_negated_premises(contest.goal)]
-    return Program(contest.goal, sums, layout).solve(deadline, shrink=[1])
+    return Program(contest.goal, sums, layout, deadline).solve(shrink=[1])
 
 
 def find_potential(goal: Goal, layout: Layout, deadline: float) -> Potential | None:
@@ -58,9 +58,9 @@ def find_potential(goal: Goal, layout: Layout, deadline: float) -> Potential | N
     weights: Vector = ()
     if goal.premises:
         strict = [i + 1 for i, p in enumerate(goal.premises) if p.is_strict and goal.is_strict]
-        program = Program(goal, [goal.terms, *_negated_premises(goal)], layout)
+        program = Program(goal, [goal.terms, *_negated_premises(goal)], layout, deadline)
         rest = [] if strict else range(1, len(goal.premises) + 1)
-        if (found := program.solve(deadline, grow=strict, shrink=rest)) is None:
+        if (found := program.solve(grow=strict, shrink=rest)) is None:
             return None
         weights = nearest_simple(found.scales)
     terms = goal.less_premises(weights)
@@ -83,9 +83,9 @@ def _solutions(
         shorter = tuple(_shortened(term, digits) for term in terms)
         if shorter not in tried:
             tried.add(shorter)
-            program = Program(goal, [shorter], layout)
+            program = Program(goal, [shorter], layout, deadline)
             sizes = () if any(layout.cones.values()) else program.prefer_small_slopes()
-            if found := program.solve(deadline, shrink=sizes):
+            if found := program.solve(shrink=sizes):
                 yield found
 
 

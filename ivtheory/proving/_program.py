@@ -49,7 +49,10 @@ class _Block(NamedTuple):
 class Program:
     """Seeks a potential for the sum of `sums[0]` and of an unknown scale times each other sum."""
 
-    def __init__(self, goal: Goal, sums: Sequence[Sequence[Term]], layout: Layout) -> None:
+    def __init__(
+        self, goal: Goal, sums: Sequence[Sequence[Term]], layout: Layout, deadline: float
+    ) -> None:
+        self._deadline = deadline
         terms = [term for part in sums for term in part]
         self._size, self._scales = len(goal.coordinates), len(sums)
         self._owners = [owner for owner, part in enumerate(sums) for _ in part]
@@ -72,7 +75,13 @@ class Program:
             self._equations.add(row, self._slopes[one] + self._slopes[other])
         self._blocks: list[_Block] = []
         for way in ways:
+            self._seconds_left()
             self._add(way, layout)
+
+    def _seconds_left(self) -> float:
+        if (seconds := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return seconds
 
     def _count(self, way: Passage, layout: Layout) -> int:
         sides = {side.cell: side for side in way[:2] if side}.values()
@@ -129,7 +138,6 @@ class Program:
 
     def solve(
         self,
-        deadline: float,
         *,
         grow: Sequence[int] = (),
         shrink: Sequence[int] = (),
@@ -140,8 +148,6 @@ class Program:
         bounds, costs = np.array(self._bounds), np.zeros(len(self._bounds))
         bounds[list(grow), 1], costs[list(grow)], costs[list(shrink)] = 1, -1, 1
         rows, equations = (part.matrix(len(costs)) for part in (self._rows, self._equations))
-        if (seconds := deadline - time.monotonic()) <= 0:
-            raise TimeoutError
         result = linprog(
             costs,
             A_ub=rows,
@@ -149,7 +155,7 @@ class Program:
             A_eq=equations,
             b_eq=np.zeros(self._equations.count),
             bounds=bounds.tolist(),
-            options={"time_limit": seconds},
+            options={"time_limit": self._seconds_left()},
         )
         if result.status == 1:
             raise TimeoutError

@@ -1,9 +1,8 @@
 """Proving a formula, or finding out why that cannot be done."""
 
-import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from ivtheory.proving._curves import Curve
 from ivtheory.proving._deriving import find_derivation
 from ivtheory.proving._finding import Contest, find_potential, least_ratio
 from ivtheory.proving._layout import FINENESSES, MAX_CONDITIONS, Layout, layout_of
+from ivtheory.proving._program import Solution
 from ivtheory.proving._proof import Proof
 from ivtheory.proving._walks import witnesses
 from ivtheory.proving.checking import SCOPES, Goal, OutsideError, Potential, parts_of, tasks_of
@@ -63,7 +63,7 @@ def prove(formula: Formula, family: Family, effort: Effort) -> Proof | Unproved:
         except _RefutedError:
             break
         except TimeoutError:
-            return failure if failure.factor else Unproved("limit", "its time ran out")
+            return Unproved("limit", "its time ran out")
         except LimitError as error:
             found = Unproved("limit", str(error))
         except IVTheoryError as error:
@@ -114,59 +114,42 @@ def _by_potentials(formula: Formula, family: Family, effort: Effort) -> Proof | 
     potentials: dict[Goal, Potential] = {}
     goals = [part.goal for part in parts_of(formula, family.interval)]
     for goal in dict.fromkeys(goals):
-        found = _settle(goal, formula, effort, is_whole=len(goals) == 1)
+        found = _settle(goal, formula, effort)
         if isinstance(found, Unproved):
             return found
         potentials[goal] = found
     return Proof(formula, family, tuple(potentials[goal] for goal in goals))
 
 
-def _settle(goal: Goal, formula: Formula, effort: Effort, is_whole: bool) -> Potential | Unproved:
+def _settle(goal: Goal, formula: Formula, effort: Effort) -> Potential | Unproved:
     """Finer and finer potentials take turns with the search for a witness."""
     contest, deadline = Contest.of(goal), effort.deadline
-    failure = Unproved("outside", "no potential that was tried proves it")
-    factor = None
-    try:
-        for fineness in FINENESSES if is_about_curves(formula) else FINENESSES[:1]:
-            effort.on_stage()
-            layout = layout_of(goal, fineness, effort.most_conditions)
-            if (potential := find_potential(goal, layout, deadline)) is not None:
-                return potential
-            hints = np.zeros((0, len(goal.coordinates)))
-            if solution := least_ratio(contest, layout, deadline):
-                hints = solution.velocities
-            # A ratio of just under 1 lets in the ties, which refute a strict formula.
-            if any(
-                map(effort.offer, cases_for(contest, formula, layout, hints, 1 - 1e-6, deadline))
-            ):
-                raise _RefutedError
-            if solution and is_whole:
-                factor = _proved_factor(contest, solution.scales[0], layout, deadline) or factor
-    except (LimitError, TimeoutError) as error:
-        failure = Unproved("limit", str(error) or "its time ran out")
-    return failure if factor is None else Unproved("gap", failure.detail, factor)
-
-
-def _proved_factor(
-    contest: Contest, estimate: float, layout: Layout, deadline: float
-) -> Fraction | None:
-    factor = Fraction(math.ceil(estimate * 1000 - 1e-6), 1000)
-    scaled = (term._replace(weight=term.weight * factor) for term in contest.costs)
-    goal = replace(contest.goal, terms=(*scaled, *contest.gains), is_strict=False)
-    return factor if factor > 1 and find_potential(goal, layout, deadline) else None
+    for fineness in FINENESSES if is_about_curves(formula) else FINENESSES[:1]:
+        effort.on_stage()
+        layout = layout_of(goal, fineness, effort.most_conditions)
+        if (potential := find_potential(goal, layout, deadline)) is not None:
+            return potential
+        # A ratio of just under 1 lets in the ties, which refute a strict formula.
+        solution = least_ratio(contest, layout, deadline)
+        if any(
+            map(effort.offer, cases_for(contest, formula, layout, solution, 1 - 1e-6, deadline))
+        ):
+            raise _RefutedError
+    return Unproved("outside", "no potential that was tried proves it")
 
 
 def cases_for(
     contest: Contest,
     statement: Statement,
     layout: Layout,
-    hints: Any,
+    solution: Solution | None,
     ratio: float,
     deadline: float,
 ) -> Iterator[Case]:
     """Witnesses as cases of the statement, if its only variables are functions."""
     names = contest.goal.coordinates
     if names and is_about_curves(statement) and set(statement.variables) <= set(FUNCTION_NAMES):
+        hints = solution.velocities if solution else np.zeros((0, len(names)))
         for curve in witnesses(contest, layout, hints, ratio, deadline):
             yield _case(curve, names, statement)
 

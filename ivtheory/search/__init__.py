@@ -12,6 +12,7 @@ from ivtheory.search._results import (
     details,
     summary,
     title_of,
+    why_open,
 )
 from ivtheory.search._shrinking import shrink
 from ivtheory.search.annealing import Best, maximize
@@ -33,4 +34,5 @@ __all__ = [
     "shrink",
     "summary",
     "title_of",
+    "why_open",
 ]

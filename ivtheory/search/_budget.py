@@ -22,7 +22,7 @@ class Budget:
         self.examples = None if examples is None else require_integer(examples, "examples", least=1)
         self.seconds = None if seconds is None else require_seconds(seconds)
         self.count = 0
-        self._progress = progress
+        self.progress = progress
         self._start = time.monotonic()
 
     @property
@@ -35,10 +35,18 @@ class Budget:
             self.seconds or math.inf
         )
 
+    def portion(self, examples: int | None, share: float) -> "Budget":
+        """A budget on the same clock, for these cases and this share of the time that is left."""
+        part = Budget(examples, self.seconds, self.progress)
+        part._start = self._start
+        if self.seconds is not None and share < 1:
+            part.seconds = self.elapsed + share * max(self.seconds - self.elapsed, 0)
+        return part
+
     def spend(self, cases: int) -> None:
         self.count += cases
-        if self._progress is not None and self.examples is not None:
-            self._progress(self.count, self.examples)
-        elif self._progress is not None and self.seconds is not None:
+        if self.progress is not None and self.examples is not None:
+            self.progress(self.count, self.examples)
+        elif self.progress is not None and self.seconds is not None:
             total = math.ceil(self.seconds)
-            self._progress(total if self.is_spent else int(self.elapsed), total)
+            self.progress(total if self.is_spent else int(self.elapsed), total)

@@ -8,15 +8,18 @@ from ivtheory._support import (
     IVTheoryError,
     PathLike,
     Progress,
+    is_document,
     read_document,
     require_integer,
     show,
 )
 from ivtheory.claims import CLAIMS, Case, Claim, Conjecture, claim_named
+from ivtheory.proving import PROOF_KIND, PROOF_VERSION, proof_from_json
 from ivtheory.search._budget import Budget
 from ivtheory.search._case_json import read_value
 from ivtheory.search._results import KIND, VERSION, CheckedCase, Result, checked_case
 from ivtheory.search._search import search
+from ivtheory.search._settling import settle, with_own_proof
 from ivtheory.search._trials import as_case, comparisons_of
 
 
@@ -29,27 +32,32 @@ def check(
     start: Iterable[Any] = (),
     progress: Progress | None = None,
 ) -> Result:
-    """Search for a counterexample, at random and by climbing, and shrink the one found.
+    """Prove the claim, or search for a counterexample and shrink it.
 
-    `claim` is a `Claim`, a formula, or the id of a built-in claim. The search ends after `examples`
-    cases or after `seconds`; with neither, after the claim's own count. `start` lists cases to
-    climb from. Finding no counterexample is evidence, not a proof. A check that raises, and a
-    search with no valid case, raise `IVTheoryError`. `progress` is called with (done, in all), in
-    cases, or in seconds if those are the only budget.
+    `claim` is a `Claim`, a formula, or the id of a built-in claim. Only a formula can be proved,
+    and one that is proved is searched briefly, for its tightest case. The search ends after
+    `examples` cases or after `seconds`; with neither, after the claim's own count. `start` lists
+    cases to climb from. Finding no counterexample is evidence, not a proof. A check that raises,
+    and a search with no valid case, raise `IVTheoryError`. `progress` is called with (done, in
+    all), in cases, or in seconds if those are the only budget.
     """
     claim = _resolved(claim)
-    if examples is None and seconds is None:
+    if examples is None and seconds is None and not isinstance(claim, Conjecture):
         examples = claim.examples
     budget = Budget(examples, seconds, progress)
-    seed = require_integer(seed, "seed", least=0)
-    return search(claim, budget, seed, _start_cases(claim, start))
+    seed, cases = require_integer(seed, "seed", least=0), _start_cases(claim, start)
+    if isinstance(claim, Conjecture):
+        return settle(claim, budget, seed, cases)
+    return with_own_proof(search(claim, budget, seed, cases))
 
 
 def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
-    """Check a saved case afresh; the sides in the file are not trusted.
+    """Check a saved case, or a saved proof, afresh. Nothing in the file is trusted.
 
     `claim` is by default the formula that the file holds, or the built-in claim that it names.
     """
+    if is_document(path, kind=PROOF_KIND):
+        return _replay_proof(path, claim)
     document = read_document(path, kind=KIND, version=VERSION)
     name, saved = document.get("claim"), document.get("case")
     if not isinstance(name, str) or not isinstance(saved, dict):
@@ -72,6 +80,18 @@ def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
     if not comparisons:
         raise IVTheoryError(f"cannot replay {path}: the check of {claim.id} rejects its case")
     return Result(claim, 1, checked_case(claim, case, comparisons))
+
+
+def _replay_proof(path: PathLike, claim: Claim | str | None) -> Result:
+    document = read_document(path, kind=PROOF_KIND, version=PROOF_VERSION)
+    try:
+        claim = Conjecture.from_json(document.get("formula")) if claim is None else _resolved(claim)
+        if not isinstance(claim, Conjecture):
+            raise IVTheoryError(f"a certificate proves a formula, and {claim.id} is not one")
+        proof = proof_from_json(document, claim.formula, claim.family)
+    except IVTheoryError as error:
+        raise IVTheoryError(f"{path} is no proof: {error}") from error
+    return Result(claim, 0, None, proof=proof)
 
 
 def saved_claim(path: PathLike, claims: Sequence[Claim]) -> Claim:

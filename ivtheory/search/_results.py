@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ivtheory._support import PathLike, Tabular, write_document
 from ivtheory.algebra import PiecewiseLinear, brief, nearest_column
 from ivtheory.claims import Case, Claim, Comparison, Conjecture
+from ivtheory.proving import Proof, Unproved
 from ivtheory.search._case_json import number_text, write_value
 from ivtheory.search._case_text import case_text
 from ivtheory.search._coverage import Coverage
@@ -62,6 +63,7 @@ class Result(Tabular):
     `tightest` is the counterexample, or else the case that came closest to breaking the claim's
     first comparison; an equality has none. `spent` counts the cases by how they came about.
     `coverage` says how many met the hypotheses, and how large they were; a replay has none.
+    A formula with no counterexample has a `proof`, or else `unproved` says why it is open.
     """
 
     claim: Claim
@@ -71,6 +73,12 @@ class Result(Tabular):
     seconds: float = field(default=0, compare=False)
     notices: tuple[str, ...] = ()
     coverage: Coverage | None = None
+    proof: Proof | None = None
+    unproved: Unproved | None = field(default=None, compare=False)
+
+    @property
+    def proved(self) -> bool:
+        return self.proof is not None
 
     @property
     def counterexample(self) -> Counterexample | None:
@@ -106,6 +114,7 @@ class Result(Tabular):
             "claim": [self.claim.id],
             "expected": [self.claim.expected],
             "verdict": [self.verdict],
+            "proved": [self.proved],
             "examples": [self.examples],
             "tightest_ratio": nearest_column([self.tightest_ratio]),
             "comparison": [None if found is None else str(found.comparison)],
@@ -131,20 +140,40 @@ def summary(result: Result) -> str:
     ratio = result.tightest_ratio
     if result.counterexample is None:
         tightest = "" if ratio is None else f"; tightest ratio {brief(ratio)}"
-        return f"no counterexample in {count}{tightest}"
+        if result.proof is not None:
+            return f"proved {result.proof.covers}{tightest}"
+        return f"no counterexample in {count}{tightest}{'; not proved' * bool(result.unproved)}"
     return f"counterexample after {count}" + ("" if ratio is None else f"; ratio {brief(ratio)}")
 
 
 def details(result: Result) -> list[str]:
-    """The counterexample or the tightest case, and how the search went."""
-    lines = []
+    """The proof or why there is none, the counterexample or the tightest case, and the search."""
+    lines = str(result.proof or why_open(result)).splitlines()
     if result.tightest is not None:
         lines += f"{'The tightest case: ' * bool(result)}{result.tightest}".splitlines()
     if spent := [f"{count:,} {phase}" for phase, count in result.spent.items() if count]:
         lines.append(f"Cases: {', '.join(spent)}")
-    if result and result.coverage is not None:
+    if result and not result.proved and result.coverage is not None:
         lines.append(str(result.coverage))
     return [*lines, *result.notices]
+
+
+def why_open(result: Result) -> str:
+    if (unproved := result.unproved) is None:
+        return ""
+    if unproved.factor is None:
+        kind = (
+            "past the prover's limits"
+            if unproved.reason == "limit"
+            else "outside what the prover covers"
+        )
+        return f"It is {kind}: {unproved.detail}."
+    least = (
+        ""
+        if result.tightest_ratio is None
+        else f", and the tightest case needs {brief(result.tightest_ratio)}"
+    )
+    return f"It is proved only with the larger side multiplied by {brief(unproved.factor)}{least}."
 
 
 def counterexample_to_json(found: CheckedCase) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from ivtheory.claims.catalogue import (
     _bounds,
     _ceilings,
     _certificates,
+    _facts,
     _false,
     _functions,
     _spectral,
@@ -18,7 +19,17 @@ from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, TEMPTING, BuiltIn
 
 __all__ = ["CLAIMS", "BuiltIn", "find_claim"]
 
-_TOPICS = (_functions, _ceilings, _bounds, _certificates, _synthesis, _spectral, _universal, _false)
+_TOPICS = (
+    _functions,
+    _ceilings,
+    _bounds,
+    _certificates,
+    _synthesis,
+    _spectral,
+    _universal,
+    _facts,
+    _false,
+)
 _ALL = [claim for topic in _TOPICS for claim in topic.CLAIMS]
 
 
