@@ -64,6 +64,7 @@ __all__ = [
     "restrict",
     "save_network",
     "steepest_slope",
+    "sweep",
     "synthesize",
     "total_variation",
     "trace",
@@ -84,7 +85,7 @@ if _typing.TYPE_CHECKING:
     from ivtheory.data import Dataset, load_box, load_dataset, load_line, load_point
     from ivtheory.formats import from_torch, load_network, save_network
     from ivtheory.linalg import Bound
-    from ivtheory.search import check, maximize, replay
+    from ivtheory.search import check, maximize, replay, sweep
     from ivtheory.separation import Separation, SeparationClassifier, class_separation
     from ivtheory.synthesis import (
         Fit,

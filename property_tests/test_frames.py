@@ -28,7 +28,7 @@ def test_a_float_errs_on_the_safe_side_by_at_most_one_step(value):
     fit = type(iv.best_fit([(0, 0), (1, 1)], k=1))(value, value, f, "atomic", None, value, value)
     for above in (iv.Bound(value, value), fit):
         assert math.nextafter(float(above), 0) < value <= float(above)
-    for below in (Chord(value, ends, ends), Best("I", 2, 1, value, NET)):
+    for below in (Chord(value, ends, ends), Best("I", 2, 1, value, {"net": NET})):
         assert float(below) <= value < math.nextafter(float(below), math.inf)
 
 
@@ -77,7 +77,7 @@ def test_every_result_has_the_same_columns_in_its_frame_and_its_display():
         (iv.fit_min_max(*samples), "radius", [0.5]),
         (iv.best_radius([(0, 0), (1, 1)]), "ceiling", [0.5]),
         (iv.least_fit_bound([(0, 0), (1, 2)], eps=0), "value", [2]),
-        (Best("I", 2, 1, Fraction(4), NET), "value", [4]),
+        (Best("I", 2, 1, Fraction(4), {"net": NET}), "value", [4]),
         (refuted, "tightest_ratio", [2]),
         (refuted.counterexample, "case", ["n = 2"]),
     ]
@@ -95,6 +95,6 @@ def test_the_display_is_short_keeps_text_as_text_and_needs_no_pandas(monkeypatch
     assert [row[0] for row in shown(many)[5:8]] == ["4", "…", "99995"]
     assert len(many._repr_html_()) < 3000
     assert "<b>" not in many._repr_html_()
-    assert shown(Best("<i>&amp;", 2, 1, THIRD, NET))[1][0] == "<i>&amp;"
+    assert shown(Best("<i>&amp;", 2, 1, THIRD, {"net": NET}))[1][0] == "<i>&amp;"
     with pytest.raises(iv.IVTheoryError, match="pip install pandas"):
         many.to_frame()

@@ -14,22 +14,15 @@ from ivtheory.claims._claim import Case, Claim
 from ivtheory.claims._comparison import Comparison, with_balance
 from ivtheory.formulas import (
     DEPTHS,
-    NET,
-    NUMBER_NAMES,
     WIDTHS,
     Chains,
     Family,
-    Fold,
     Formula,
-    Function,
     Functions,
-    Measure,
     Member,
     Product,
-    Variable,
-    bracketed,
     family_for,
-    nodes,
+    functions_to_show,
     parse_formula,
 )
 from ivtheory.linalg import Undefined
@@ -187,16 +180,6 @@ def compared(formula: Formula, member: Member, labels: tuple[str, str] | None = 
         formula.relation,
         member.value(formula.right.term),
         labels=labels or (formula.left.text, formula.right.text),
-        functions={name: member.function(x) for name, x in _functions_to_show(formula).items()},
+        functions={name: member.function(x) for name, x in functions_to_show(formula).items()},
     )
     return with_balance(found, *member.balanced(*(side.term for side in formula.sides)))
-
-
-def _functions_to_show(formula: Formula) -> dict[str, Function]:
-    """Its free functions, and those that it measures. The net alone is h, as in the paper."""
-    shown: list[Function] = [Variable(x) for x in formula.variables if x not in NUMBER_NAMES]
-    folded = {node for x in formula.nodes if isinstance(x, Fold) for node in nodes(x)}
-    for node in formula.nodes:
-        if isinstance(node, Measure) and node.name != "value" and node not in folded:
-            shown.append(node.function)
-    return {"h": NET} if set(shown) == {NET} else {bracketed(x): x for x in shown}

@@ -1,7 +1,7 @@
-"""The options that choose a family of chains, for the commands that take a formula."""
+"""The options that choose a family of cases, for the commands that take a formula."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import click
@@ -12,19 +12,46 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 def family_options(
-    *, widths: tuple[int, ...] = (2, 3, 4), depths: tuple[int, ...] = (1, 2, 3)
+    *, widths: str = "2,3,4", depths: str = "1,2,3"
 ) -> Callable[[_Command], _Command]:
-    """Add `widths` and `depths`, which are tuples with these defaults, and `activation`."""
-    activation = click.option(
-        "--activation",
-        default="relu",
-        show_default=True,
-        metavar="NAME",
-        help="relu, leaky_relu:SLOPE, abs, clip:LOW,HIGH or maxmin.",
-    )
-    with_widths = _sizes_option("--widths", widths, "Units in a hidden layer.")
-    with_depths = _sizes_option("--depths", depths, "Hidden layers.")
-    return lambda command: with_widths(with_depths(activation(command)))
+    """Add a flag for each keyword of `conjecture`. The help shows these defaults."""
+    options = [
+        _sizes_option("--widths", f"Units in a hidden layer. By default, {widths}."),
+        _sizes_option("--depths", f"Hidden layers. By default, {depths}."),
+        _sizes_option("--shape", "The width of each hidden layer, in place of those two."),
+        click.option(
+            "--activation",
+            metavar="NAME",
+            help="relu (the default), leaky_relu:SLOPE, abs, clip:LOW,HIGH, maxmin, or a function "
+            'of t such as "relu(t - 1) - relu(-t - 1)".',
+        ),
+        click.option("--biases", type=click.Choice(["any", "zero"]), help="By default, any."),
+        click.option(
+            "--layers",
+            type=click.Choice(["any", "orthogonal"]),
+            help="Orthogonal layers have orthonormal rows or columns.",
+        ),
+        click.option(
+            "--skip",
+            is_flag=True,
+            help="Each hidden layer after the first adds its input to its output.",
+        ),
+        click.option(
+            "--interval", metavar="A,B", callback=_ends, help="Measure here, and not on all of R."
+        ),
+    ]
+
+    def decorated(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorated
+
+
+def chosen(family: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the flags that `family_options` adds, those that were given."""
+    return {name: value for name, value in family.items() if value not in (None, False)}
 
 
 def parse_list(text: str, option: str) -> list[str]:
@@ -34,10 +61,19 @@ def parse_list(text: str, option: str) -> list[str]:
     return items
 
 
-def _sizes_option(
-    option: str, default: tuple[int, ...], meaning: str
-) -> Callable[[_Command], _Command]:
-    def sizes(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, ...]:
+def _ends(context: click.Context, parameter: click.Parameter, text: str | None) -> object:
+    if text is None:
+        return None
+    ends = parse_list(text.strip().strip("()[]"), "--interval")
+    if len(ends) != 2:
+        raise IVTheoryError(f"--interval {show(text)} must be two numbers, such as 0,1 or 0,inf")
+    return tuple(ends)
+
+
+def _sizes_option(option: str, meaning: str) -> Callable[[_Command], _Command]:
+    def sizes(context: click.Context, parameter: click.Parameter, text: str | None) -> object:
+        if text is None:
+            return None
         items = parse_list(text, option)
         if not all(re.fullmatch("[0-9]{1,9}", item) for item in items):
             raise IVTheoryError(
@@ -45,7 +81,4 @@ def _sizes_option(
             )
         return tuple(map(int, items))
 
-    listed = ",".join(map(str, default))
-    return click.option(
-        option, default=listed, show_default=True, metavar="LIST", callback=sizes, help=meaning
-    )
+    return click.option(option, metavar="LIST", callback=sizes, help=meaning)

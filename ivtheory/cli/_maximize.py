@@ -1,6 +1,6 @@
 """`ivtheory maximize`: the best constants for an expression, by width and depth."""
 
-from decimal import ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ivtheory._support import make_folder
-from ivtheory.algebra import brief, exact_text, float_below
-from ivtheory.cli._family_options import family_options
-from ivtheory.cli._options import PATH, Count, output_options, seed_option
+from ivtheory.algebra import brief, exact_text, float_above, float_below
+from ivtheory.cli._family_options import chosen, family_options
+from ivtheory.cli._options import PATH, Count, output_options, plot_format_option, seed_option
 from ivtheory.cli._output import print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
+    from ivtheory.formulas import Family
     from ivtheory.search import Best
 
-_PLOT = "best.png"
-_DIGITS = Context(prec=6, rounding=ROUND_FLOOR)
+_DIGITS = 6
 
 
 @click.command()
 @click.argument("expression")
-@family_options(depths=(2,))
+@family_options(depths="2")
 @click.option(
     "--seconds", type=float, metavar="S", help="Time for each width and depth. By default, 60."
 )
@@ -34,101 +33,120 @@ _DIGITS = Context(prec=6, rounding=ROUND_FLOOR)
     help="Nets for each width and depth. Without --seconds, the seed then fixes the result.",
 )
 @seed_option
-@click.option("--out", type=PATH, metavar="DIR", help="Save the best networks, and a plot.")
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Save the best networks as they come, and a plot. A later run goes on from them.",
+)
+@plot_format_option
 @output_options
 def command(
     expression: str,
-    widths: tuple[int, ...],
-    depths: tuple[int, ...],
-    activation: str,
     seconds: float | None,
     examples: int | None,
     seed: int,
     out: Path | None,
+    plot_format: str,
     as_json: bool,
+    **flags: Any,
 ) -> None:
-    """Search for the largest value of an expression such as "I / (2*k2)".
+    """Search for the largest value of an expression such as "I / (2*k2)" or "I(abs(f)) / I(f)".
 
-    Each value is proved for the network that reaches it, so it is a lower bound on the supremum.
+    Each value is proved for the case that reaches it, so it is a lower bound on the supremum.
     Ctrl-C ends the search, and keeps the best so far.
     """
-    from ivtheory.formats import save_network
-    from ivtheory.formulas import Chains, parse_expression
+    from ivtheory.formulas import family_for, parse_expression
     from ivtheory.search import maximize
 
-    parsed, family = parse_expression(expression), Chains.of(widths, depths, activation)
-    family.require_measurable(parsed)
-    if out is not None:
-        make_folder(out)
+    parsed, options = parse_expression(expression), chosen(flags)
+    if "net" in parsed.variables and "shape" not in options:
+        options.setdefault("depths", (2,))
+    family = family_for(parsed, **options)
+    options = {key: x for key, x in options.items() if key not in ("widths", "depths")}
     found: list[Best] = []
     interrupted = False
     try:
-        for depth, width in product(family.depths, family.widths):
-            unit = "seconds" if examples is None else "nets"
-            with progress_bar(f"Width {width}, depth {depth}, {unit}") as progress:
-                best = maximize(
-                    parsed.text,
-                    width=width,
-                    depth=depth,
-                    activation=activation,
-                    seconds=seconds,
-                    examples=examples,
-                    seed=seed,
-                    progress=progress,
-                )
-                found.append(best)
-            if out is not None:
-                save_network(best.net, _file(out, best))
-            if interrupted := best.interrupted:
+        for size in _sizes(family):
+            unit = "seconds" if examples is None else "cases"
+            label = ", ".join([*(f"{name} {count}" for name, count in size.items()), unit])
+            with progress_bar(label.capitalize()) as progress:
+                budget = {"seconds": seconds, "examples": examples, "seed": seed}
+                search: dict[str, Any] = {**size, **budget, **options}
+                found.append(maximize(parsed.text, out=out, progress=progress, **search))
+            if interrupted := found[-1].interrupted:
                 break
     except KeyboardInterrupt:
         if not found:
             raise
         interrupted = True
+    plot = None if out is None else out / f"best.{plot_format}"
     if as_json:
-        results = [_entry(best, out) for best in found]
-        setting = {"expression": parsed.text, "activation": family.activation, "seed": seed}
+        setting = {"expression": parsed.text, "activation": None, **family.options(), "seed": seed}
+        results = [_entry(best) for best in found]
         print_json({**setting, "lower_bound": True, "interrupted": interrupted, "results": results})
     else:
-        _report(found, family.activation, out)
-    if out is not None:
+        _report(found, family, plot)
+    for best in found:
+        if best.proof is not None and best.file is not None:
+            best.proof.save(best.file.with_suffix(".proof.json"))
+    if plot is not None:
         from ivtheory.plots import plot_best, save_figure
 
-        save_figure(plot_best(found), out / _PLOT)
+        save_figure(plot_best(found), plot)
     if interrupted:
         raise KeyboardInterrupt
 
 
-def _file(folder: Path, best: "Best") -> Path:
-    return folder / f"width-{best.width}-depth-{best.depth}.json"
+def _sizes(family: "Family") -> list[dict[str, int]]:
+    if family.chains is None or family.chains.shape:
+        return [{}]
+    sizes = product(family.chains.depths, family.chains.widths)
+    return [{"width": width, "depth": depth} for depth, width in sizes]
 
 
-def _entry(best: "Best", out: Path | None) -> dict[str, Any]:
+def _entry(best: "Best") -> dict[str, Any]:
     return {
         "width": best.width,
         "depth": best.depth,
         "value": float_below(best.value),
         "value_exact": exact_text(best.value),
+        "upper": None if best.proof is None else float_above(best.upper),
+        "upper_exact": None if best.proof is None else exact_text(Fraction(best.upper)),
         "examples": best.examples,
-        "file": None if out is None else str(_file(out, best)),
+        "file": None if best.file is None else str(best.file),
     }
 
 
-def _report(found: list["Best"], activation: str, out: Path | None) -> None:
-    say(f"The largest {found[0].expression} found on {activation} chains", style="bold")
+def _report(found: list["Best"], family: "Family", plot: Path | None) -> None:
+    from ivtheory.search import case_text
+
+    say(f"The largest {found[0].expression} found on {family}", style="bold")
     say()
+    first = 0 if family.chains else 2
     print_table(
-        ["width", "depth", "proved to reach", "nets tried"],
-        ([str(b.width), str(b.depth), _rounded_down(b.value), f"{b.examples:,}"] for b in found),
+        ["width", "depth", "proved to reach", "proved at most", "cases tried"][first:],
+        ([str(b.width), str(b.depth), *_ends(b), f"{b.examples:,}"][first:] for b in found),
     )
     say()
-    say("Each value is a lower bound on the supremum: a longer search may find a larger one.")
-    if out is None:
-        say("Add --out DIR to save the networks and a plot.")
+    if family.chains is None:
+        say(case_text(found[0].case))
+    if all(best.value == best.upper for best in found):
+        say("Each value is the supremum, as it is both reached and proved to be the most.")
     else:
-        say(f"The networks are in {out}, with the plot {_PLOT}.")
+        say("Each value is a lower bound on the supremum: a longer search may find a larger one.")
+    if plot is None:
+        say("Add --out DIR to save the cases and a plot, and to go on from them later.")
+    else:
+        say(f"The cases are in {plot.parent}, with the plot {plot.name}.")
 
 
-def _rounded_down(value: Fraction) -> str:
+def _ends(best: "Best") -> tuple[str, str]:
+    upper = "-" if best.proof is None else _rounded(Fraction(best.upper), ROUND_CEILING)
+    return _rounded(best.value, ROUND_FLOOR), upper
+
+
+def _rounded(value: Fraction, way: str) -> str:
     text = brief(value)
-    return f"{_DIGITS.divide(*value.as_integer_ratio()):g}" if "~" in text else text
+    digits = Context(prec=_DIGITS, rounding=way)
+    return f"{digits.divide(*value.as_integer_ratio()):g}" if "~" in text else text

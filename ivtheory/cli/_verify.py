@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from ivtheory._support import IVTheoryError, core_count, make_folder, process_pool
-from ivtheory.cli._family_options import family_options
+from ivtheory.cli._family_options import chosen, family_options
 from ivtheory.cli._options import PATH, Count, output_options, plot_format_option, seed_option
 from ivtheory.cli._output import notify, print_json, progress_bar
 from ivtheory.cli._verify_report import Report, Saving, conclude, report_failure, report_on
@@ -86,7 +86,7 @@ def command(
         names = (*names, *LITERATURE)
     # What a user's file prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
-        jobs = _jobs(names, {name: family[name] for name in _given(family)})
+        jobs = _jobs(names, chosen(family))
     saving = Saving(out, plot_format, lean)
     if saved is None:
         options = {"examples": examples, "seconds": seconds, "seed": seed}

@@ -2,13 +2,15 @@
 
 from ivtheory.formulas._arithmetic import exact_value
 from ivtheory.formulas._batch import Batch
+from ivtheory.formulas._chain_moves import ALL, HIDDEN, LAST, Architecture, Change, Move, composed
 from ivtheory.formulas._chain_options import DEPTHS, WIDTHS, ChainOptions
 from ivtheory.formulas._chains import Chains
-from ivtheory.formulas._family import Family, Population, Start
+from ivtheory.formulas._family import Family, Population, Start, Stratum
 from ivtheory.formulas._functions import Functions
 from ivtheory.formulas._member import Member, member_along
 from ivtheory.formulas._parser import parse_expression, parse_formula
 from ivtheory.formulas._product import Product, family_for
+from ivtheory.formulas._shown import functions_to_show
 from ivtheory.formulas._statements import Expression, Formula, Statement
 from ivtheory.formulas._terms import (
     FUNCTION_NAMES,
@@ -43,16 +45,21 @@ from ivtheory.formulas._terms import (
 from ivtheory.formulas._writing import bracketed, written
 
 __all__ = [
+    "ALL",
     "DEPTHS",
     "FUNCTION_NAMES",
+    "HIDDEN",
+    "LAST",
     "NET",
     "NUMBER_NAMES",
     "WIDTHS",
     "Absolute",
+    "Architecture",
     "Batch",
     "Call",
     "ChainOptions",
     "Chains",
+    "Change",
     "Compared",
     "Composition",
     "Condition",
@@ -69,6 +76,7 @@ __all__ = [
     "Measure",
     "Member",
     "Minimum",
+    "Move",
     "Node",
     "Norm",
     "Parameter",
@@ -80,12 +88,15 @@ __all__ = [
     "Shaped",
     "Start",
     "Statement",
+    "Stratum",
     "Sum",
     "Term",
     "Variable",
     "bracketed",
+    "composed",
     "exact_value",
     "family_for",
+    "functions_to_show",
     "member_along",
     "nodes",
     "parse_expression",

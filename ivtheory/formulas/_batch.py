@@ -1,6 +1,7 @@
 """Many cases, measured in float64. NaN means that only exact arithmetic can tell."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
@@ -9,7 +10,7 @@ import numpy as np
 from ivtheory.algebra import Floats, Interval, PiecewiseLinear
 from ivtheory.formulas._arithmetic import FLOATS
 from ivtheory.formulas._curves import Curves
-from ivtheory.formulas._quantities import FloatNets
+from ivtheory.formulas._quantities import COUNTS, FloatNets
 from ivtheory.formulas._quick_pass import quick_measures
 from ivtheory.formulas._terms import (
     MEASURES,
@@ -42,6 +43,10 @@ _SIGNS = {"convex": (-1, 2), "concave": (1, 2), "increasing": (-1, 1), "decreasi
 """For each shape, the sign and the derivative that it keeps at or under 0."""
 
 _ramps_of = lru_cache(maxsize=8)(Ramps.of)
+
+
+def _is_count(leaf: Leaf) -> bool:
+    return getattr(leaf, "name", "").startswith(("pieces", "n", *COUNTS))
 
 
 class Batch:
@@ -80,6 +85,16 @@ class Batch:
             return sum(map(self._shortfall, hypotheses), np.zeros(len(self)))
         except TooManyPoints:
             return np.full(len(self), np.nan)
+
+    def with_errors(self, share: float) -> Iterator["Batch"]:
+        """Copies in which what has been measured so far is off by about this share, each way."""
+        for sign in (1, -1):
+            other = copy(self)
+            other._leaves = {
+                leaf: x if _is_count(leaf) else x * (1 + sign * (-1) ** i * share * (1 + i / 8))
+                for i, (leaf, x) in enumerate(self._leaves.items())
+            }
+            yield other
 
     def _leaf(self, leaf: Leaf) -> Floats:
         if leaf not in self._leaves:

@@ -10,7 +10,7 @@ from ivtheory.algebra import Floats
 from ivtheory.formulas import _chain_search
 from ivtheory.formulas._batch import Batch
 from ivtheory.formulas._chain_options import ChainOptions
-from ivtheory.formulas._family import Case, Family, Population, Start
+from ivtheory.formulas._family import Case, Family, Population, Start, Stratum
 from ivtheory.formulas._member import Member
 from ivtheory.formulas._parser import refusal_at
 from ivtheory.formulas._quantities import ExactNet, FloatNets
@@ -18,6 +18,7 @@ from ivtheory.formulas._statements import Expression, Formula
 from ivtheory.formulas._terms import Norm, Quantity
 from ivtheory.linalg import Objects, orthonormal_near
 from ivtheory.networks import (
+    WEIGHT_LAWS,
     Affine,
     Network,
     chain_layers,
@@ -122,6 +123,17 @@ class Chains(ChainOptions, Family):
         if self.layers == "orthogonal":
             weights = list(map(_exactly_orthonormal, weights))
         return {"net": self._network(weights, [layer[:, -1] for layer in one])}
+
+    @property
+    def laws(self) -> tuple[str, ...]:
+        return ("orthogonal",) if self.layers == "orthogonal" else WEIGHT_LAWS
+
+    def strata(self, laws: Sequence[str]) -> list[Stratum]:
+        shapes = sorted(self.shapes, key=lambda shape: (len(shape), shape))
+        return [Stratum(law, shape) for law in laws for shape in shapes]
+
+    def sample(self, stratum: Stratum, random: np.random.Generator, count: int) -> Population:
+        return _chain_search.sample(self, stratum.law, stratum.shape, random, count)
 
     def starts(self, given: Sequence[Case] = ()) -> list[Start]:
         return _chain_search.starts(self, [self.member(case).chain for case in given])

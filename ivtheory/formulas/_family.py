@@ -33,6 +33,24 @@ class Start(NamedTuple):
     parts: tuple["Start", ...] = ()
 
 
+class Stratum(NamedTuple):
+    """Random cases of one law and size: nets with these hidden widths, or else so many knots."""
+
+    law: str
+    shape: tuple[int, ...]
+    has_net: bool = True
+
+    def to_json(self) -> dict[str, Any]:
+        if not self.has_net:
+            return {"law": self.law, "knots": self.shape[0]}
+        return {"law": self.law, "depth": len(self.shape), "width": max(self.shape)}
+
+    def __str__(self) -> str:
+        if not self.has_net:
+            return f"{self.law}, {self.shape[0]} knot{'s' * (self.shape[0] != 1)}"
+        return f"{self.law} {'-'.join(map(str, (1, *self.shape, 1)))}"
+
+
 class Family(ABC):
     """Measures and hypotheses are read on its `interval`, or on R if that is None."""
 
@@ -64,6 +82,17 @@ class Family(ABC):
     @abstractmethod
     def case(self, one: Population) -> Case:
         """The exact member that these floats stand for."""
+
+    @property
+    @abstractmethod
+    def laws(self) -> tuple[str, ...]:
+        """The laws by which a sweep can draw its cases."""
+
+    @abstractmethod
+    def strata(self, laws: Sequence[str]) -> list[Stratum]: ...
+
+    @abstractmethod
+    def sample(self, stratum: Stratum, random: np.random.Generator, count: int) -> Population: ...
 
     @abstractmethod
     def starts(self, given: Sequence[Case] = ()) -> list[Start]:

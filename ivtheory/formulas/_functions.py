@@ -13,7 +13,7 @@ from ivtheory.formulas._batch import Batch
 from ivtheory.formulas._construction import conformed, shapes_of
 from ivtheory.formulas._curve_moves import CURVE_STYLES, NUMBER_MOVES, CurveChange
 from ivtheory.formulas._curves import Curves
-from ivtheory.formulas._family import Case, Family, Population, Start
+from ivtheory.formulas._family import Case, Family, Population, Start, Stratum
 from ivtheory.formulas._member import Member
 from ivtheory.formulas._statements import Statement
 from ivtheory.formulas._terms import (
@@ -85,6 +85,17 @@ class Functions(Family):
         curves = self._conformed(Curves(*(exactly(array[None]) for array in one)))
         functions = {name: curves.function(0, i) for i, name in enumerate(self.functions)}
         return functions | dict(zip(self.numbers, curves.numbers[0], strict=True))
+
+    @property
+    def laws(self) -> tuple[str, ...]:
+        return "gaussian", "integer"
+
+    def strata(self, laws: Sequence[str]) -> list[Stratum]:
+        return [Stratum(law, (size,), has_net=False) for law in laws for size in self.knots]
+
+    def sample(self, stratum: Stratum, random: np.random.Generator, count: int) -> Population:
+        style = "grid" if stratum.law == "integer" else "free"
+        return self.draw(Start(stratum.shape, style, count), random, count)
 
     def starts(self, given: Sequence[Case] = ()) -> list[Start]:
         places = [self._as_floats(self.member(case)) for case in given]

@@ -15,7 +15,7 @@ from ivtheory.formulas._batch import Batch
 from ivtheory.formulas._chain_options import DEPTHS, WIDTHS
 from ivtheory.formulas._chains import Chains
 from ivtheory.formulas._curves import Curves
-from ivtheory.formulas._family import Case, Family, Population, Start
+from ivtheory.formulas._family import Case, Family, Population, Start, Stratum
 from ivtheory.formulas._functions import Functions
 from ivtheory.formulas._member import Member
 from ivtheory.formulas._quantities import FloatNets
@@ -83,6 +83,18 @@ class Product(Family):
 
     def case(self, one: Population) -> Case:
         return self.nets.case(one[:-_CURVES]) | self.free.case(one[-_CURVES:])
+
+    @property
+    def laws(self) -> tuple[str, ...]:
+        return self.nets.laws
+
+    def strata(self, laws: Sequence[str]) -> list[Stratum]:
+        return self.nets.strata(laws)
+
+    def sample(self, stratum: Stratum, random: np.random.Generator, count: int) -> Population:
+        """The functions have as many knots as the net's widest layer has units."""
+        curves = Stratum(stratum.law, (max(stratum.shape),), has_net=False)
+        return self.nets.sample(stratum, random, count) + self.free.sample(curves, random, count)
 
     def starts(self, given: Sequence[Case] = ()) -> list[Start]:
         """Each start of one factor comes once, as there are too many pairs."""

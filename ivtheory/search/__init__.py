@@ -16,13 +16,16 @@ from ivtheory.search._results import (
 )
 from ivtheory.search._shrinking import shrink
 from ivtheory.search.annealing import Best, maximize
+from ivtheory.search.sweeps import Averages, Sweep, sweep
 
 __all__ = [
+    "Averages",
     "Best",
     "CheckedCase",
     "Counterexample",
     "Coverage",
     "Result",
+    "Sweep",
     "case_text",
     "check",
     "counterexample_to_json",
@@ -33,6 +36,7 @@ __all__ = [
     "saved_claim",
     "shrink",
     "summary",
+    "sweep",
     "title_of",
     "why_open",
 ]

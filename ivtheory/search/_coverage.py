@@ -11,7 +11,7 @@ from ivtheory.claims import Case, Comparison
 from ivtheory.networks import Network, own_layers, product_count
 from ivtheory.restriction import restrict
 
-_LEAST_SHARE, _FEWEST_TO_JUDGE = 0.05, 40
+LEAST_SHARE, _FEWEST_TO_JUDGE, _PLENTY = 0.05, 40, 10_000
 _SELDOM, _MOST = 0.25, 0.75
 
 
@@ -50,12 +50,19 @@ class Census:
         self._tried = self._fair = self._fair_met = self._trivial = 0
         self._rejected_draws: list[int] = []
         self._longest_draw = 0
+        self._has_substance = False
 
     def accept(self, case: Case, comparisons: Sequence[Comparison], *, fair: bool) -> None:
         # Triviality costs a trace, so it is no longer asked once it cannot change the verdict.
-        if fair and self._fair_met - self._trivial <= 2 * _LEAST_SHARE * self._fair + 5:
-            self._trivial += _is_trivial(case, comparisons)
+        if fair and self._fair_met - self._trivial <= 2 * LEAST_SHARE * self._fair + 5:
+            self._trivial += self.note_checked(case, comparisons)
         self.add(case, tried=1, met=1, fair=fair)
+
+    def note_checked(self, case: Case, comparisons: Sequence[Comparison]) -> bool:
+        """Whether a case that met the hypotheses is trivial."""
+        is_trivial = _is_trivial(case, comparisons)
+        self._has_substance |= not is_trivial
+        return is_trivial
 
     def add(self, like: Case, *, tried: int, met: int, fair: bool) -> None:
         """Count cases that have the shape of this one."""
@@ -87,16 +94,16 @@ class Census:
             return None
         larger = sum(numbers > self._longest_draw for numbers in self._rejected_draws)
         only_small = met < _SELDOM * fair and larger > _MOST * fair
-        if met < _LEAST_SHARE * fair or only_small:
+        if met < _PLENTY and (met < LEAST_SHARE * fair or only_small):
             largest = f", and the largest had {self._largest[1]}" if self._largest[1] else ""
             return (
                 f"only {met:,} of {fair:,} cases met its hypotheses{largest}. Meet them by "
                 'construction instead, with an option such as layers="orthogonal", or with a map'
             )
-        if met - self._trivial < _LEAST_SHARE * fair:
+        if met - self._trivial < min(LEAST_SHARE * fair, _PLENTY) or not self._has_substance:
             return (
-                f"of {fair:,} cases, {met:,} met its hypotheses, and {self._trivial:,} of those "
-                "were trivial, as every function and network in them was constant"
+                f"of {fair:,} cases, {met:,} met its hypotheses, but nearly all of those that were "
+                "checked exactly were trivial: every function and network in them was constant"
             )
         return None
 

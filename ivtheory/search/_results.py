@@ -31,6 +31,10 @@ class CheckedCase(Tabular):
             name: value for name, value in self.case.items() if isinstance(value, PiecewiseLinear)
         }
 
+    def save(self, path: PathLike) -> None:
+        """Write the case as exact JSON, for `replay`."""
+        write_document(path, counterexample_to_json(self), kind=KIND, version=VERSION)
+
     def __str__(self) -> str:
         return f"{self.comparison}\n{case_text(self.case)}"
 
@@ -47,10 +51,6 @@ class CheckedCase(Tabular):
 
 class Counterexample(CheckedCase):
     """A case, and the comparison that it fails."""
-
-    def save(self, path: PathLike) -> None:
-        """Write the case as exact JSON, for `replay`."""
-        write_document(path, counterexample_to_json(self), kind=KIND, version=VERSION)
 
     def __repr__(self) -> str:
         return f"<Counterexample to {title_of(self.claim)}: {self.comparison}>"

@@ -17,7 +17,7 @@ from ivtheory.search._results import Result, checked_case, title_of
 from ivtheory.search._shrinking import shrunk
 from ivtheory.search._steering import tape_for
 from ivtheory.search._tape import Draw, size
-from ivtheory.search._trials import BLANK, NoVerdict, Trial, Trials, comparisons_of, height
+from ivtheory.search._trials import BLANK, NoVerdict, Trial, Trials, comparisons_of
 from ivtheory.search.annealing import proposals
 
 _PHASES = ("given", "random", "climbed", "annealed", "rejected", "shrinking")
@@ -110,11 +110,15 @@ class _Search:
         nets = None if budget.examples is None else budget.examples - budget.count
         seconds = None if budget.seconds is None else budget.seconds - budget.elapsed
         with closing(proposals(claim, nets=nets, seconds=seconds, seed=seed, start=start)) as found:
-            for tried, cases in found:
+            for tried, met, like, cases in found:
                 self._spent["annealed"] += tried
+                self._census.add(like, tried=tried, met=met, fair=True)
                 budget.spend(tried)
-                if any(self._keep(case, comparisons_of(claim, case)) for case in cases):
-                    return
+                for case in cases:
+                    if comparisons := self._trials.directly(case):
+                        self._census.note_checked(case, comparisons)
+                    if self._keep(case, comparisons):
+                        return
 
     def _draw(self) -> None:
         if trial := self._attempt("random", BLANK):
@@ -152,10 +156,9 @@ class _Search:
         """Note the case if it is the tightest yet, and say whether it breaks the claim."""
         if not comparisons:
             return False
-        fails, ratio = not all(comparisons), comparisons[0].ratio
-        nearness = height(comparisons[0]) if ratio is None else ratio
+        fails = not all(comparisons)
         numbers = size(found.tape) if isinstance(found, Trial) else math.inf
-        if (tightness := (fails, ratio is not None, nearness, -numbers)) > self._tightness:
+        if (tightness := (fails, comparisons[0].closeness, -numbers)) > self._tightness:
             self._tightest, self._comparisons, self._tightness = found, comparisons, tightness
         return fails
 
@@ -166,6 +169,10 @@ class _Search:
             self._tightest,
             self._comparisons,
         )
+        if limits := self._trials.too_large:
+            if found is None:
+                raise limits[0]
+            self._notices.append(f"Note: {len(limits):,} cases were left out, as {limits[0]}.")
         if found is None:
             raise NoVerdict(
                 f"{title_of(claim)} has no verdict: no valid case ran, as its strategy or check "

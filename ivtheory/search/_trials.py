@@ -10,9 +10,9 @@ from typing import Any
 
 from hypothesis.errors import UnsatisfiedAssumption
 
-from ivtheory._support import IVTheoryError
+from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import to_float
-from ivtheory.claims import Case, Claim, Comparison, compare
+from ivtheory.claims import Case, Claim, Comparison, Conjecture, compare
 from ivtheory.search._case_text import case_text
 from ivtheory.search._hypothesis import Player, isolated, play, shrink_choices
 from ivtheory.search._results import title_of
@@ -72,6 +72,7 @@ class Trials:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
         self.repeats = 0
+        self.too_large: list[LimitError] = []
         self.last = BLANK
         """The tape of the latest attempt, even if it was rejected."""
         self._seen: set[int] = set()
@@ -96,6 +97,24 @@ class Trials:
         self.repeats = self.repeats + 1 if mark in self._seen else 0
         self._seen.add(mark)
         return Trial(tape, comparisons, guide, seed) if comparisons else None
+
+    def directly(self, case: Case) -> list[Comparison]:
+        """Check a case that no strategy drew."""
+        return self._within_limits(comparisons_of, case)
+
+    def _within_limits(
+        self, judge: Callable[[Claim, Case], list[Comparison]], case: Case
+    ) -> list[Comparison]:
+        """One case on which a formula is too large to compute must not end the search."""
+        try:
+            return judge(self.claim, case)
+        except NoVerdict as error:
+            if not isinstance(self.claim, Conjecture) or not isinstance(
+                error.__cause__, LimitError
+            ):
+                raise
+            self.too_large.append(error.__cause__.with_traceback(None))
+            return []
 
     def case_of(self, trial: Trial) -> Case:
         """The case drawn anew, as the check may have changed the one that it was given."""
@@ -145,7 +164,7 @@ class Trials:
             nonlocal case, comparisons
             case = self._draw_case(player)
             if checked and fingerprint(Draw(None, None, tuple(player.recorded))) not in self._seen:
-                comparisons = _compared(self.claim, case)
+                comparisons = self._within_limits(_compared, case)
 
         try:
             player = play(guide.parts, None if seed is None else Random(seed), run, script)

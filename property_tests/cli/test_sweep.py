@@ -22,7 +22,7 @@ def test_a_sweep_saves_nets_plots_and_a_violation_that_replays(run, tmp_path):
     assert float(ratio) == theorem["tightest"][0]["ratio"]
 
     again = run(*SMALL, "--out", tmp_path, "--json")
-    assert again.stdout == first.stdout
+    assert json.loads(again.stdout)["claims"] == json.loads(first.stdout)["claims"]
     assert "resumed with 200 of 200" in again.stderr
 
     checkpoint = tmp_path / "sweep.json"
@@ -77,3 +77,18 @@ def test_bad_input_gets_one_message(run, arguments, message):
     result = run("sweep", *arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_a_violation_too_small_for_floats_refutes(run):
+    result = run("sweep", "I <= 1.999999999*kinf", "--nets", 300, "--json")
+    (claim,) = json.loads(result.stdout)["claims"]
+    assert (result.exit_code, claim["verdict"]) == (1, "counterexample")
+    assert claim["violations"] == claim["violations_at_most"] > 0
+
+
+def test_an_expression_gets_its_averages_and_their_plot(run, tmp_path):
+    options = "--laws", "he", "--depths", 1, "--nets", 90, "--plot-format", "svg"
+    result = run("sweep", "pieces", *options, "--out", tmp_path, "--json")
+    assert [family["mean"] for family in json.loads(result.stdout)["families"]] == [3, 5, 9]
+    assert (tmp_path / "sweep.svg").exists()
+    assert "he 1-8-1" in run("sweep", "pieces", *options).stdout

@@ -15,8 +15,8 @@ from ivtheory.search.annealing import proposals
 
 def proposed(claim, nets, **options):
     found = list(proposals(claim, nets=nets, seconds=None, **{"seed": 0, **options}))
-    assert sum(tried for tried, _ in found) == nets
-    return [case["net"] for _, cases in found for case in cases]
+    assert sum(news.tried for news in found) == nets
+    return [case["net"] for news in found for case in news.cases]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def proposed(claim, nets, **options):
 def test_annealing_refutes_with_small_rationals(formula, widths, depths, activation):
     claim = iv.conjecture(formula, widths=widths, depths=depths, activation=activation)
     found = proposals(claim, nets=400_000, seconds=None, seed=0, workers=1)
-    net = next(case["net"] for _, cases in found for case in cases if not claim.check(**case))
+    net = next(case["net"] for news in found for case in news.cases if not claim.check(**case))
     weights, biases = net.to_weights()
     assert max(x.denominator for part in weights + biases for x in part.flat) <= 256
 
@@ -97,3 +97,42 @@ def test_the_manual_gives_the_values_that_the_record_networks_reach():
         cells = [f"{math.floor(value * 10_000) / 10_000:.4f}" for value in values]
         assert len(cells) >= 3
         assert f"| {depth} | {' | '.join(cells)} |" in manual
+
+
+SOFT = "relu(t - 1) - relu(-t - 1)"
+N_SHAPED = "t + 1 - 2*relu(t + 1/2) + 2*relu(t - 1/2)"
+
+
+@pytest.mark.parametrize(
+    ("expression", "options", "target"),
+    [
+        ("pieces", {"width": 3, "depth": 3}, 64),
+        ("I / kinf", {"width": 2, "activation": SOFT}, "7.9"),
+        ("I / kinf", {"width": 1, "depth": 4, "activation": N_SHAPED}, 161),
+        ("I", {"shape": (2, 2), "layers": "orthogonal"}, "2.7"),
+        ("I / kinf", {"width": 2, "skip": True}, 3),
+        ("pieces", {"shape": (3, 2), "interval": (100, 101)}, 10),
+        ("I(abs(f)) / I(f)", {}, 2),
+        ("I if pieces >= 9 and kinf <= 1", {"width": 3}, 1),
+    ],
+)
+def test_known_extremes_are_reached(expression, options, target):
+    best = iv.maximize(expression, **options, examples=49_000, target=target)
+    assert best.value >= Fraction(target)
+
+
+def test_zero_biases_leave_one_knot():
+    best = iv.maximize("pieces", biases="zero", examples=1000)
+    assert best.value == 2
+    assert not any(x for bias in best.net.to_weights()[1] for x in bias)
+
+
+@pytest.mark.parametrize("formula", ["I <= 1e30", "norm(W1, 2) <= 1e30", "2**I <= 4**k2"])
+def test_neither_scale_nor_one_huge_net_saves_a_false_formula(formula):
+    assert not iv.check(iv.conjecture(formula, widths=(2,), depths=(2,)), examples=40_000)
+
+
+def test_a_formula_whose_hypothesis_leaves_only_constants_has_no_verdict():
+    claim = iv.conjecture("pieces**2 <= 1 + k2**3 if lip == 0", widths=(2,), depths=(1,))
+    with pytest.raises(iv.IVTheoryError, match="no verdict"):
+        iv.check(claim, examples=3000)

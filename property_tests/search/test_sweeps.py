@@ -9,15 +9,27 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import ivtheory as iv
-from ivtheory.formulas import Chains
 from ivtheory.networks import WEIGHT_LAWS
-from ivtheory.search.sweeps import CHECKPOINT, SweepPlan, Tally, _chunk, run_sweep
+from ivtheory.search.sweeps import CHECKPOINT, Moments, SweepPlan, Tally, _chunk, run_sweep
 from ivtheory.search.sweeps._state import State
 from ivtheory.search.sweeps._workers import dask_workers
 
-PLAN = SweepPlan(60_001, ("gaussian", "integer"), (1, 2), (2,), 5)
+
+def plan_of(nets, laws, depths, widths, seed, formula=None, **options):
+    sizes = {"depths": depths, "widths": widths}
+    return SweepPlan.of(formula, nets=nets, laws=laws, seed=seed, **sizes, **options)
+
+
+def cases_of(plan):
+    for chunk in plan.chunks():
+        drawn = _chunk.draw_chunk(chunk)
+        yield from (plan.family.case([array[i] for array in drawn]) for i in range(chunk.nets))
+
+
+PLAN = plan_of(60_001, ("gaussian", "integer"), (1, 2), (2,), 5)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +56,7 @@ def test_only_the_spectral_remark_is_violated_and_only_in_deep_nets(local):
     for name in PLAN.claims:
         assert local.total(name).nets == PLAN.nets
         for family, tally in local.tallies[name].items():
-            assert (tally.violations > 0) == (name == "spectral-limit" and family.depth == 2)
+            assert (tally.violations > 0) == (name == "spectral-limit" and len(family.shape) == 2)
             assert tally.violations == tally.apparent == sum(tally.histogram[51:])
     assert local.tightest["theorem-4.9"][0].comparison.ratio == 1
     worst = local.counterexample("spectral-limit").comparison
@@ -53,51 +65,99 @@ def test_only_the_spectral_remark_is_violated_and_only_in_deep_nets(local):
 
 @pytest.mark.parametrize("law", WEIGHT_LAWS)
 def test_a_tally_agrees_with_exact_arithmetic_on_every_net(law):
-    (chunk,) = SweepPlan(60, (law,), (2,), (2,), 0).chunks()
-    stack = iv.NetworkStack.from_weights(*_chunk.draw_chunk(chunk))
-    for name, (tally, _) in _chunk.run_chunk(chunk).items():
-        exact = [PLAN.claims[name].comparison(stack[index]) for index in range(60)]
+    plan = plan_of(60, (law,), (2,), (2,), 0)
+    for name, (tally, _) in _chunk.run_chunk(*plan.chunks()).items():
+        exact = [PLAN.claims[name].comparison(case) for case in cases_of(plan)]
         ratios = [round(sides.ratio or 0, 12) for sides in exact]
         assert tally.histogram == tuple(np.bincount([-(-50 * r // 1) for r in ratios]))
-        assert tally.violations == sum(not sides.holds for sides in exact)
+        violations = sum(not sides.holds for sides in exact)
+        assert tally.violations <= violations <= tally.violations + tally.undecided
 
 
 def test_a_float_error_is_no_violation():
-    (chunk,) = SweepPlan(50, ("integer",), (1,), (2,), 0).chunks()
-    swept = PLAN.claims["theorem-4.9"]
-    nets = iv.NetworkStack.from_weights(*_chunk.draw_chunk(chunk))
-    layers = [np.dstack(layer) for layer in zip(*_chunk.draw_chunk(chunk), strict=True)]
-    inflated = 1.01 * swept.formula.closeness(Chains.of().batch(layers, quick=False))
-    total, tightest = _chunk.judge(swept, inflated, nets, chunk)
+    plan = plan_of(50, ("integer",), (1,), (2,), 0)
+    (chunk,), swept = plan.chunks(), PLAN.claims["theorem-4.9"]
+    inflated = 1.01 * swept.formula.closeness(
+        plan.family.batch(_chunk.draw_chunk(chunk), quick=False)
+    )
+    cases = list(cases_of(plan))
+    total, tightest = _chunk.judge(swept, inflated, inflated == 1, cases.__getitem__, chunk)
     assert total.apparent > 0
     assert (total.violations, total.largest, tightest[0].violates) == (0, 1, False)
 
 
 @pytest.mark.parametrize(
-    ("formula", "activation"),
+    ("formula", "options"),
     [
-        ("I < 2*kinf", "relu"),
-        ("I / k2 - 2 <= 0", "abs"),
-        ("I == 2*V", "clip"),
-        ("2*lip >= V * sqrt(pieces - 2)", "maxmin"),
+        ("I < 2*kinf", {}),
+        ("I <= 1.999999999*kinf", {}),
+        ("I <= 2*kinf - 1e-40", {}),
+        ("abs(I/3 - V/3 - 1/3 - 1/3) >= 1e-30", {}),
+        ("I / k2 - 2 <= 0", {"activation": "abs"}),
+        ("I == 2*V", {"activation": "clip"}),
+        ("2*lip >= V * sqrt(pieces - 2)", {"activation": "maxmin"}),
+        ("I <= kinf if pieces >= 3", {"skip": True, "interval": (-1, 5)}),
+        ("I(f(net)) <= I(f)", {"biases": "zero"}),
     ],
 )
-def test_a_formula_is_tallied_as_its_exact_check_says(formula, activation):
-    plan = SweepPlan(60, ("integer",), (2,), (2,), 0, formula, activation)
-    (chunk,), claim = plan.chunks(), plan.conjecture
-    nets = iv.NetworkStack.from_weights(*_chunk.draw_chunk(chunk), activation=activation)
-    exact = [claim.check(nets[index]) for index in range(60)]
+def test_a_formula_is_tallied_as_its_exact_check_says(formula, options):
+    plan = plan_of(100, ("integer",), (2,), (2,), 0, formula, **options)
+    ((claim, *_),) = plan.claims.values()
+    exact = [claim.check(**case) for case in cases_of(plan)]
     sweep = run_sweep(plan)
-    total = sweep.total(claim.id)
-    assert total.undefined == exact.count([])
-    assert total.violations == sum(not sides.holds for sides in exact if sides != []) > 0
+    violations = sum(not sides.holds for sides in exact if sides != [])
+    assert sweep.total().undefined == exact.count([])
+    assert sweep.violations() == (violations, violations) != (0, 0)
     assert not sweep
-    assert not sweep.counterexample(claim.id).comparison.holds
+    assert not sweep.counterexample().comparison.holds
+
+
+def test_ties_that_were_not_checked_widen_the_count(local):
+    total = local.total("path-ceiling")
+    assert local.violations("path-ceiling") == (0, total.undecided)
+    assert 0.9 * total.ties < total.undecided < total.ties
+
+
+def test_a_formula_in_functions_is_swept_and_its_cases_replay(tmp_path):
+    sweep = iv.sweep("I(abs(f)) <= I(f)", nets=140, out=tmp_path)
+    assert sweep.violations()[0] > 0
+    assert not any(iv.replay(path) for path in tmp_path.glob("[tv]*.json"))
+    assert iv.sweep("I(abs(f)) <= I(f)", nets=140, out=tmp_path).tallies == sweep.tallies
+
+
+def test_averages_agree_with_the_exact_values_and_resume(tmp_path):
+    options = {"nets": 200, "laws": ["he"], "shape": (3, 2), "out": tmp_path}
+    averages = iv.sweep("pieces if kinf >= 2", **options)
+    nets = [case["net"] for case in cases_of(averages.plan)]
+    kept = [net for net in nets if iv.lipschitz_bound(net, "atomic").value >= 2]
+    exact = [len(iv.restrict(net, [0], [1])[0].slopes) for net in kept]
+    (found,) = averages.families.values()
+    assert (found.nets, found.met, found.mean) == (200, len(exact), np.mean(exact))
+    assert found.confidence_interval == pytest.approx(
+        stats.ttest_1samp(exact, 0).confidence_interval()
+    )
+    for share in (0, 0.05, 0.5, 1):
+        assert found.quantile(share) == np.quantile(exact, share, method="inverted_cdf")
+    again = iv.sweep("pieces if kinf >= 2", **options)
+    assert (again.resumed, again.families) == (200, averages.families)
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(1e9, 1e-3), (0, 1e200)])
+def test_moments_neither_cancel_nor_overflow(offset, scale):
+    values = np.random.default_rng(0).normal(size=400)
+    parts = [Moments.of(offset + scale * part) for part in np.split(values, 2)]
+    low, high = (parts[0] + parts[1]).confidence_interval
+    assert high - low == pytest.approx(2 * 1.966 * scale * stats.sem(values), rel=0.01)
+
+
+def test_a_hypothesis_that_nearly_no_net_meets_gives_no_verdict():
+    with pytest.raises(iv.IVTheoryError, match=r"no verdict: only \d+ of 500"):
+        iv.sweep("I <= 2*kinf if kinf > 6", nets=500, laws=["gaussian"], shape=(2,))
 
 
 def test_a_formula_that_is_never_defined_has_no_verdict():
     with pytest.raises(iv.IVTheoryError, match="no verdict"):
-        run_sweep(SweepPlan(9, ("gaussian",), (1,), (2,), 0, "sqrt(-1 - I) <= 1"))
+        run_sweep(plan_of(9, ("gaussian",), (1,), (2,), 0, "sqrt(-1 - I) <= 1"))
 
 
 def test_quantiles_are_rounded_up_to_a_bin():
@@ -107,7 +167,7 @@ def test_quantiles_are_rounded_up_to_a_bin():
 
 def test_the_seed_matters_and_the_order_of_options_does_not():
     def sweep(widths, seed):
-        return run_sweep(SweepPlan(100, ("sparse",), (1,), widths, seed))
+        return run_sweep(plan_of(100, ("sparse",), (1,), widths, seed))
 
     assert sweep((2, 3), 0) == sweep((3, 2, 3), 0)
     assert sweep((2, 3), 0).tallies != sweep((2, 3), 1).tallies
@@ -118,7 +178,7 @@ def test_a_checkpoint_with_gaps_runs_only_what_is_missing(local, tmp_path):
     random.Random(0).shuffle(chunks)
     for chunk in chunks[:9]:
         state.add(chunk, _chunk.run_chunk(chunk))
-    assert any(part.ahead for part in state.families.values())
+    assert any(part.ahead for part in state.strata.values())
     state.save(tmp_path / CHECKPOINT)
     resumed = run_sweep(PLAN, folder=tmp_path, workers=1, progress=lambda n, _: ran.append(n))
     assert sorted(np.diff([state.nets, *ran])) == sorted(chunk.nets for chunk in chunks[9:])
@@ -127,7 +187,7 @@ def test_a_checkpoint_with_gaps_runs_only_what_is_missing(local, tmp_path):
 
 def test_a_killed_sweep_on_two_processes_resumes_to_the_same_result(tmp_path):
     psutil = pytest.importorskip("psutil")
-    plan = SweepPlan(200_000, ("sparse",), (2,), (3,), 0)
+    plan = plan_of(200_000, ("sparse",), (2,), (3,), 0)
     options = "--nets", plan.nets, "--laws", "sparse", "--depths", 2, "--widths", 3
     with ExitStack() as stack:
         sweep = start(stack, "ivtheory", "sweep", *options, "--workers=2", "--out=.", cwd=tmp_path)
@@ -175,7 +235,7 @@ def test_dask_gives_the_local_result_although_a_worker_is_killed(local, tmp_path
 
         assert run_sweep(PLAN, scheduler=scheduler, progress=kill_midway) == local
         assert len(client.nthreads()) == 1
-        formula = SweepPlan(100, ("sparse",), (2,), (2,), 0, "I <= 3*k2", "abs")
+        formula = plan_of(100, ("sparse",), (2,), (2,), 0, "I <= 3*k2", activation="abs")
         assert run_sweep(formula, scheduler=scheduler) == run_sweep(formula)
 
 

@@ -14,7 +14,6 @@ from ivtheory.scenes import number
 from ivtheory.search.annealing import Best, reached
 
 _RATIO = parse_expression("I / (2*k2)")
-_CEILING = parse_expression("(sqrt(width) + sqrt(2)) * width**((depth - 2)/2) / 2")
 
 
 def records() -> list[Best]:
@@ -30,11 +29,11 @@ def spectral_records() -> Figure:
     figure = bare_figure(size=(11, 5), title=title)
     ax, example = figure.subplots(1, 2, width_ratios=(1.25, 1))
     for depth, color in draw_values(ax, found).items():
-        widths = np.linspace(2, max(best.width for best in found if best.depth == depth))
-        ceiling = _CEILING.floats({"width": widths, "depth": np.array(depth)})
+        widths = np.linspace(2, max(best.width or 0 for best in found if best.depth == depth))
+        ceiling = (np.sqrt(widths) + np.sqrt(2)) * widths ** ((depth - 2) / 2) / 2
         ax.plot(widths, ceiling, "--", color=color, label=f"ceiling for {depth}")
     for best in found:
-        place, text = (best.width, float(best.value)), number(best.value)
+        place, text = (best.width or 0, float(best.value)), number(best.value)
         ax.annotate(text, place, (4, -12), textcoords="offset points", size=SMALL, color=COLORS.ink)
     ax.set(xlim=(1.7, 9), ylim=(1.2, None))
     add_legend(ax, loc="upper right")
@@ -44,4 +43,6 @@ def spectral_records() -> Figure:
 
 def _record(net: Network) -> Best:
     width, depth = net.sizes[1], len(net.to_weights()[0]) - 1
-    return reached(_RATIO, Chains.of(width, depth, "relu"), net)
+    best = reached(_RATIO, Chains.of(width, depth, "relu"), {"net": net})
+    assert best is not None
+    return best

@@ -3,12 +3,12 @@
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.formulas import Batch, Family, Population, Start
+from ivtheory.formulas import Batch, Condition, Family, Population, Start
 from ivtheory.linalg import Indices
 
 # A run cools slowly while its nets choose their shape, and ends with a quench that tunes them.
@@ -16,6 +16,9 @@ from ivtheory.linalg import Indices
 _STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
 _LOSS_IN_ROUNDING = 1e-6
+_ORDINARY, _LEAST_GAIN = 2.0**30, 1e-6
+_UNMET = -1e290
+"""Times a case's shortfall, it ranks those outside the hypotheses, under all that have a value."""
 
 
 class Objective(NamedTuple):
@@ -24,11 +27,20 @@ class Objective(NamedTuple):
     family: Family
     score: Callable[[Batch], Floats]
     enough: float = math.inf
+    hypotheses: tuple[Condition, ...] = ()
 
     def scores(self, population: Population, *, quick: bool) -> Floats:
         """A case with no score gets -inf."""
-        found = self.score(self.family.batch(population, quick=quick))
+        batch = self.family.batch(population, quick=quick)
+        found = self.score(batch)
+        if self.hypotheses:
+            shortfall = batch.shortfall(self.hypotheses)
+            found = np.where(shortfall > 0, _UNMET * shortfall, found)
         return np.where(np.isfinite(found), found, -np.inf)
+
+
+def _is_unmet(scores: Floats | float) -> Any:
+    return (scores < _UNMET * 1e-30) & (scores > -np.inf)
 
 
 class Run:
@@ -39,7 +51,7 @@ class Run:
     ) -> None:
         self.objective, self.start, self.length, self._random = objective, start, length, random
         self._family, self._quick = objective.family, not start.has_ties
-        self.tried = self._steps = 0
+        self.tried = self.met = self._steps = 0
         self.first_score = self.best_score = -math.inf
         self._best: list[Floats] = []
         self._cases: list[Floats] = []
@@ -55,10 +67,21 @@ class Run:
                 self._steps += 1
                 leader = self._scores.argmax()
                 if self._scores[leader] > self.best_score:
+                    if _is_unmet(self._typical) and not _is_unmet(self._scores[leader]):
+                        self._typical = float(self._scores[leader] - abs(self._scores[leader]))
                     self.best_score = float(self._scores[leader])
                     self._best = [array[leader].copy() for array in self._cases]
                 if time.monotonic() > deadline:
                     return
+
+    @property
+    def example(self) -> list[Floats]:
+        """A case of the size that it tries."""
+        return self._best or [array[0] for array in self._cases]
+
+    @property
+    def has_value(self) -> bool:
+        return bool(self._best) and not _is_unmet(self.best_score)
 
     def rounded_best(self) -> list[Floats]:
         """The simplest case near the best one that keeps its score."""
@@ -81,8 +104,9 @@ class Run:
         start = self.start
         count = min(start.population, self.length)
         self._cases = self._family.draw(start, self._random, count)
-        self._scores = self.objective.scores(self._cases, quick=self._quick)
+        self._scores = self._scored(self._cases)
         scored = self._scores[np.isfinite(self._scores)]
+        scored = scored if _is_unmet(scored).all() else scored[~_is_unmet(scored)]
         self._typical = float(np.quantile(scored, 0.25)) if len(scored) else 0.0
         self.first_score, self._selected_at = float(self._scores.max()), self._temperature
 
@@ -92,16 +116,28 @@ class Run:
         temperature, random = self._temperature, self._random
         height = abs(self.best_score - self._typical) if self._best else 0.0
         changed = self._family.moved(self.start, self._cases, random, math.sqrt(temperature))
-        scores = self.objective.scores(changed, quick=self._quick)
+        scores = self._scored(changed)
         slack = temperature * height * random.standard_exponential(len(scores))
         accepted = scores >= self._scores - slack
-        self._scores[accepted] = scores[accepted]
-        for old, new in zip(self._cases, changed, strict=True):
-            if new is not old:
-                old[accepted] = new[accepted]
+        pairs = [
+            (old, new) for old, new in zip(self._cases, changed, strict=True) if new is not old
+        ]
+        # Many scores ignore scale, which would then drift until floats could tell nothing.
+        gains = scores > self._scores + _LEAST_GAIN * np.abs(scores)
+        for _, new in pairs:
+            sizes = np.abs(new).max(axis=tuple(range(1, new.ndim)), initial=0)
+            accepted &= gains | (sizes == 0) | ((sizes < _ORDINARY) & (sizes > 1 / _ORDINARY))
+        np.copyto(self._scores, scores, where=accepted)
+        for old, new in pairs:
+            np.copyto(old.T, new.T, where=accepted)
         if height and self._steps % _STEPS_BETWEEN_SELECTIONS == 0:
             self._select(max(1 / temperature - 1 / self._selected_at, 1) / height)
             self._selected_at = temperature
+
+    def _scored(self, cases: Population) -> Floats:
+        scores = self.objective.scores(cases, quick=self._quick)
+        self.met += len(scores) - int(np.count_nonzero(_is_unmet(scores)))
+        return scores
 
     def _select(self, pressure: float) -> None:
         """Copy and drop nets, so that the population is as it would be after cooling slowly."""
@@ -111,4 +147,5 @@ class Run:
             self._keep(np.searchsorted(shares / shares[-1], marks))
 
     def _keep(self, nets: Indices) -> None:
-        self._cases, self._scores = [array[nets] for array in self._cases], self._scores[nets]
+        self._cases = [array.T.take(nets, axis=-1).T for array in self._cases]
+        self._scores = self._scores[nets]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator, Sequence
 from concurrent import futures
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,15 @@ _NETS_PER_LANE, _MOST_LANES = 125_000, 64
 _QUICK_NETS, _QUICK_SECONDS = 50_000, 2
 
 
+class News(NamedTuple):
+    """The cases `tried` since the last news, one `like` them, and any worth an exact check."""
+
+    tried: int
+    met: int
+    like: Case
+    cases: list[Case]
+
+
 @dataclass
 class _Record:
     """What the runs from one start have cost, in steps, and what they have reached."""
@@ -33,6 +43,7 @@ class _Record:
     longest: int = 0
     score: float = -math.inf
     gain: float = 0
+    like: Case | None = None
 
     @property
     def promise(self) -> float:
@@ -44,7 +55,7 @@ class _Record:
 
     def finish(self, run: Run) -> None:
         before = max(self.score, run.first_score)
-        self.gain = max(run.best_score - before if before > -math.inf else 0, self.gain / 2)
+        self.gain = max(run.best_score - before if before > -1e250 else 0, self.gain / 2)
         self.score, self.longest = max(self.score, run.best_score), max(self.longest, run.tried)
 
 
@@ -56,6 +67,7 @@ class _Lane:
     record: _Record
     began: float = 0.0
     tried: int = 0
+    met: int = 0
 
 
 def anneal(
@@ -66,11 +78,8 @@ def anneal(
     seconds: float | None,
     seed: int,
     workers: int | None,
-) -> Generator[tuple[int, list[Case]]]:
-    """Yields the nets tried since the last yield, and any rounded net that is worth an exact check.
-
-    Give `nets`, `seconds` or both.
-    """
+) -> Generator[News]:
+    """Give `nets`, `seconds` or both."""
     if workers is None:
         is_short = (nets or math.inf) < _QUICK_NETS or (seconds or math.inf) < _QUICK_SECONDS
         workers = 1 if is_short else core_count()
@@ -90,8 +99,11 @@ def anneal(
             else:
                 future = next(iter(flying))
             lane, (run, rounded) = flying.pop(future), _result(future)
-            tried = schedule.note(lane, run)
-            yield tried, [objective.family.case(rounded)] if rounded else []
+            met, lane.met = run.met - lane.met, run.met
+            record = lane.record
+            record.like = record.like or objective.family.case(run.example)
+            cases = [objective.family.case(rounded)] if rounded else []
+            yield News(schedule.note(lane, run), met, record.like, cases)
             submit(lane, run)
 
 
@@ -143,7 +155,7 @@ class _Schedule:
         if not lane.nets_left or (run and now >= self._deadline):
             return None
         if run is None or run.tried >= run.length:
-            lane.record, lane.began, lane.tried = self._most_deserving(), now, 0
+            lane.record, lane.began, lane.tried, lane.met = self._most_deserving(), now, 0, 0
             run = self._begun(lane.record, lane.nets_left)
         elif self._deadline < math.inf:
             affordable = run.tried * (self._deadline - lane.began) / max(now - lane.began, 1e-3)
@@ -173,7 +185,7 @@ def _advanced(run: Run, steps: float, seconds: float, bar: float) -> tuple[Run, 
     if run.best_score > max(bar, run.objective.enough):
         # A wider margin survives coarser rounding.
         run.advance(steps, 3 * seconds)
-    return run, run.rounded_best() if run.best_score > bar else []
+    return run, run.rounded_best() if run.best_score > bar and run.has_value else []
 
 
 def _result(future: futures.Future[tuple[Run, list[Floats]]]) -> tuple[Run, list[Floats]]:

@@ -1,17 +1,30 @@
-"""A formula, or Theorem 4.9 and its relatives, on millions of random networks."""
+"""A formula or an expression, or Theorem 4.9 and its relatives, on millions of random cases."""
 
-from ivtheory.search.sweeps._plan import Family, SweepPlan
-from ivtheory.search.sweeps._run import CHECKPOINT, Finding, Sweep, run_sweep
-from ivtheory.search.sweeps._tally import BINS_PER_UNIT, Tally, merged
+from ivtheory.search.sweeps._moments import Moments
+from ivtheory.search.sweeps._plan import SweepPlan
+from ivtheory.search.sweeps._results import (
+    QUANTILES,
+    Averages,
+    Finding,
+    Sweep,
+    range_text,
+    tally_figures,
+)
+from ivtheory.search.sweeps._run import CHECKPOINT, run_sweep, sweep
+from ivtheory.search.sweeps._tally import BINS_PER_UNIT, Tally
 
 __all__ = [
     "BINS_PER_UNIT",
     "CHECKPOINT",
-    "Family",
+    "QUANTILES",
+    "Averages",
     "Finding",
+    "Moments",
     "Sweep",
     "SweepPlan",
     "Tally",
-    "merged",
+    "range_text",
     "run_sweep",
+    "sweep",
+    "tally_figures",
 ]

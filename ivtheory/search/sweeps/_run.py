@@ -1,101 +1,140 @@
 """A whole sweep, from its plan to its findings."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from ivtheory._support import IVTheoryError, Progress, core_count, make_folder
-from ivtheory.claims import Comparison
-from ivtheory.formats import network_from_json
-from ivtheory.networks import Network
-from ivtheory.search._results import Counterexample
-from ivtheory.search.sweeps._plan import Family, SweepPlan
+from ivtheory._support import (
+    IVTheoryError,
+    PathLike,
+    Progress,
+    core_count,
+    make_folder,
+    require_integer,
+)
+from ivtheory.formats import save_network
+from ivtheory.search._case_json import read_value
+from ivtheory.search._coverage import LEAST_SHARE
+from ivtheory.search._results import CheckedCase
+from ivtheory.search.sweeps._chunk import VALUES
+from ivtheory.search.sweeps._plan import SweepPlan
+from ivtheory.search.sweeps._results import Averages, Finding, Sweep
 from ivtheory.search.sweeps._state import State
 from ivtheory.search.sweeps._swept import Swept
-from ivtheory.search.sweeps._tally import Candidate, Tally, merged
+from ivtheory.search.sweeps._tally import Candidate
 from ivtheory.search.sweeps._workers import dask_workers, local_workers
 
 CHECKPOINT = "sweep.json"
 
 # A process takes longer to start than about this many small nets take to check.
 _NETS_PER_PROCESS = 20_000
+_WORK_PER_SAVING = 20
+"""Saving the checkpoint takes at most one part in this many of the time."""
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One of the tightest nets, with both sides of the claim computed exactly."""
+def sweep(
+    formula: str | None = None,
+    *,
+    nets: int = 200_000,
+    laws: Sequence[str] | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **family: Any,
+) -> Sweep | Averages:
+    """Test a formula on many random cases, or average an expression over them.
 
-    family: Family
-    net: Network
-    comparison: Comparison
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """`tallies` and `tightest` are by claim. `resumed` counts the nets found in the checkpoint."""
-
-    plan: SweepPlan
-    tallies: dict[str, dict[Family, Tally]]
-    tightest: dict[str, list[Finding]]
-    resumed: int
-
-    def total(self, name: str, *, law: str | None = None) -> Tally:
-        return merged(t for family, t in self.tallies[name].items() if law in (None, family.law))
-
-    def counterexample(self, name: str) -> Counterexample | None:
-        swept = self.plan.claims[name]
-        for found in self.tightest[name]:
-            if not found.comparison.holds:
-                return Counterexample(swept.claim, swept.case(found.net), found.comparison)
-        return None
-
-    def __bool__(self) -> bool:
-        """Whether no claim was violated."""
-        return not any(self.total(name).violations for name in self.tallies)
+    With no formula, test Theorem 4.9, the path ceiling and the spectral limit. The other keywords
+    are those of `conjecture`. The folder `out` gets the tightest cases, and a checkpoint from which
+    the same call resumes.
+    """
+    plan = SweepPlan.of(formula, nets=nets, laws=laws, seed=seed, **family)
+    return run_sweep(plan, folder=out, workers=workers, scheduler=scheduler, progress=progress)
 
 
 def run_sweep(
     plan: SweepPlan,
     *,
-    folder: Path | None = None,
+    folder: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-) -> Sweep:
-    """Run the plan, or what a checkpoint in `folder` has left of it, and update that each chunk."""
+) -> Sweep | Averages:
+    """Run the plan, or what a checkpoint in `folder` has left of it, and keep that up to date."""
+    if workers is not None and scheduler is not None:
+        raise IVTheoryError("--workers counts local processes, so it cannot go with --scheduler")
+    count = (
+        _default_workers(plan) if workers is None else require_integer(workers, "workers", least=1)
+    )
     path = None if folder is None else make_folder(folder) / CHECKPOINT
     state = State.load(path, plan) if path is not None and path.exists() else State(plan)
-    resumed = state.nets
+    resumed, next_saving = state.nets, 0.0
     chunks = (chunk for chunk in plan.chunks() if not state.has(chunk))
-    count = workers or _default_workers(plan)
     with local_workers(count) if scheduler is None else dask_workers(scheduler) as pool:
         for chunk, outcome in pool.outcomes(chunks):
             state.add(chunk, outcome)
-            if path is not None:
+            now = time.monotonic()
+            if path is not None and (now >= next_saving or state.nets == plan.nets):
                 state.save(path)
+                next_saving = now + _WORK_PER_SAVING * (time.monotonic() - now)
             if progress is not None:
                 progress(state.nets, plan.nets)
-    return Sweep(
+    if not plan.claims:
+        moments = {stratum: part.tallies[VALUES] for stratum, part in state.strata.items()}
+        if not any(found.met for found in moments.values()):
+            raise IVTheoryError(f"{plan.formula} has no value on any {plan.noun} that was drawn")
+        return Averages(plan, moments, resumed)
+    found = Sweep(
         plan,
-        {name: {f: s.tallies[name] for f, s in state.families.items()} for name in plan.claims},
+        {name: {s: part.tallies[name] for s, part in state.strata.items()} for name in plan.claims},
         {name: _findings(swept, state.tightest[name]) for name, swept in plan.claims.items()},
         resumed,
     )
+    _require_verdicts(found)
+    if path is not None:
+        _save_cases(found, path.parent)
+    return found
 
 
 def _default_workers(plan: SweepPlan) -> int:
-    is_small = plan.nets <= _NETS_PER_PROCESS and max(plan.widths) * max(plan.depths) <= 32
-    return 1 if is_small else core_count()
+    is_small = all(sum(stratum.shape) <= 32 for stratum in plan.shares)
+    return 1 if is_small and plan.nets <= _NETS_PER_PROCESS else core_count()
 
 
 def _findings(swept: Swept, candidates: list[Candidate]) -> list[Finding]:
     findings = []
     for candidate in candidates:
-        net = network_from_json(candidate.net)
-        if (comparison := swept.comparison(net)) is not None:
-            findings.append(Finding(candidate.family, net, comparison))
-    if not findings:
-        raise IVTheoryError(
-            f"{swept.formula.text} has no verdict: it divides by zero or takes the root of a "
-            "negative number, even on the tightest nets"
-        )
-    return findings
+        case = {name: read_value(value) for name, value in candidate.case.items()}
+        if (comparison := swept.comparison(case)) is not None:
+            findings.append(Finding(candidate.stratum, case, comparison))
+    return sorted(findings, key=lambda found: found.comparison.holds)
+
+
+def _require_verdicts(found: Sweep) -> None:
+    for name, swept in found.plan.claims.items():
+        total, why = found.total(name), None
+        if not found.tightest[name] or total.met < LEAST_SHARE * total.nets:
+            why = (
+                f"only {total.met:,} of {total.nets:,} {found.plan.noun}s gave it a value. The "
+                "rest fail a hypothesis, divide by zero or take the root of a negative number"
+            )
+        elif swept.formula.hypotheses and total.histogram[0] == total.nets:
+            why = "the cases that met its hypotheses were all trivial, with a ratio of 0"
+        if why and not found.violations(name)[0]:
+            raise IVTheoryError(f"{swept.formula.text} has no verdict: {why}")
+
+
+def _save_cases(found: Sweep, folder: Path) -> None:
+    for name, findings in found.tightest.items():
+        for rank, finding in enumerate(findings, start=1):
+            path = folder / f"tightest-{name}-{rank}.json"
+            if finding.case.keys() == {"net"}:
+                save_network(finding.case["net"], path)
+            else:
+                claim = found.plan.claims[name].claim
+                CheckedCase(claim, finding.case, finding.comparison).save(path)
+        if (counterexample := found.counterexample(name)) is not None:
+            counterexample.save(folder / f"violation-{name}.json")
