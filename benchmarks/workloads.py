@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 import ivtheory as iv
-from benchmarks import plain_fractions
 from ivtheory.algebra import Floats, slope_variability
 from ivtheory.networks import relu_layers
+from property_tests.restriction import plain_fractions
 
 Layers = tuple[list[Floats], list[Floats]]
 

@@ -20,11 +20,11 @@ def compiled(function: _Function, **options: Any) -> _Function:
     Numba keeps the machine code beside the source or, if that is read-only, in the user's cache.
     """
     jit = import_module("numba").njit
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = {"cache": True, "nogil": True, "error_model": "numpy", **options}
     try:
-        return cast(_Function, jit(cache=True, **options)(function))
-    except RuntimeError:  # Neither folder can be written.
         return cast(_Function, jit(**options)(function))
+    except RuntimeError:  # Neither folder can be written.
+        return cast(_Function, jit(**options | {"cache": False})(function))
 
 
 @cache

@@ -127,7 +127,7 @@ class Batch:
         found = quick_measures(nets.weights, nets.biases, nets.activation) if self._quick else None
         if found is None:
             stack = NetworkStack.from_weights(nets.weights, nets.biases, activation=nets.activation)
-            found = np.array(stack_measures(stack, shapes=True))
+            found = np.array(stack_measures(stack)[:4])
         return dict(zip(MEASURES, found, strict=False))
 
     @cached_property

@@ -1,68 +1,68 @@
-"""What formulas need of many small chains with one input and one output, on all of R."""
+"""What formulas need of many small chains with one input and one output."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ivtheory.algebra import (
-    Floats,
-    intrinsic_variability,
-    to_float,
-    to_interval,
-    total_variation,
-)
-from ivtheory.linalg import Indices, RationalArray
-from ivtheory.networks import Network, NetworkStack
-from ivtheory.restriction._job import Job, Lines
+from ivtheory._support import can_compile
+from ivtheory.algebra import Floats, IntervalLike, to_interval
+from ivtheory.linalg import RationalArray
+from ivtheory.networks import NetworkStack, Nonlinearity
+from ivtheory.restriction._choice import settle
 from ivtheory.restriction._limits import MAX_PIECES
-from ivtheory.restriction.exact._restrict import restrict_within
-from ivtheory.restriction.floats._curves import running_sums
-from ivtheory.restriction.floats._guard import Guard
-from ivtheory.restriction.floats._program import Program
-from ivtheory.restriction.floats._tally import Tally
-from ivtheory.restriction.floats._walk import Seen
+from ivtheory.restriction._measures import MeasuresJob
+from ivtheory.restriction.compiled import _chain
+
+_ALONG_T = np.zeros((1, 1)), np.ones((1, 1))
 
 
 class StackMeasures(NamedTuple):
-    """For each net of a stack, of h(t) = net(t). They are estimates."""
+    """For each net of a stack, of h(t) = net(t) inside the interval. They are estimates."""
 
     intrinsic: Floats
     total: Floats
-    pieces: Floats | None
-    lip: Floats | None
+    pieces: Floats
+    lip: Floats
+    left: Floats
+    right: Floats
+    """The first and the last slope, which are right to 1e-9 of I."""
 
 
-def stack_measures(stack: NetworkStack, *, shapes: bool = False) -> StackMeasures:
-    """I(h') and V(h') and, with `shapes`, the pieces and the steepest slope, in this thread."""
-    job = _Measures(stack, shapes)
-    job.run_in_floats()
-    job.recheck()
-    intrinsic, total, pieces, lip = job.found
-    return StackMeasures(intrinsic, total, *((pieces, lip) if shapes else (None, None)))
+def stack_measures(stack: NetworkStack, *, interval: IntervalLike = None) -> StackMeasures:
+    """As `batch_variability`, in this thread."""
+    points, directions = (RationalArray(row.repeat(len(stack), axis=0)) for row in _ALONG_T)
+    job = MeasuresJob(stack, points, directions, to_interval(interval))
+    settle(job)
+    return StackMeasures(*job.measures[..., 0])
 
 
-class _Measures(Job):
-    def __init__(self, stack: NetworkStack, shapes: bool) -> None:
-        zeros, ones = (Lines(np.full((len(stack), 1), x), 1, "line") for x in (0.0, 1.0))
-        super().__init__(Program(stack), (zeros, ones), to_interval(None), MAX_PIECES)
-        self.sums_only, self.found = not shapes, np.zeros((4, len(stack)))
+def estimate_chains(
+    weights: Sequence[Floats],
+    biases: Sequence[Floats],
+    activation: Nonlinearity,
+    interval: IntervalLike = None,
+) -> tuple[StackMeasures, NDArray[np.bool_]]:
+    """The compiled engine alone, for a search that makes thousands of calls. It needs Numba.
 
-    def record(self, lines: Indices | slice, stretches: Iterator[Seen], guard: Guard) -> None:
-        tally = Tally(guard, 1)
-        knots, lip = np.zeros((2, len(guard.doubtful)))
-        for seen in stretches:
-            slopes, own = tally.add(seen), seen.segments.lines
-            if not self.sums_only:
-                knots[own] += slopes.bends(seen, guard).sum(axis=(0, 2))
-                steepest = np.abs(running_sums(slopes.rows[..., 0])).max(axis=0)
-                lip[own] = np.maximum(lip[own], steepest)
-        tally.check_outputs()
-        self.found[:, lines] = tally.intrinsic[:, 0], tally.total[:, 0], knots + 1, lip
+    Weights are (nets, out, in) and biases (nets, out). It also returns which nets are in doubt.
+    Their measures take near ties for true ones, and are NaN if the engine cannot hold the net.
+    """
+    widths = (1, *(bias.shape[1] for bias in biases))
+    shape = _chain.shape_of(widths, (_chain.gate_of(activation),) * (len(biases) - 1))
+    span, count = _chain.span_of(to_interval(interval)), len(biases[0])
+    if shape is None or span is None or not count:
+        return StackMeasures(*np.full((6, count), np.nan)), np.ones(count, np.bool_)
+    numbers = _chain.numbers_of(weights, biases)
+    measures, _, doubtful = _chain.measure(shape, numbers, _ALONG_T, span, MAX_PIECES)
+    return StackMeasures(*measures[:, 0].T), doubtful
 
-    def record_exactly(
-        self, line: int, net: Network, point: RationalArray, direction: RationalArray, work: float
-    ) -> None:
-        (h,) = restrict_within(work, net, point, direction, self.interval, self.max_pieces)
-        sums = intrinsic_variability(h.derivative()), total_variation(h.derivative())
-        self.found[:, line] = *map(to_float, sums), len(h.slopes), to_float(h.lipschitz_constant())
+
+def is_compiled() -> bool:
+    """Whether `estimate_chains` can run without waiting for the compiler. This imports Numba."""
+    if not can_compile():
+        return False
+    from ivtheory.restriction.compiled._kernel import is_ready
+
+    return is_ready()

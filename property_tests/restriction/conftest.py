@@ -5,9 +5,9 @@ import pytest
 import scipy.sparse
 
 import ivtheory as iv
-from benchmarks.hostile import LAWS
 from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks import Activation, Affine, Input, Maximum
+from property_tests.restriction.hostile import LAWS
 
 ACTIVATIONS = [
     iv.PiecewiseLinear([(0, 0)], left_slope=0, right_slope=1),

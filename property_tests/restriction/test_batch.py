@@ -6,21 +6,13 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
-from benchmarks.hostile import LAWS, convolutions, sorts_and_pools
-from ivtheory.algebra import to_float, to_interval
+from ivtheory.algebra import to_float
 from ivtheory.linalg import Axis, Convolution, Matrix, RationalArray, zeros
 from ivtheory.networks import Activation, Affine, Input, Pool, Sort
-from ivtheory.restriction import MAX_PIECES, restrict_floats, stack_measures
-from ivtheory.restriction._batch import Variability
-from ivtheory.restriction._job import Lines
-from ivtheory.restriction.floats._program import Program
-from ivtheory.restriction.floats._stretch import Tuning
+from ivtheory.restriction import restrict_floats, stack_measures
+from ivtheory.restriction.floats._engine import Measured
+from property_tests.restriction.engines import USUAL, in_numpy, measured_by
 
-# No line skips the pass with residues for the exact engine.
-PLAIN = Tuning(few_lines=0)
-NARROWED = PLAIN._replace(least_screened_width=1)
-SHORT = NARROWED._replace(cells=1, least_part_rows=2)
-BY_PIXEL = PLAIN._replace(least_pixel_cells=0, most_pixel_rows=6)
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
 
 
@@ -35,13 +27,8 @@ def exact_results(net, points, directions, interval):
     return np.array(rows).swapaxes(0, 1)
 
 
-def assert_agrees(net, points, directions, interval=None, tuning=None, **options):
-    if tuning is None:
-        result = iv.batch_variability(net, points, directions, interval=interval, **options)
-    else:
-        lines = tuple(Lines(rows, net.input_size, "rows") for rows in (points, directions))
-        job = Variability(Program(net, tuning=tuning), lines, to_interval(interval), MAX_PIECES)
-        result = job.run(**options)
+def assert_agrees(net, points, directions, interval=None, **options):
+    result = iv.batch_variability(net, points, directions, interval=interval, **options)
     expected = exact_results(net, points, directions, interval)
     np.testing.assert_allclose([result.intrinsic, result.total], expected, rtol=1e-9, atol=0)
     return result
@@ -57,14 +44,28 @@ def test_stacks_agree_with_the_exact_engine(sample, widths, interval):
 @pytest.mark.parametrize("interval", INTERVALS)
 def test_graphs_agree_with_the_exact_engine(sample, interval):
     for _ in range(12):
-        assert_agrees(sample.graph(), *sample.lines(3, 3), interval, PLAIN)
+        assert_agrees(sample.graph(), *sample.lines(3, 3), interval)
 
 
 @pytest.mark.parametrize("activation", ["maxmin", "abs", "hardtanh", "leaky_relu:0.1"])
 def test_stacks_take_any_activation(sample, activation):
     for interval in None, (-math.inf, 1):
         stack = iv.NetworkStack.from_weights(*sample.layers((2, 4, 2, 2), 5), activation=activation)
-        assert_agrees(stack, *sample.lines(5, 2), interval, PLAIN)
+        assert_agrees(stack, *sample.lines(5, 2), interval)
+
+
+@pytest.mark.parametrize("activation", ["relu", "maxmin", "hardtanh", "relu(t-1) - relu(-t-1)"])
+def test_flat_pieces_of_gaussian_nets_need_no_recheck(activation):
+    layers = iv.networks.random_layers(np.random.default_rng(0), "gaussian", (1, 4, 4, 4, 1), 200)
+    stack = iv.NetworkStack.from_weights(*layers, activation=activation)
+    assert not iv.batch_variability(stack, np.zeros((200, 1)), np.ones((200, 1))).rechecked.any()
+
+
+def test_pieces_and_the_steepest_slope_are_those_inside_the_interval():
+    net = iv.Network.from_weights([[[1], [1]], [[1, 2], [0, 0]]], [[0, -1], None])
+    for interval, pieces, lip in (None, 3, 3), ((0, 1), 1, 1), (("1/2", 9), 2, 3):
+        result = iv.batch_variability(net, [[0]], [[1]], interval=interval)
+        assert (result.pieces.tolist(), result.lip.tolist()) == ([[pieces, 1]], [[lip, 0]])
 
 
 def test_a_stack_gives_the_network_of_its_activation():
@@ -73,28 +74,6 @@ def test_a_stack_gives_the_network_of_its_activation():
     assert iv.NetworkStack.from_weights(weights, activation="abs")[0].evaluate([3]) == (9,)
     with pytest.raises(iv.IVTheoryError, match="pairs of units"):
         iv.NetworkStack.from_weights([np.ones((1, 3, 1)), np.ones((1, 1, 3))], activation="maxmin")
-
-
-@pytest.mark.parametrize("interval", INTERVALS)
-def test_pools_and_sorts_agree_with_the_exact_engine(sample, interval):
-    for tuning in PLAIN, SHORT:
-        assert_agrees(
-            sorts_and_pools(sample.random, sample.law), *sample.lines(2, 2), interval, tuning
-        )
-
-
-def test_kinks_held_by_pixel_agree_with_the_exact_engine(sample):
-    for interval in (0, 1), ("-7/3", 2), ("1/3", math.inf):
-        net = convolutions(sample.random, sample.law)
-        assert_agrees(net, *sample.lines(2, 2), interval, BY_PIXEL._replace(cells=2**9))
-
-
-def test_gaussian_convolutions_by_pixel_need_no_recheck():
-    random = np.random.default_rng(0)
-    for _ in range(6):
-        net = convolutions(random, LAWS["gaussian"])
-        result = assert_agrees(net, *random.normal(size=(2, 2, 2)), (-1, 1), BY_PIXEL)
-        assert not result.rechecked.any()
 
 
 def test_a_large_image_gives_the_same_by_pixel_as_written_out():
@@ -106,13 +85,12 @@ def test_a_large_image_gives_the_same_by_pixel_as_written_out():
         nodes += [Affine((len(nodes) - 1,), (weight,), bias), Activation(len(nodes))]
     nodes.append(Affine((6,), (Matrix.of(random.normal(size=(1, 8 * side**2))),), zeros(1)))
     net, lines = iv.Network(nodes), random.normal(size=(2, 1, side**2))
-    rows = tuple(Lines(each, side**2, "rows") for each in lines)
-    results = [
-        Variability(Program(net, tuning=tuning), rows, to_interval((0, "0.01")), MAX_PIECES).run()
-        for tuning in (PLAIN, PLAIN._replace(least_pixel_cells=2**62))
-    ]
-    np.testing.assert_allclose(results[0].intrinsic, results[1].intrinsic, rtol=1e-9)
-    assert not results[0].rechecked.any()
+    by_pixel, written_out = (
+        measured_by([in_numpy(Measured, tuning)], net, lines, (0, "0.01"))
+        for tuning in (USUAL, USUAL._replace(least_pixel_cells=2**62))
+    )
+    np.testing.assert_allclose(by_pixel.measures[:4], written_out.measures[:4], rtol=1e-9)
+    assert not by_pixel.is_open.any()
 
 
 def test_overlapping_pools_after_a_relu_need_no_recheck():
@@ -143,28 +121,11 @@ def test_stack_measures_are_those_of_the_exact_functions(law, activation):
     layers = iv.networks.random_layers(np.random.default_rng(0), law, (1, 4, 4, 1), 30)
     stack = iv.NetworkStack.from_weights(*layers, activation=activation)
     functions = [iv.restrict(net, [0], [1])[0] for net in stack]
-    found = stack_measures(stack, shapes=True)
+    found = stack_measures(stack)
     assert found.pieces.tolist() == [len(h.slopes) for h in functions]
     np.testing.assert_allclose(found.lip, [float(h.lipschitz_constant()) for h in functions])
     exact = [float(iv.intrinsic_variability(h.derivative())) for h in functions]
     np.testing.assert_allclose(found.intrinsic, exact, rtol=1e-9)
-
-
-@pytest.mark.parametrize("interval", [(0, 1), (-1, 2), ("1/3", math.inf)])
-def test_screened_layers_agree_with_the_exact_engine(sample, interval):
-    for _ in range(3):
-        net = iv.Network.from_weights(*sample.layers((2, 7, 6, 6, 5, 2)))
-        assert_agrees(net, *sample.lines(6, 2), interval, NARROWED, chunk_size=3)
-
-
-def test_lines_may_be_cut_anywhere(sample):
-    for interval in INTERVALS:
-        assert_agrees(sample.graph(), *sample.lines(4, 3), interval, SHORT)
-        widths = (2, 9, 5, 4, 2)
-        net = iv.Network.from_weights(*sample.layers(widths))
-        assert_agrees(net, *sample.lines(4, 2), interval, SHORT)
-        stack = iv.NetworkStack.from_weights(*sample.layers(widths, 4))
-        assert_agrees(stack, *sample.lines(4, 2), interval, SHORT)
 
 
 @pytest.mark.parametrize("interval", [(0, 1), ("-7/3", "1/3"), (1000, "1000.1")])
@@ -293,7 +254,7 @@ def test_memory_does_not_grow_with_the_lines():
     random = np.random.default_rng(0)
     net = iv.Network.from_weights([random.normal(size=(8, 4000)), random.normal(size=(1, 8))])
     lines = random.random(size=(2, 5000, 4000), dtype=np.float32)
-    iv.batch_variability(net, *lines[:, :2])
+    iv.batch_variability(net, *lines[:, :1000], interval=(0, 1))
     tracemalloc.start()
     iv.batch_variability(net, *lines, interval=(0, 1), workers=1)
     _, peak = tracemalloc.get_traced_memory()

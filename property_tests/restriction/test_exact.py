@@ -10,11 +10,11 @@ import sympy
 from hypothesis import given, settings, strategies as st
 
 import ivtheory as iv
-from benchmarks.plain_fractions import trace_chain
 from ivtheory.linalg import Matrix, RationalArray, Scaled
 from ivtheory.networks import ExactRules, walk
-from ivtheory.restriction.exact import _dense_chain, _digits, _layers as _exact_layers
-from ivtheory.restriction.exact._wide_layers import split_at_wide_layer
+from ivtheory.restriction._choice import _wide_layer
+from ivtheory.restriction.exact import _digits, _layers as _exact_layers
+from property_tests.restriction.plain_fractions import trace_chain
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
 
@@ -78,20 +78,6 @@ def test_every_unit_of_a_graph_follows_the_exact_forward_pass(sample, interval, 
         assert all(a != b for node in traces for unit in node for a, b in pairwise(unit.slopes))
 
 
-@pytest.mark.parametrize("interval", [None, ("-1/3", 2), (0, math.inf)])
-def test_the_dense_path_equals_the_general_engine(sample, interval, monkeypatch):
-    monkeypatch.setattr(_dense_chain, "_LEAST_WEIGHTS", 0)
-    for widths in [(1, 4, 4, 4, 1), (3, 2), (2, 6, 3)] * 5:
-        weights, biases = sample.layers(widths)
-        if interval:
-            weights[0] = RationalArray.of(weights[0]).fractions() / 3
-            biases[-1] = RationalArray.of(biases[-1]).fractions() / 7**30
-        net = iv.Network.from_weights(weights, biases)
-        point, direction = sample.lines(1, widths[0])
-        found = iv.restrict(net, point, direction, interval=interval)
-        assert found == iv.trace(net, point, direction, interval=interval)[-1]
-
-
 @given(
     st.lists(
         st.integers(-(2**200), 2**200) | st.sampled_from([2**19, -(2**19), 2**39 - 2**19]),
@@ -153,7 +139,7 @@ def test_a_wide_layer_with_one_weight_in_each_row_is_never_traced():
     weights = [[[1], [-1]], spread, adding, [[1, -1]]]
     weights[2] = Matrix.from_triplets(adding.shape, *Matrix.of(adding).triplets())
     net = iv.Network.from_weights(weights, [[0, 1], random.integers(-9, 9, width), [1, 2], [0]])
-    assert len(split_at_wide_layer(net.nodes)[0]) == 3
+    assert _wide_layer(net.nodes) == 3
     assert iv.restrict(net, [0], [1]) == iv.trace(net, [0], [1])[-1]
 
 

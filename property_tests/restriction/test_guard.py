@@ -8,9 +8,8 @@ import pytest
 import scipy.sparse
 
 import ivtheory as iv
-from benchmarks.hostile import FAMILIES, trial
-from ivtheory.restriction.floats._program import Program
-from ivtheory.restriction.floats._walk import careful_systems
+from property_tests.restriction.engines import COMPILED, NUMPY, measured_by
+from property_tests.restriction.hostile import FAMILIES, trial
 
 # More lines than would skip the pass with residues.
 COPIES = 5
@@ -22,12 +21,19 @@ def intrinsic(net, point, direction, interval=(0, 1)):
     result = iv.batch_variability(net, [point] * COPIES, [direction] * COPIES, interval=interval)
     exact = float(iv.intrinsic_variability(h.derivative()))
     np.testing.assert_allclose(result.intrinsic, exact, rtol=1e-9, atol=0)
+    job = measured_by(COMPILED.values(), net, ([point], [direction]), interval)
+    assert job.is_open[0] or job.measures[0, 0, 0] == pytest.approx(exact, rel=1e-9, abs=0)
     return result.intrinsic[0, 0]
 
 
 @pytest.mark.parametrize("seed", range(3 * len(FAMILIES)))
 def test_hostile_networks_agree_with_the_exact_engine(seed):
-    assert trial(seed, COPIES, iv.batch_variability).errors.max() <= 1e-9
+    case = trial(seed, COPIES)
+    result = iv.batch_variability(case.net, *case.lines, interval=case.interval)
+    found = np.array([result.intrinsic, result.total, result.pieces, result.lip])
+    assert case.errors(found).max() <= 1e-9
+    job = measured_by(COMPILED.values(), case.net, case.lines, case.interval)
+    assert case.errors(job.measures[:4])[~job.is_open].max(initial=0) <= 1e-9
 
 
 @pytest.mark.parametrize("depth", [3, 8, 10, 12, 20, 26, 30, 40])
@@ -43,7 +49,7 @@ def test_repeated_units_that_round_alike(depth):
 @pytest.mark.parametrize("depth", [0, 200])
 @pytest.mark.parametrize("large", [0, 2.0**54])
 def test_a_long_row_that_rounds_one_way(depth, large):
-    """At depth 200 only twins bound the errors. Beside the large term, they lose the rest alike."""
+    """At depth 200 only shadows bound errors. Beside the large term, they lose the rest alike."""
     row = np.concatenate([[large], np.full(2000, 0.1), [-large, 0.003 - 200]])
     weights = [scipy.sparse.csr_array(row[None]), *[[[1]]] * (depth + 1)]
     net = iv.Network.from_weights(weights, [[1], *[None] * (depth + 1)])
@@ -67,7 +73,8 @@ def test_weights_cannot_be_built_for_the_primes():
     for _ in range(3):
         net = near_miss(multiple)
         assert intrinsic(net, [0], [1], None) == 2
-        first, second = careful_systems(Program(net), slice(None), [], (0, 1)).primes
+        job = measured_by([], net, ([[0]], [[1]]))
+        first, second = NUMPY["residues"](job).systems(job, np.arange(1)).primes
         assert multiple % first
         multiple *= first * second
 

@@ -1,1 +1,1 @@
-"""A network along one line, in exact arithmetic."""
+"""The exact engines. `_general` takes any network, and the others are quicker on some."""

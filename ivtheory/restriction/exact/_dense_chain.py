@@ -4,27 +4,30 @@ It makes no Python object for a unit on a piece, which is what the general engin
 on. It declines a job that does not suit it.
 """
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from ivtheory._support import Progress
 from ivtheory.algebra import Floats, Pieces, PiecewiseLinear, to_float
 from ivtheory.linalg import Indices
-from ivtheory.networks import Affine
+from ivtheory.networks import Affine, Network, relu_layers
+from ivtheory.restriction._job import Functions, Job
 from ivtheory.restriction.exact import _digits
+from ivtheory.restriction.exact._engine import Declined, ExactEngine, Line
+from ivtheory.restriction.exact._general import input_layer
 from ivtheory.restriction.exact._kinks import START, KnotTable, Layer, common_denominator
 
-_LEAST_WEIGHTS = 500
 _MOST_BITS = 960
 _MOST_DIGITS_IN_A_TABLE = 2**25
 _SIGN_MARGIN = 2.0**-40
 
 
-class _Table(NamedTuple):
+class _InDigits(NamedTuple):
     knots: Indices
     """The left knot of each piece, from START."""
     digits: Floats
@@ -32,43 +35,38 @@ class _Table(NamedTuple):
     denominator: int
 
 
-class Declined(Exception):
-    """The general engine should take this job."""
+@dataclass
+class DenseChain(ExactEngine):
+    max_work: float = math.inf
+
+    def takes(self, job: Job) -> bool:
+        layers = None if job.per_node else relu_layers(job.network(0))
+        return layers is not None and all(layer.weights[0].is_full for layer in layers)
+
+    def follow(self, net: Network, line: Line, job: Job) -> Sequence[Functions]:
+        layers, knots, work = relu_layers(net) or (), KnotTable(), 0.0
+        table = _first_table(input_layer(line, job.interval, knots), knots)
+        for index, layer in enumerate(layers):
+            if index:
+                table = _relu(table, knots, job.max_pieces)
+            work += table.digits.size * (1 + len(layer.bias) / 300)
+            if work > self.max_work:
+                raise Declined
+            table = _affine(table, layer)
+            job.progress(index + 1, len(layers) + 1)
+        return [_functions(table, knots)]
 
 
-def restrict_dense_chain(
-    layers: Sequence[Affine],
-    inputs: Layer,
-    knots: KnotTable,
-    max_pieces: int,
-    max_work: float,
-    progress: Progress,
-) -> tuple[PiecewiseLinear, ...]:
-    weights = [layer.weights[0] for layer in layers]
-    if any(w.is_sparse for w in weights) or sum(w.products for w in weights) < _LEAST_WEIGHTS:
-        raise Declined
-    table = _first_table(inputs, knots)
-    for index, layer in enumerate(layers):
-        if index:
-            table = _relu(table, knots, max_pieces)
-        max_work -= table.digits.size * (1 + len(layer.bias) / 300)
-        if max_work < 0:
-            raise Declined
-        table = _affine(table, layer)
-        progress(index + 1, len(layers) + 1)
-    return _functions(table, knots)
-
-
-def _first_table(inputs: Layer, knots: KnotTable) -> _Table:
+def _first_table(inputs: Layer, knots: KnotTable) -> _InDigits:
     units, places, steps = inputs.changes
     names = _in_order(places, knots)
     changes = np.zeros((2, len(names), inputs.size), dtype=object)
     changes[:, np.searchsorted(knots.ranks[names], knots.ranks[places]), units] = steps
     _require_room(max(inputs.denominator, abs(changes).max()).bit_length(), changes.size)
-    return _Table(names, _digits.from_integers(changes.cumsum(axis=1)), inputs.denominator)
+    return _InDigits(names, _digits.from_integers(changes.cumsum(axis=1)), inputs.denominator)
 
 
-def _affine(table: _Table, layer: Affine) -> _Table:
+def _affine(table: _InDigits, layer: Affine) -> _InDigits:
     entries = layer.weights[0].to_array()
     (scaled, weight_denominator), (bias, bias_denominator) = entries.integers, layer.bias.integers
     denominator, (factor, bias_factor) = common_denominator(
@@ -91,10 +89,10 @@ def _affine(table: _Table, layer: Affine) -> _Table:
     spare = 2 + max(0, len(constants) - len(table.digits) - len(weights))
     total = _digits.product(table.digits, weights.swapaxes(1, 2), spare)
     total[: len(constants), 1] += constants[:, None]
-    return _Table(table.knots, _digits.carried(total), denominator)
+    return _InDigits(table.knots, _digits.carried(total), denominator)
 
 
-def _relu(table: _Table, knots: KnotTable, max_pieces: int) -> _Table:
+def _relu(table: _InDigits, knots: KnotTable, max_pieces: int) -> _InDigits:
     left, right = _signs_at_ends(table, knots)
     pieces, units = np.nonzero(left * right < 0)
     slopes, offsets = _digits.to_integers(table.digits[:, :, pieces, units]).tolist()
@@ -111,10 +109,10 @@ def _relu(table: _Table, knots: KnotTable, max_pieces: int) -> _Table:
     is_on = (2 * left + right > 0)[sources] ^ (ranks[:, None] >= switch_ranks[sources])
     digits = table.digits.take(sources, axis=2)
     digits *= is_on.astype(np.float64)
-    return _Table(names, digits, table.denominator)
+    return _InDigits(names, digits, table.denominator)
 
 
-def _signs_at_ends(table: _Table, knots: KnotTable) -> tuple[Floats, Floats]:
+def _signs_at_ends(table: _InDigits, knots: KnotTable) -> tuple[Floats, Floats]:
     """Floats decide a sign where their error cannot change it, and integers decide the rest."""
     slopes, offsets = _digits.to_floats(table.digits)
     inner = table.knots[1:]
@@ -134,7 +132,7 @@ def _signs_at_ends(table: _Table, knots: KnotTable) -> tuple[Floats, Floats]:
     return np.vstack([first, signs]), np.vstack([signs, last])
 
 
-def _functions(table: _Table, knots: KnotTable) -> tuple[PiecewiseLinear, ...]:
+def _functions(table: _InDigits, knots: KnotTable) -> tuple[PiecewiseLinear, ...]:
     functions = []
     for digits in np.moveaxis(table.digits, 3, 0):
         bends: NDArray[np.bool_] = np.asarray(np.diff(digits[:, 0], axis=1).any(axis=0))

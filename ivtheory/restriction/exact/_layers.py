@@ -55,7 +55,7 @@ def affine_work(node: Affine, parents: Sequence[Layer]) -> float:
         products = len(changes.units) * weight.products / weight.shape[1]
         cells = min(products, changes.knot_count() * weight.shape[0])
         words = 1 + layer.denominator.bit_length() / 256
-        work += words * (products * (3 if weight.is_sparse else 0.25) + 12 * cells)
+        work += words * (products * (0.25 if weight.is_full else 3) + 12 * cells)
     return work
 
 
@@ -69,10 +69,8 @@ def _images(
     block = max(1, _PRODUCTS_PER_BLOCK // max(fan_out, 1))
     if len(changes.units) > block:
         changes = changes.take(np.argsort(table.ranks[changes.knots], kind="stable"))
-    for part in _blocks(
-        changes, block if weight.is_sparse else max(8 * block, 4 * weight.shape[1])
-    ):
-        if not weight.is_sparse:
+    for part in _blocks(changes, max(8 * block, 4 * weight.shape[1]) if weight.is_full else block):
+        if weight.is_full:
             knots, rows = _distinct(part.knots, len(table.ranks))
             units, places = _distinct(part.units, weight.shape[1])
             if len(knots) * len(units) * (1 / _OBJECT_COST + 1 / fan_out) <= len(part.units):

@@ -8,15 +8,12 @@ import numpy as np
 
 from ivtheory.linalg import Indices, LinearMap, Matrix, identity, selection, zeros
 from ivtheory.networks import Activation, Affine, Maximum, Pool, Sort, as_ramps, walk_to_output
+from ivtheory.restriction.exact._engine import Declined
 from ivtheory.restriction.exact._kinks import KnotTable, Layer
 from ivtheory.restriction.exact._layers import affine_layer, affine_work, relu_layer
 
 _LEAST_TYPICAL_PRODUCTS = 2**15
 _WORK_OF_A_KINK = 1 / 3
-
-
-class TooMuchWork(Exception):
-    """Exact arithmetic would take longer than the caller cares to wait."""
 
 
 class LineRules:
@@ -38,7 +35,7 @@ class LineRules:
             is_typical = products >= _LEAST_TYPICAL_PRODUCTS and self._products_left > 0
             rate = max(work / products / 2, knots * _WORK_OF_A_KINK) if is_typical else 0
             if self._work_left < rate * self._products_left:
-                raise TooMuchWork
+                raise Declined
         return affine_layer(node, operands, self._table, self._max_pieces)
 
     def activation(self, node: Activation, operand: Layer) -> Layer:

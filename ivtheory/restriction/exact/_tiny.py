@@ -4,41 +4,32 @@ It keeps a function for each unit. The general engine's arrays cost more to set 
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, cycle
 from typing import NoReturn
 
-from ivtheory.algebra import Interval, PiecewiseLinear, affine, clamp
-from ivtheory.linalg import RationalArray
-from ivtheory.networks import (
-    Activation,
-    Affine,
-    Network,
-    Sort,
-    product_count,
-    walk_to_output,
-)
-from ivtheory.restriction.exact._dense_chain import Declined
-
-_MOST_UNITS, _MOST_WEIGHTS, _MOST_PIECES = 100, 80, 64
+from ivtheory.algebra import PiecewiseLinear, affine, clamp
+from ivtheory.networks import Activation, Affine, Network, Sort, walk_to_output
+from ivtheory.restriction._job import Functions, Job
+from ivtheory.restriction.exact._engine import Declined, ExactEngine, Line
 
 _Units = list[PiecewiseLinear]
 
 
-def restrict_tiny(
-    net: Network, line: RationalArray, interval: Interval
-) -> tuple[PiecewiseLinear, ...]:
-    """`line` is the point above the direction."""
-    if sum(net.sizes) > _MOST_UNITS:
-        raise Declined
-    nodes = net.nodes
-    if product_count(nodes) > _MOST_WEIGHTS:
-        raise Declined
-    clock = clamp(interval)
-    inputs = [affine(step, start).compose(clock) for start, step in line.fractions().T]
-    return tuple(walk_to_output(nodes, _TinyRules(), inputs))
+@dataclass
+class Tiny(ExactEngine):
+    """It is its own table of rules for `walk`."""
 
+    most_pieces: int
 
-class _TinyRules:
+    def takes(self, job: Job) -> bool:
+        return not job.per_node
+
+    def follow(self, net: Network, line: Line, job: Job) -> Sequence[Functions]:
+        clock, ((point,), (direction,)) = clamp(job.interval), (row.fractions() for row in line)
+        inputs = [each.compose(clock) for each in map(affine, direction, point)]
+        return [tuple(walk_to_output(net.nodes, self, inputs))]
+
     def affine(self, node: Affine, operands: Sequence[_Units]) -> _Units:
         units, blocks = list(chain(*operands)), [weight.fractions() for weight in node.weights]
         return [
@@ -47,14 +38,14 @@ class _TinyRules:
         ]
 
     def activation(self, node: Activation, operand: _Units) -> _Units:
-        return [g.compose(_few(f)) for f, g in zip(operand, cycle(node.functions))]
+        return [g.compose(self._few(f)) for f, g in zip(operand, cycle(node.functions))]
 
     def sort(self, node: Sort, operand: _Units) -> _Units:
         if node.groups.shape[1] != 2:
             raise Declined
         units = operand.copy()
         for first, second in node.groups:
-            excess = _few(units[second] - units[first]).relu()
+            excess = self._few(units[second] - units[first]).relu()
             units[first], units[second] = units[first] + excess, units[second] - excess
         return units
 
@@ -63,8 +54,7 @@ class _TinyRules:
 
     pool = maximum
 
-
-def _few(f: PiecewiseLinear) -> PiecewiseLinear:
-    if len(f._pieces.slopes) > _MOST_PIECES:
-        raise Declined
-    return f
+    def _few(self, f: PiecewiseLinear) -> PiecewiseLinear:
+        if len(f._pieces.slopes) > self.most_pieces:
+            raise Declined
+        return f

@@ -6,44 +6,43 @@ units are kept as functions of the units that they read, and meet the line only 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import cycle
+from dataclasses import dataclass, replace
+from itertools import count, cycle
 from typing import NoReturn
 
 from ivtheory._support import Progress
 from ivtheory.algebra import IDENTITY, PiecewiseLinear, affine
-from ivtheory.networks import Activation, Affine, Input, Node, walk_to_output
+from ivtheory.networks import Activation, Affine, Input, Network, Node, walk_to_output
+from ivtheory.restriction._job import Functions, Job
 from ivtheory.restriction._limits import check_size
+from ivtheory.restriction.exact._engine import Line
+from ivtheory.restriction.exact._general import General
 
-_LEAST_WIDTH = 4096
-_LEAST_WIDENING = 8
-_MOST_PRODUCTS_PER_UNIT = 3
 _LINE = -1
 
 _Unit = dict[int, PiecewiseLinear]
 """The sum of these functions of the sources, where the source `_LINE` is t itself."""
 
 
-def split_at_wide_layer(nodes: Sequence[Node]) -> tuple[Sequence[Node], list[Node]]:
-    """The nodes before such an end, and the end as a chain of its own, which may be empty."""
-    products = 0
-    for index in range(len(nodes) - 1, 1, -1):
-        node = nodes[index]
-        if not isinstance(node, Affine | Activation) or node.parents != (index - 1,):
-            break
-        if isinstance(node, Affine):
-            (height, width), products = node.weights[0].shape, products + node.weights[0].products
-            is_wide = height >= max(_LEAST_WIDTH, _LEAST_WIDENING * width)
-            if (
-                is_wide
-                and node.weights[0].fan_in == 1
-                and products <= _MOST_PRODUCTS_PER_UNIT * height
-            ):
-                return nodes[:index], [
-                    Input(width),
-                    *map(_reading, nodes[index:], range(len(nodes))),
-                ]
-    return nodes, []
+@dataclass
+class WideEnd(General):
+    start: int = 1
+    """The wide layer. The nodes before it go through the general engine."""
+
+    def takes(self, job: Job) -> bool:
+        nodes = job.network(0).nodes
+        is_chain = all(
+            isinstance(node, Affine | Activation) and node.parents == (index - 1,)
+            for index, node in enumerate(nodes[self.start :], self.start)
+        )
+        return is_chain and self.start < len(nodes) and not job.per_node
+
+    def follow(self, net: Network, line: Line, job: Job) -> Sequence[Functions]:
+        (sources,) = self._through(net.nodes[: self.start], net, line, job, lambda *_: None)
+        end = [Input(len(sources)), *map(_reading, net.nodes[self.start :], count())]
+        rules = _SourceRules(sources, job.max_pieces, job.progress)
+        outputs = walk_to_output(end, rules, [{index: IDENTITY} for index in range(len(sources))])
+        return [tuple(map(rules.along_line, outputs))]
 
 
 def _reading(node: Node, parent: int) -> Node:
@@ -53,14 +52,6 @@ def _reading(node: Node, parent: int) -> Node:
         if isinstance(node, Affine)
         else replace(node, parent=parent)
     )
-
-
-def restrict_end(
-    nodes: Sequence[Node], sources: Sequence[PiecewiseLinear], max_pieces: int, progress: Progress
-) -> tuple[PiecewiseLinear, ...]:
-    rules = _SourceRules(sources, max_pieces, progress)
-    outputs = walk_to_output(nodes, rules, [{index: IDENTITY} for index in range(len(sources))])
-    return tuple(map(rules.along_line, outputs))
 
 
 class _SourceRules:

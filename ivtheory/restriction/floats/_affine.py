@@ -1,16 +1,16 @@
 """The affine step of the float engine, with one map for all lines or a matrix for each."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import partial, reduce
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Convolution, Dense, Indices, LinearMap, Pixels, RationalArray, in_blocks
-from ivtheory.restriction.floats._guard import UNDERFLOW, Guard, sizes_of
+from ivtheory.linalg import Indices, LinearMap, Pixels, RationalArray, in_blocks, quickest
+from ivtheory.restriction.floats._guard import FAINT, UNDERFLOW_LOSS, Guard, sizes_of
 from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
     VALUE_ERROR,
@@ -18,47 +18,40 @@ from ivtheory.restriction.floats._stretch import (
     Segments,
     Units,
 )
-from ivtheory.restriction.floats._systems import Systems, residues
+from ivtheory.restriction.floats._systems import Flags, Systems, residues
 
-_Pair = tuple[Floats, Floats]
+_Entry = TypeVar("_Entry", bound=np.generic)
 
-_MOST_ENTRIES_WRITTEN_OUT, _MOST_ENTRIES_TRANSPOSED = 2**10, 2**14
+_MOST_ENTRIES_TRANSPOSED = 2**14
 _LEAST_COUNTED_TERMS = 16
 
 
 class SharedWeights:
     def __init__(self, linear: LinearMap, systems: Systems) -> None:
         self.fan_in, self.numbers = linear.fan_in, linear.coefficients
-        self.areas = pixel_areas(linear)
-        if (
-            linear.is_sparse
-            and not self.areas
-            and math.prod(linear.shape) <= _MOST_ENTRIES_WRITTEN_OUT
-        ):
-            linear = Dense(linear.to_array())
-        self._linear, self.is_dense = linear, not linear.is_sparse
+        linear = quickest(linear)
+        self.areas, self.is_full = linear.pixel_areas, linear.is_full and not linear.pixel_areas
+        self.has_no_zeros = self.is_full and bool(linear.coefficients.nonzero().all())
         self.floats, self.sizes = _Product(linear), _Product(linear.recoded(sizes_of))
         codes = (partial(residues, prime=prime) for prime in systems.primes)
-        maps = [linear, *map(linear.recoded, codes)]
-        self._residues = [*map(_Product, maps[1:])]
-        self._convolutions = [each for each in maps if isinstance(each, Convolution)]
+        self._residues = [_Product(linear.recoded(code)) for code in codes]
 
     def image(self, units: Units, lines: Indices) -> Floats:
         count = len(units.table) - len(self._residues)
         image = self.floats(units.table[:count], units.columns)
-        others = (product(units.table[i, None]) for i, product in enumerate(self._residues, count))
-        return np.concatenate([image, *others]) if self._residues else image
+        others = [product(units.table[i, None]) for i, product in enumerate(self._residues, count)]
+        return np.concatenate([image, *others]) if others else image
 
     def pixel_image(self, kinks: Pixels, scales: Floats) -> Pixels:
         """Only if it has `areas`."""
-        floats, *others = self._convolutions
+        floats, *others = maps = [product.linear for product in (self.floats, *self._residues)]
         if not others:
             is_live = scales.reshape(-1, kinks.channels, kinks.area).any(axis=(0, 2))
             return floats.apply_to_pixels(kinks, np.flatnonzero(is_live))
         parts = np.split(kinks.values, range(len(kinks.values) - len(others), len(kinks.values)))
         images = [
             convolution.apply_to_pixels(kinks.with_values(values))
-            for convolution, values in zip(self._convolutions, parts, strict=True)
+            for convolution, values in zip(maps, parts, strict=True)
         ]
         return images[0].with_values(np.concatenate([image.values for image in images]))
 
@@ -66,33 +59,27 @@ class SharedWeights:
         """|W| times each row of the scales."""
         return self.sizes(scales, columns)
 
-    def both_images(self, row: Floats, columns: Indices | None, lines: Indices) -> _Pair:
-        """(segments, in) through |W|, and through W."""
-        return self._absolute(row[None], columns)[0], self.floats(row[None], columns)[0]
-
-    @cached_property
-    def _absolute(self) -> "_Product":
-        return _Product(abs(self._linear))
+    def of_inputs(self, inputs: Indices, lines: Indices) -> tuple[Floats, Floats]:
+        """The weights from each of these inputs, and their sizes. Only if it `is_full`."""
+        floats, sizes = (product.linear.by_input for product in (self.floats, self.sizes))
+        return floats.take(inputs, axis=0), sizes.take(inputs, axis=0)
 
 
 class _Product:
-    """Multiplies (..., segments, in) by a map. Only a dense one takes a choice of columns."""
+    """Multiplies (..., segments, in) by a map. Only a full one takes a choice of columns."""
 
     def __init__(self, linear: LinearMap) -> None:
-        self._linear = linear
-
-    @cached_property
-    def by_input(self) -> Floats:
-        return np.ascontiguousarray(self._linear.floats.T)
+        self.linear = linear
 
     def __call__(self, rows: Floats, columns: Indices | None = None) -> Floats:
+        linear = self.linear
         if columns is not None:
-            return each_by_its_own(rows, self.by_input.take(columns, axis=0))
-        height, flat = self._linear.shape[0], rows.reshape(-1, rows.shape[-1])
-        if self._linear.is_sparse or self._linear.products > _MOST_ENTRIES_TRANSPOSED:
-            image = np.ascontiguousarray(self._linear.apply(flat))
+            return each_by_its_own(rows, linear.by_input.take(columns, axis=0))
+        height, flat = linear.shape[0], rows.reshape(-1, rows.shape[-1])
+        if linear.is_full and linear.products <= _MOST_ENTRIES_TRANSPOSED:
+            image = in_blocks(flat, linear.by_input, np.empty((len(flat), height)))
         else:
-            image = in_blocks(flat, self.by_input, np.empty((len(flat), height)))
+            image = np.ascontiguousarray(linear.apply(flat))
         return image.reshape(*rows.shape[:-1], height)
 
 
@@ -101,6 +88,7 @@ class StackedWeights:
 
     def __init__(self, numbers: RationalArray, systems: Systems) -> None:
         self.numbers, self.fan_in = numbers, numbers.shape[2]
+        self.is_full, self.has_no_zeros = True, bool(numbers.nonzero().all())
         by_input = numbers.floats.swapaxes(1, 2)
         others = [residues(numbers, prime).swapaxes(1, 2) for prime in systems.primes]
         self._systems = np.array([by_input] * (systems.floats if others else 1) + others, order="C")
@@ -112,9 +100,8 @@ class StackedWeights:
     def bound(self, scales: Floats, columns: Indices | None, lines: Indices) -> Floats:
         return each_by_its_own(scales, self._sizes.take(lines, axis=0))
 
-    def both_images(self, row: Floats, columns: Indices | None, lines: Indices) -> _Pair:
-        own = self._systems[0].take(lines, axis=0)
-        return np.einsum("si,sio->so", row, np.abs(own)), np.einsum("si,sio->so", row, own)
+    def of_inputs(self, inputs: Indices, lines: Indices) -> tuple[Floats, Floats]:
+        return self._systems[0, lines, inputs], self._sizes[lines, inputs]
 
 
 Weights = SharedWeights | StackedWeights
@@ -130,7 +117,7 @@ class AffineStep:
 
     @property
     def takes_columns(self) -> bool:
-        return all(isinstance(each, SharedWeights) and each.is_dense for each in self.weights)
+        return all(isinstance(each, SharedWeights) and each.is_full for each in self.weights)
 
     def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard, seed: int) -> Units:
         terms = self.terms(parents)
@@ -144,7 +131,36 @@ class AffineStep:
                 scales += made.scales
             made = Units(table, scales)
         assert made is not None
+        if not guard.systems.primes:
+            self.mark_cancelled(made, parents, segments)
+        sloped = [units.sloped for units in parents if units.sloped is not None]
+        if len(sloped) == len(parents):
+            is_sloped = self._reached(sloped, parents, segments)
+            made = made._replace(sloped=is_sloped * np.ones(made.table.shape[3]))
         return self.with_bias(made, segments, guard, terms, seed)
+
+    def mark_cancelled(self, made: Units, parents: Sequence[Units], segments: Segments) -> None:
+        """A kink may be 0.0 only if all the terms of its sum are."""
+        kinks = made.table[0, 2:]
+        if (is_lost := kinks == 0).any():
+            is_reached = self._reached([units.table[0, 2:] for units in parents], parents, segments)
+            if made.columns is not None and is_reached.shape[2] > 1:
+                is_reached = only_columns(is_reached, made.columns)
+            is_lost &= is_reached
+            if is_lost.any():
+                kinks[is_lost] = FAINT
+
+    def _reached(self, rows: list[Floats], parents: Sequence[Units], segments: Segments) -> Flags:
+        """Where the image of these rows has a term that is not zero, for each unit or for all."""
+        reached = []
+        for weights, own, units in zip(self.weights, rows, parents, strict=True):
+            flags = np.not_equal(own, 0, out=np.empty(own.shape))
+            if weights.has_no_zeros:
+                counts = flags.reshape(-1, own.shape[2]) @ np.ones(own.shape[2])
+                reached.append(counts.reshape(*own.shape[:2], 1) != 0)
+            else:
+                reached.append(weights.bound(flags, units.columns, segments.lines) != 0)
+        return np.asarray(reduce(np.logical_or, reached))
 
     def terms(self, parents: Sequence[Units]) -> Floats:
         """(segments or 1, 1): the longest sum. Adding the zeros of dead units rounds nothing."""
@@ -179,16 +195,17 @@ class AffineStep:
         for weights in self.weights:
             sizes = np.abs(weights.numbers.floats)
             most += weights.fan_in * float(sizes.max(initial=0))
-            if sizes.min(initial=1) < UNDERFLOW:
+            if sizes.min(initial=1) < UNDERFLOW_LOSS:
                 sizes = sizes[weights.numbers.nonzero()]
             least = min(least, float(sizes.min(initial=1)))
         # A weight that itself underflows is an error of any size.
-        return least, most if least >= UNDERFLOW else np.inf
+        return least, most if least >= UNDERFLOW_LOSS else np.inf
 
 
-def pixel_areas(linear: LinearMap) -> tuple[int, ...] | None:
-    """Of the output and the input, if this map can take kinks that are held by pixel."""
-    return linear.areas if isinstance(linear, Convolution) and linear.groups == 1 else None
+def only_columns(array: NDArray[_Entry], columns: Indices) -> NDArray[_Entry]:
+    """(..., segments, units), with each segment's own choice of units."""
+    kept = columns + array.shape[-1] * np.arange(len(columns))[:, None]
+    return np.asarray(array.reshape(*array.shape[:-2], -1).take(kept, axis=-1))
 
 
 def each_by_its_own(rows: Floats, matrices: Floats) -> Floats:

@@ -75,7 +75,7 @@ class Curves:
             is_wanted[columns] = True
             wanted = np.flatnonzero(is_wanted)
             table = self.table[1:].reshape(len(found) - 1, -1, len(is_wanted)).take(wanted, axis=2)
-            others = self.guard.systems._replace(twins=self.guard.systems.twins - 1)
+            others = self.guard.systems._replace(shadows=self.guard.systems.shadows - 1)
             slopes = others.reduce(running_sums(table[:, 1:]))
             if not self._from_anchor:
                 table[:, 1:] = slopes

@@ -12,11 +12,12 @@ import numpy as np
 
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices
+from ivtheory.restriction._rounding import TINY
 from ivtheory.restriction.floats._curves import Curves
-from ivtheory.restriction.floats._guard import LEAST_REACH, TINY, Guard
+from ivtheory.restriction.floats._guard import LEAST_REACH, Guard
 from ivtheory.restriction.floats._stretch import (
     KINK_ERROR,
-    Bent,
+    Activated,
     Kinks,
     Segments,
     Units,
@@ -40,7 +41,7 @@ class GroupStep(NamedTuple):
     size: int
     """A unit that is no group's output takes the parent's unit of the same number."""
 
-    def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard) -> Bent:
+    def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard) -> Activated:
         parent = parents[0]
         if len(parents) > 1:
             tables, limits = [p.table for p in parents], [p.scales for p in parents]
@@ -78,7 +79,11 @@ class GroupStep(NamedTuple):
             np.maximum.at(own.reshape(-1), units, theirs.take(sources))
         changes = np.bincount(units, minlength=count * self.size).reshape(count, -1)
         scales[KINK_ERROR] *= 1 + changes
-        return Bent(Units(table, scales), kinks, 2 * changes.astype(np.float64))
+        sloped, given = None, [p.sloped for p in parents if p.sloped is not None]
+        if len(given) == len(parents):
+            outer = np.array([at_left[0], at_right[segments.counts, np.arange(count)]])
+            sloped = np.take_along_axis(np.concatenate(given, axis=-1), outer, axis=2)
+        return Activated(Units(table, scales, sloped=sloped), kinks, 2 * changes.astype(np.float64))
 
 
 class _Cases(NamedTuple):

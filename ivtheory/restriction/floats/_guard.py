@@ -1,9 +1,9 @@
 """The limits on rounding errors, and the record of lines on which they leave a call in doubt.
 
 Every step bounds the errors of its units in the worst case. That is a proof, but the bounds grow
-by |W| in each layer, where the errors themselves mostly cancel. So where a pass has twins, each
-affine step first lowers its parents' bounds to a multiple of how far the twins have strayed. Twins
-go through the true weights and gates, with their own roundings, and are also nudged at random.
+by |W| in each layer, where the errors themselves mostly cancel. So where a pass has shadows, each
+affine step first lowers its parents' bounds to a multiple of how far the shadows have strayed.
+They go through the true weights and gates, with their own roundings, and are nudged at random.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,6 +16,7 @@ import numpy as np
 from ivtheory.algebra import Floats
 from ivtheory.linalg import Indices, Pixels, RationalArray
 from ivtheory.restriction._limits import check_size
+from ivtheory.restriction._rounding import ROUNDOFF, SPARE_TERMS, TINY
 from ivtheory.restriction.floats._stretch import (
     ERRORS,
     KINK_ERROR,
@@ -23,21 +24,19 @@ from ivtheory.restriction.floats._stretch import (
     SLOPE_SIZE,
     VALUE_ERROR,
     VALUE_SIZE,
-    Bent,
+    Activated,
     Segments,
     Units,
 )
 from ivtheory.restriction.floats._systems import Flags, Systems
 
-ROUNDOFF = 2.0**-53
-# Scales and weights are raised to this, so that no product of two of them underflows.
-TINY = 2.0**-450
-UNDERFLOW = 2.0**-1000
+UNDERFLOW_LOSS = 2.0**-1000
+"""More than a sum can lose to underflow."""
+FAINT = UNDERFLOW_LOSS
+"""Stands for a kink that came out as 0.0, but may not be zero. It is within any error."""
 SCAN_ROWS = 8
 # Only a unit that is all zero gets no margin, even at the anchor.
 LEAST_REACH = 2.0**-60
-# Roundings beside those of a sum: of its weights, its bias, and the bounds themselves.
-_SPARE_TERMS = 3
 _CELLS_PER_BLOCK = 2**18
 
 
@@ -46,7 +45,7 @@ class Guard:
     systems: Systems
     safety: float
     result_safety: float
-    """An error is taken to be under this many times the distance to the twins: on the way, where
+    """An error is taken to be under this many times the distance to the shadows: on the way, where
     it only widens the close calls, and in the results."""
     floor: float
     """The most that can come of an underflow, or 0 if no error can be lost to one."""
@@ -74,7 +73,7 @@ class Guard:
             if gaps is not None:
                 self._add_gaps(gaps, block, sizes, segments)
         scales[ERRORS] = self._lowered(units, gaps, self.safety)
-        scales[KINK_ERROR] += ROUNDOFF * (terms + _SPARE_TERMS) * kinks
+        scales[KINK_ERROR] += ROUNDOFF * (terms + SPARE_TERMS) * kinks
         scales[SLOPE_SIZE] += kinks
         if self.floor:
             scales[ERRORS] += (scales[ERRORS] != 0) * TINY
@@ -82,21 +81,21 @@ class Guard:
 
     def after_map(self, scales: Floats, segments: Segments, terms: Floats) -> None:
         """Add the rounding of the map's own sums to the errors."""
-        rounding = ROUNDOFF * (terms + _SPARE_TERMS)
+        rounding = ROUNDOFF * (terms + SPARE_TERMS)
         scales[VALUE_ERROR] += rounding * segments.value_sizes(scales)
         scales[SLOPE_ERROR] += rounding * scales[SLOPE_SIZE]
 
     def nudge(self, units: Units, segments: Segments, terms: Floats, seed: int) -> None:
-        """Twins show most roundings by themselves, but not terms too small to change a sum."""
-        if self.systems.twins:
+        """Shadows show most roundings by themselves, but not terms too small to change a sum."""
+        if self.systems.shadows:
             sizes = np.array([segments.value_sizes(units.scales), units.scales[SLOPE_SIZE]])
             sizes *= ROUNDOFF * np.maximum(2, terms / self.result_safety)
-            nudges = _nudges(seed, self.systems.twins, sizes.shape[2])
+            nudges = _nudges(seed, self.systems.shadows, sizes.shape[2])
             units.table[1 : self.systems.floats, :2] += nudges * sizes
 
-    def after_cut(self, bent: Bent, old: Segments, new: Callable[[], Segments]) -> None:
+    def after_cut(self, activated: Activated, old: Segments, new: Callable[[], Segments]) -> None:
         """Add the errors of the slopes and places that the new kinks were made from."""
-        scales, switches = bent.units.scales, bent.switches
+        scales, switches = activated.units.scales, activated.switches
         values, slopes = scan_errors(scales, old, len(old.slack))
         if self.systems.primes:
             # At a tie, a kink takes the place of another that is only close in floats.
@@ -120,9 +119,17 @@ class Guard:
                 self._add_gaps(gaps, block, np.abs(block.kinks[0]), segments)
         return self._lowered(units, gaps, self.result_safety)
 
+    def slope_errors(self, units: Units, errors: Floats) -> Floats:
+        """These errors, or less where the shadows' slopes stay close on every piece."""
+        if not self.systems.shadows:
+            return errors
+        gaps = (self._unscaled(units.table[:, 1:]) - units.table[0, 1:]).cumsum(axis=1)
+        measured = self.result_safety * np.abs(gaps).max(axis=(0, 1)) + self.floor
+        return np.asarray(np.minimum(errors, measured))
+
     def _first_gaps(self, units: Units) -> Floats | None:
-        """(twins, 2, segments, units): how far any twins have strayed, in value and in slope."""
-        if not self.systems.twins:
+        """(shadows, 2, segments, units): how far they have strayed, in value and in slope."""
+        if not self.systems.shadows:
             return None
         return np.asarray(np.abs(self._unscaled(units.table[:, :2]) - units.table[0, :2]))
 
@@ -131,7 +138,7 @@ class Guard:
         distances = segments.distances[: self.systems.floats, block.knots]
         here, there = distances[0], distances[1:]
         if any(segments.tails):
-            # A far knot is far from its twin, but their pieces pass close at the anchor.
+            # A far knot is far from its shadow, but their pieces pass close at the anchor.
             jumps = theirs * there[..., None]
             jumps -= own * here[..., None]
             gaps[:, 0] += np.abs(jumps, out=jumps).sum(axis=1)
@@ -142,11 +149,11 @@ class Guard:
             slopes += block.sums(strays)
 
     def _unscaled(self, table: Floats) -> Floats:
-        twins = slice(1, self.systems.floats)
-        return table[twins] * (1 / self.systems.factors[twins, None, None, None])
+        shadows = slice(1, self.systems.floats)
+        return table[shadows] * (1 / self.systems.factors[shadows, None, None, None])
 
     def _lowered(self, units: Units, gaps: Floats | None, safety: float) -> Floats:
-        """The errors, or less where the twins show it."""
+        """The errors, or less where the shadows show it."""
         if gaps is None:
             return units.scales[ERRORS]
         measured = safety * gaps.max(axis=0)[[0, 1, 1]] + self.floor
@@ -207,7 +214,7 @@ def sizes_of(values: RationalArray) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def _nudges(seed: int, twins: int, units: int) -> Floats:
-    """(twins, 2, 1, units): between 1 and 2 in size, so that a lone error is never missed."""
-    draws = np.random.default_rng(seed).uniform(-1, 1, (twins, 2, 1, units))
+def _nudges(seed: int, shadows: int, units: int) -> Floats:
+    """(shadows, 2, 1, units): between 1 and 2 in size, so that a lone error is never missed."""
+    draws = np.random.default_rng(seed).uniform(-1, 1, (shadows, 2, 1, units))
     return np.asarray(draws + np.sign(draws), dtype=np.float32)

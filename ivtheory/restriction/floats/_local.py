@@ -9,7 +9,7 @@ from ivtheory._support import require_memory
 from ivtheory.linalg import Pixels
 from ivtheory.restriction.floats._affine import AffineStep, SharedWeights
 from ivtheory.restriction.floats._groups import GroupStep
-from ivtheory.restriction.floats._guard import Guard
+from ivtheory.restriction.floats._guard import FAINT, Guard
 from ivtheory.restriction.floats._stretch import SLOPE_SIZE, Segments, Units
 from ivtheory.restriction.floats._systems import Flags
 
@@ -32,16 +32,37 @@ class LocalStep(AffineStep):
         if all(units.kinks is None for units in parents):
             return super().apply(parents, segments, guard, seed)
         parents = list(map(by_pixel, parents, self.input_areas()))
-        images, skips = [], []
-        for weights, units in zip(self.shared, parents, strict=True):
-            assert units.kinks is not None
-            if weights.areas:
-                images.append(weights.pixel_image(units.kinks, units.scales))
-            else:
-                skips.append(units.kinks)
-        kinks = reduce(Pixels.plus, sorted(images, key=lambda image: -len(image.spots)) + skips)
+        given = [units.kinks for units in parents if units.kinks is not None]
+        kinks = self._summed(
+            [
+                weights.pixel_image(own, units.scales) if weights.areas else own
+                for weights, own, units in zip(self.shared, given, parents, strict=True)
+            ]
+        )
         guard.systems.reduce(kinks.values)
+        if not guard.systems.primes and not kinks.values[0, :-1].all():
+            self._mark_cancelled(kinks, given)
         return super().apply(parents, segments, guard, seed)._replace(kinks=kinks)
+
+    def _summed(self, images: list[Pixels]) -> Pixels:
+        """The sum may be written over the largest image that is not a parent's own."""
+        pairs = zip(self.shared, images, strict=True)
+        ordered = sorted(pairs, key=lambda pair: (not pair[0].areas, -len(pair[1].spots)))
+        return reduce(Pixels.plus, [image for _, image in ordered])
+
+    def _mark_cancelled(self, kinks: Pixels, given: list[Pixels]) -> None:
+        """As in `AffineStep`. Only the knots that have a zero go through the sizes again."""
+        pixels, channels = np.nonzero(kinks.values[0, :-1] == 0)
+        images, spots = kinks.images[pixels], kinks.spots[pixels]
+        is_asked = np.bincount(images, minlength=kinks.count) > 0
+        for weights, own in zip(self.shared, given, strict=True):
+            kept = np.flatnonzero(is_asked[own.images])
+            flags = (own.values[:1, np.append(kept, -1)] != 0).astype(np.float64)
+            terms = Pixels(own.count, own.area, own.images[kept], own.spots[kept], flags)
+            if weights.areas:
+                terms = weights.sizes.linear.apply_to_pixels(terms)
+            is_reached = terms.values[0, terms.numbers[images, spots], channels] != 0
+            kinks.values[0, pixels[is_reached], channels[is_reached]] = FAINT
 
 
 def by_pixel(units: Units, area: int) -> Units:

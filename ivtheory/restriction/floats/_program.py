@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +15,12 @@ from ivtheory.networks import (
     Maximum,
     Network,
     NetworkStack,
-    Node,
     Pool,
     Sort,
-    as_ramps,
     walk_to_output,
 )
-from ivtheory.restriction.floats._affine import (
-    AffineStep,
-    SharedWeights,
-    StackedWeights,
-    pixel_areas,
-)
+from ivtheory.restriction.floats._activations import in_simpler_steps
+from ivtheory.restriction.floats._affine import AffineStep, SharedWeights, StackedWeights
 from ivtheory.restriction.floats._groups import Groups, GroupStep
 from ivtheory.restriction.floats._guard import sizes_of
 from ivtheory.restriction.floats._local import LocalStep
@@ -76,11 +69,13 @@ class Program:
         for value, draft in self._drafts.items():
             for parent in draft.parents:
                 self._readers[parent].append(value)
-        self.bent_sizes = [
+        self.nonlinear_sizes = [
             self.sizes[value]
             for value, draft in self._drafts.items()
             if isinstance(draft, ReluStep | GroupStep)
         ]
+        self.terms = {0: 0} | {value: _terms(draft) for value, draft in self._drafts.items()}
+        """The length of the longest sum that makes each value."""
 
     def affine(self, node: Affine, operands: Sequence[int]) -> int:
         return self._add(Affine(tuple(operands), node.weights, node.bias), len(node.bias))
@@ -89,7 +84,7 @@ class Program:
         if node.is_relu:
             return self._layer(self._add(ReluStep((operand,)), self.sizes[operand]))
         outer, self._per_layer = self._per_layer, False
-        value = walk_to_output(_ramps(node, self.sizes[operand]), self, operand)
+        value = walk_to_output(in_simpler_steps(node, self.sizes[operand]), self, operand)
         self._per_layer = outer
         return self._layer(value)
 
@@ -119,19 +114,22 @@ class Program:
     @property
     def is_large(self) -> bool:
         """Whether one line takes long enough to share among threads."""
-        return sum(self.bent_sizes) > _MOST_SMALL_UNITS
+        return sum(self.nonlinear_sizes) > _MOST_SMALL_UNITS
+
+    def work(self) -> float:
+        """About how many cells the tables of one line have, if half of the units switch on it."""
+        cells, rows = 0.0, 8.0
+        for value, draft in self._drafts.items():
+            rows += self.sizes[value] / 2 * isinstance(draft, ReluStep | GroupStep)
+            cells += rows * self.sizes[value]
+        return cells + 8 * self.sizes[0]
 
     def looseness(self) -> float:
         """About how far worst-case bounds overshoot: each long sum mostly cancels."""
         looseness = {0: 1.0}
         for value, draft in self._drafts.items():
-            terms = 0
-            if isinstance(draft, Affine):
-                terms = sum(weight.fan_in for weight in draft.weights)
-            elif isinstance(draft, _StackedAffine):
-                terms = draft.weights.shape[2]
             inherited = max(looseness[parent] for parent in draft.parents)
-            looseness[value] = inherited * max(1.1, math.sqrt(terms) / 2)
+            looseness[value] = inherited * max(1.1, math.sqrt(self.terms[value]) / 2)
         return max(looseness.values())
 
     def numbers(self, lines: Indices | slice) -> Iterator[RationalArray]:
@@ -162,10 +160,10 @@ class Program:
     def _kind(self, value: int, systems: Systems) -> type[AffineStep]:
         if self._is_local(value):
             return LocalStep
-        if systems.primes or not self._is_dense(value) or value == self.output:
+        if systems.primes or not self._is_full(value) or value == self.output:
             return AffineStep
-        if len(self.bent_sizes) <= 1:
-            return FirstStep if self._readers[0] == [value] and not systems.twins else AffineStep
+        if len(self.nonlinear_sizes) <= 1:
+            return FirstStep if self._readers[0] == [value] and not systems.shadows else AffineStep
         (parent,) = self._drafts[value].parents
         relu, *others = self._readers[value] or [0]
         may_screen = (
@@ -175,19 +173,21 @@ class Program:
             and (parent == 0 or self.sizes[parent] <= 2 * self.sizes[value])
             and relu not in (self.output, *self.layers)
             and value not in self.layers
-            and all(map(self._is_dense, self._readers[relu]))
+            and all(map(self._is_full, self._readers[relu]))
         )
         return ScreenedStep if may_screen else AffineStep
 
     def _is_local(self, value: int) -> bool:
         draft = self._drafts[value]
         assert isinstance(draft, Affine)
-        areas = [pixel_areas(weight) for weight in draft.weights if not is_identity(weight)]
+        areas = [weight.pixel_areas for weight in draft.weights if not is_identity(weight)]
         return None not in areas and len({area[0] for area in areas if area}) == 1
 
-    def _is_dense(self, value: int) -> bool:
+    def _is_full(self, value: int) -> bool:
         draft = self._drafts[value]
-        return isinstance(draft, Affine) and [w.is_sparse for w in draft.weights] == [False]
+        return isinstance(draft, Affine) and [
+            w.is_full and not w.pixel_areas for w in draft.weights
+        ] == [True]
 
     def _stack(self, stack: NetworkStack) -> int:
         value = 0
@@ -210,9 +210,10 @@ class Program:
         return value
 
 
-@lru_cache(maxsize=32)
-def _ramps(node: Activation, size: int) -> tuple[Node, ...]:
-    return as_ramps(node, size)
+def _terms(draft: _Draft) -> int:
+    if isinstance(draft, Affine):
+        return sum(weight.fan_in for weight in draft.weights)
+    return draft.weights.shape[2] if isinstance(draft, _StackedAffine) else 0
 
 
 def _bias(bias: RationalArray, systems: Systems) -> tuple[Floats, Floats]:

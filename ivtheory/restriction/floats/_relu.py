@@ -14,7 +14,7 @@ from ivtheory.restriction.floats._local import steady_signs
 from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
     VALUE_ERROR,
-    Bent,
+    Activated,
     Kinks,
     Segments,
     Units,
@@ -29,12 +29,12 @@ class ReluStep(NamedTuple):
     parents: tuple[int, ...]
     is_only_reader: bool = False
 
-    def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard) -> Bent:
+    def apply(self, parents: Sequence[Units], segments: Segments, guard: Guard) -> Activated:
         (parent,) = parents
         if parent.kinks is not None:
             return self._by_pixel(parent, parent.kinks, segments, guard)
         curves = Curves(parent, segments, guard)
-        signs, unsure = _signs(curves)
+        signs = _signs(curves, parent.sloped)
         cells = np.flatnonzero(signs[:-1] * signs[1:] < 0)
         pieces, rows = cells // curves.width, cells // curves.limits.size
         columns = cells - rows * curves.limits.size
@@ -52,18 +52,16 @@ class ReluStep(NamedTuple):
         else:
             table = parent.table if self.is_only_reader else parent.table.copy()
             _gate(table, is_on := signs[:-1] > 0)
-        if unsure is not None:
-            # Its true zero may lie anywhere along the tail, but with a slope within the error.
-            switches += 2 * unsure
         is_live = (is_on[0] | (switches > 0)).astype(np.float64)
         scales = np.multiply(
             parent.scales, is_live, out=parent.scales if self.is_only_reader else None
         )
-        if unsure is not None:
-            scales[SLOPE_ERROR] += unsure * curves.errors[SLOPE_ERROR]
-        return Bent(Units(table, scales, parent.columns), kinks, switches)
+        sloped = None if parent.sloped is None else parent.sloped * (signs[[0, -1]] >= 0)
+        return Activated(Units(table, scales, parent.columns, sloped=sloped), kinks, switches)
 
-    def _by_pixel(self, parent: Units, pixels: Pixels, segments: Segments, guard: Guard) -> Bent:
+    def _by_pixel(
+        self, parent: Units, pixels: Pixels, segments: Segments, guard: Guard
+    ) -> Activated:
         """Few units come near zero in one stretch. Only those are written out, and followed."""
         is_on, is_off = steady_signs(parent, segments, guard)
         # One unit is followed in any case, so that no table is empty.
@@ -79,11 +77,14 @@ class ReluStep(NamedTuple):
             cells = pixels.cells(units)
             rows = parent.table.take(units, axis=3), pixels.at(cells)[:, :, None]
             own = Units(np.concatenate(rows, axis=1), parent.scales.take(units, axis=2))
-            bent = ReluStep(self.parents, is_only_reader=True).apply([own], segments, guard)
-            head[..., units], scales[..., units] = bent.units.table[:, :2], bent.units.scales
-            switches[:, units] = bent.switches
-            found.append(bent.kinks._replace(units=units.take(bent.kinks.units))[:-1])
-            kinks = bent.units.table[:, 2:, 0]
+            activated = ReluStep(self.parents, is_only_reader=True).apply([own], segments, guard)
+            head[..., units], scales[..., units] = (
+                activated.units.table[:, :2],
+                activated.units.scales,
+            )
+            switches[:, units] = activated.switches
+            found.append(activated.kinks._replace(units=units.take(activated.kinks.units))[:-1])
+            kinks = activated.units.table[:, 2:, 0]
             if has_ties:
                 # A unit that switches at a tie gains a kink, maybe in a pixel that had none.
                 knots, columns = np.nonzero(kinks.any(axis=0))
@@ -91,7 +92,7 @@ class ReluStep(NamedTuple):
             else:
                 gated.put(cells, kinks)
         joined = Kinks(*(np.concatenate(arrays, axis=-1) for arrays in zip(*found, strict=True)))
-        return Bent(Units(head, scales, kinks=gated), joined, switches)
+        return Activated(Units(head, scales, kinks=gated), joined, switches)
 
 
 def _gate(table: Floats, is_on: Flags) -> None:
@@ -119,8 +120,8 @@ def _gated_at_ties(curves: Curves, signs: _Signs, switches: Floats) -> tuple[Flo
     return table, at_left
 
 
-def _signs(curves: Curves) -> tuple[_Signs, Flags | None]:
-    """Each unit's sign at each time or infinite end, and which units may not be as flat as that."""
+def _signs(curves: Curves, sloped: Floats | None) -> _Signs:
+    """Each unit's sign at each time or infinite end."""
     values, limits, segments = curves.values, curves.limits, curves.segments
     is_on, is_off = (np.empty(values.shape, dtype=np.bool_) for _ in range(2))
     lowest = -limits
@@ -129,35 +130,32 @@ def _signs(curves: Curves) -> tuple[_Signs, Flags | None]:
         np.less_equal(values[rows], lowest, out=is_off[rows])
     signs = is_on.view(np.int8)
     signs -= is_off.view(np.int8)
-    unsure = None
+    left, right = (True, True) if sloped is None else sloped != 0
     if segments.tails[0]:
-        outward, unsure = _tail(curves, np.zeros_like(segments.counts))
+        outward = _tail(curves, np.zeros_like(segments.counts), left)
         np.copyto(signs[0], -outward, where=outward != 0)
     if segments.tails[1]:
-        outward, also = _tail(curves, segments.counts)
+        outward = _tail(curves, segments.counts, right)
         is_beyond = np.arange(len(signs))[:, None] > segments.counts
         is_beyond = is_beyond.repeat(curves.width, axis=1).reshape(signs.shape)
         signs += (outward - signs) * (is_beyond & (outward != 0))
-        unsure = also if unsure is None else unsure | also
     if np.count_nonzero(signs) < signs.size:
         _settle(curves, signs, np.flatnonzero(signs == 0))
-    return signs, unsure
+    return signs
 
 
-def _tail(curves: Curves, rows: Indices) -> tuple[_Signs, Flags]:
-    """The sign of each slope on these pieces, or 0 if it is flat, and where that is not certain."""
+def _tail(curves: Curves, rows: Indices, may_slope: Flags | bool) -> _Signs:
+    """The sign of each slope on these pieces. One that may or may not be flat is in doubt."""
     segments, guard, errors = curves.segments, curves.guard, curves.errors[SLOPE_ERROR]
     pieces = rows * len(rows) + np.arange(len(rows))
     slopes = curves.slopes.reshape(-1, curves.width).take(pieces, axis=0)
-    signs = (slopes > errors).view(np.int8) - (slopes < -errors).view(np.int8)
-    unsure = (signs == 0) & (errors != 0)
-    if guard.systems.twins and unsure.any():
-        # Twins would not show the error of calling such a slope flat.
+    signs: _Signs = (slopes > errors).view(np.int8) - (slopes < -errors).view(np.int8)
+    signs *= may_slope
+    if (unsure := (signs == 0) & (errors != 0) & may_slope).any():
         segment, unit = np.nonzero(unsure)
         is_flat = guard.systems.vanishes(curves.pieces(pieces[segment] * curves.width + unit)[:, 1])
         guard.doubt(segments, segment[~is_flat])
-        unsure[:] = False
-    return signs, unsure
+    return signs
 
 
 def _settle(curves: Curves, signs: _Signs, cells: Indices) -> None:

@@ -7,10 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices
-from ivtheory.restriction.floats._affine import AffineStep, SharedWeights, each_by_its_own
+from ivtheory.restriction._rounding import TINY
+from ivtheory.restriction.floats._affine import (
+    AffineStep,
+    SharedWeights,
+    each_by_its_own,
+    only_columns,
+)
 from ivtheory.restriction.floats._curves import Curves
-from ivtheory.restriction.floats._guard import TINY, Guard
+from ivtheory.restriction.floats._guard import Guard
 from ivtheory.restriction.floats._stretch import SLOPE_SIZE, VALUE_SIZE, Segments, Units
 from ivtheory.restriction.floats._systems import Flags
 
@@ -36,12 +41,14 @@ class FirstStep(_OneDenseMap):
         """The input's scales may be of its norm, as one column."""
         (units,) = parents
         made = Units(self.dense.image(units, segments.lines), units.scales * self._lengths)
+        if units.sloped is not None:
+            made = made._replace(sloped=self.dense.bound(units.sloped, None, segments.lines))
         terms = np.full((1, 1), self.dense.fan_in + 1.0)
         return self.with_bias(made, segments, guard, terms, seed)
 
     @cached_property
     def _lengths(self) -> Floats:
-        return np.asarray(np.linalg.norm(self.dense.sizes.by_input, axis=0))
+        return np.asarray(np.linalg.norm(self.dense.sizes.linear.by_input, axis=0))
 
 
 class ScreenedStep(_OneDenseMap):
@@ -61,17 +68,19 @@ class ScreenedStep(_OneDenseMap):
         columns = np.argsort(is_off, axis=1, kind="stable")[:, :most]
         if units.columns is not None:
             places = units.columns[:, :, None] * is_off.shape[1] + columns[:, None]
-            table = each_by_its_own(units.table, dense.floats.by_input.take(places))
-            scales = each_by_its_own(incoming, dense.sizes.by_input.take(places))
+            table = each_by_its_own(units.table, dense.floats.linear.by_input.take(places))
+            scales = each_by_its_own(incoming, dense.sizes.linear.by_input.take(places))
         else:
-            scales = _only(dense.sizes(incoming), columns)
+            scales = only_columns(dense.sizes(incoming), columns)
             if segments.counts.any():
-                table = _only(dense.floats(units.table), columns)
+                table = only_columns(dense.floats(units.table), columns)
             else:
                 # Later layers multiply these errors the most, and there are few rows.
-                table = _only(_by_halves(units.table, dense.floats.by_input), columns)
+                table = only_columns(_by_halves(units.table, dense.floats.linear.by_input), columns)
                 terms = np.minimum(terms, _SHORT_SUM + dense.fan_in.bit_length())
-        return self.with_bias(Units(table, scales, columns), segments, guard, terms, seed)
+        made = Units(table, scales, columns)
+        self.mark_cancelled(made, parents, segments)
+        return self.with_bias(made, segments, guard, terms, seed)
 
     def _stay_off(self, units: Units, segments: Segments, guard: Guard) -> Flags:
         curves, (weights, sums) = Curves(units, segments, guard), self._normalised
@@ -101,8 +110,8 @@ class ScreenedStep(_OneDenseMap):
     @cached_property
     def _normalised(self) -> tuple[NDArray[np.float32], Floats]:
         """Weights whose sizes sum to 1 for each unit, which float32 holds whatever their scale."""
-        sums = self.dense.sizes.by_input.sum(axis=0) + TINY
-        return (self.dense.floats.by_input / sums).astype(np.float32), sums
+        sums = self.dense.sizes.linear.by_input.sum(axis=0) + TINY
+        return (self.dense.floats.linear.by_input / sums).astype(np.float32), sums
 
 
 def _by_halves(rows: Floats, matrix: Floats) -> Floats:
@@ -112,8 +121,3 @@ def _by_halves(rows: Floats, matrix: Floats) -> Floats:
     image: Floats = _by_halves(rows[..., :half], matrix[:half])
     image += _by_halves(rows[..., half:], matrix[half:])
     return image
-
-
-def _only(array: Floats, columns: Indices) -> Floats:
-    kept = columns + array.shape[-1] * np.arange(len(columns))[:, None]
-    return np.asarray(array.reshape(*array.shape[:-2], -1).take(kept, axis=-1))

@@ -26,8 +26,6 @@ class Tuning(NamedTuple):
     least_pixel_cells: int = 2**16
     """A segment whose table would be larger has its kinks held by pixel, where they may be."""
     most_pixel_rows: int = 512
-    few_lines: int = 3
-    """So few lines may take less time exactly than a pass with residues."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +82,18 @@ class Units(NamedTuple):
     """(segments, units): which units these are, if some that stay off have been left out."""
     kinks: Pixels | None = None
     """The kinks of a lone segment, if the table has only its first two rows."""
+    sloped: Floats | None = None
+    """(2, segments, units), if the line has an infinite end: 0 where a unit is flat for certain,
+    on its first piece and on its last. Without it, nothing is certain."""
+
+
+class Watched(NamedTuple):
+    """A node that the job is about, on a stretch."""
+
+    layer: int
+    """Which of the activations and sorts it is, or -1 for the output."""
+    segments: Segments
+    units: Units
 
 
 class Stretch(NamedTuple):
@@ -106,7 +116,7 @@ class Kinks(NamedTuple):
     """Kinks in one piece that have the same cause are at the very same place."""
 
 
-class Bent(NamedTuple):
+class Activated(NamedTuple):
     """What a step that adds knots makes of its parent, before the new kinks are put in."""
 
     units: Units

@@ -1,6 +1,6 @@
 """The number systems in which one pass carries every number. Arrays lead with an axis of them.
 
-The first is float64, and gives the results. A twin is float64 too, but holds the numbers times a
+The first is float64, and gives the results. A shadow is float64 too, but holds the numbers times a
 factor, so that it rounds differently. A residue is the exact number modulo a prime, which tells a
 true zero from a near miss; it is held in a float, so that BLAS multiplies it exactly.
 """
@@ -20,20 +20,23 @@ from ivtheory.linalg import RationalArray
 Flags = NDArray[np.bool_]
 
 _FACTORS = np.array([1, 0.8241370615935827, 1.3719463850274191, 1.1537290846518307])
-# Residues are under 2^19 in size, so sums of 2^15 products are exact. A longer sum can only round
-# to a wrong residue, which confirms no zero, and so sends the line to the exact engine.
+# Residues are under 2^19 in size, so sums of this many products are exact. A longer sum can only
+# round to a wrong residue, which confirms no zero.
+MOST_EXACT_TERMS = 2**15
 _PRIME_RANGES = range(2**19, 3 * 2**18 - 200), range(3 * 2**18, 2**20 - 200)
 # A longer integer could be a multiple of a fair share of all the primes.
 _MOST_BITS = 4096
 
 
 class Systems(NamedTuple):
-    twins: int = 0
+    shadows: int = 0
     primes: tuple[int, ...] = ()
+    are_sums_exact: bool = True
+    """Whether no sum of residues is long enough to round."""
 
     @property
     def floats(self) -> int:
-        return 1 + self.twins
+        return 1 + self.shadows
 
     @property
     def size(self) -> int:
@@ -53,7 +56,7 @@ class Systems(NamedTuple):
         return out
 
     def times(self, values: RationalArray) -> Floats:
-        """Places along a line, which twins do not scale."""
+        """Places along a line, which shadows do not scale."""
         return np.array([values.floats] * self.floats + [residues(values, p) for p in self.primes])
 
     def reduce(self, numbers: Floats) -> Floats:
@@ -69,6 +72,10 @@ class Systems(NamedTuple):
         if not self.primes:
             return np.zeros(numbers.shape[1:], dtype=np.bool_)
         return np.asarray((self.reduce(numbers)[self.floats :] == 0).all(axis=0))
+
+    def is_not_zero(self, numbers: Floats) -> Flags:
+        """Where a residue, already reduced, proves it. NaN proves nothing."""
+        return np.asarray((np.abs(numbers[self.floats :]) > 0).any(axis=0) & self.are_sums_exact)
 
     def divide(self, numerators: Floats, denominators: Floats) -> Floats:
         quotients = numerators / denominators

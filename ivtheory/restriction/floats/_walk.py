@@ -1,22 +1,24 @@
 """One pass of lines through a program: depth first, in stretches of bounded size."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain, pairwise
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
 from ivtheory._support import thread_pool
 from ivtheory.algebra import Floats, Interval, to_float
 from ivtheory.linalg import Indices, RationalArray
+from ivtheory.restriction._rounding import ROUNDOFF, SPARE_TERMS, TINY
 from ivtheory.restriction.floats._affine import AffineStep
-from ivtheory.restriction.floats._cut import PARTING, Ahead, Cut
-from ivtheory.restriction.floats._guard import ROUNDOFF, TINY, UNDERFLOW, Guard, sizes_of
+from ivtheory.restriction.floats._cut import Cut
+from ivtheory.restriction.floats._guard import FAINT, UNDERFLOW_LOSS, Guard, sizes_of
 from ivtheory.restriction.floats._local import LocalStep, as_read_by, written_out
+from ivtheory.restriction.floats._portions import PARTING, NextSteps, stretches
 from ivtheory.restriction.floats._program import Program
 from ivtheory.restriction.floats._relu import ReluStep
 from ivtheory.restriction.floats._shortcuts import FirstStep, ScreenedStep
@@ -25,51 +27,20 @@ from ivtheory.restriction.floats._stretch import (
     SLOPE_ERROR,
     SLOPE_SIZE,
     VALUE_SIZE,
-    Bent,
+    Activated,
     Segments,
     Stretch,
     Units,
+    Watched,
 )
-from ivtheory.restriction.floats._systems import Systems, primes_for
+from ivtheory.restriction.floats._systems import Systems
 
-# Past the first looseness, worst-case bounds may fail on ordinary lines. Past the second, most do.
-_LOOSE, _HOPELESS = 1e3, 1e7
-_MOST_UNITS_FOR_TWO_TWINS = 128
 _SHARES = 7
 # Knots come close by chance as the square of their number, so larger nets afford less safety.
 _SAFETY_BY_UNITS_SQUARED, _LEAST_SAFETY, _MOST_SAFETY = 2**27, 8, 2**14
 _MOST_RESULT_SAFETY = 256
-# All twins must miss an error at once, so with one more a smaller factor is as safe.
-_WORTH_OF_A_TWIN = 6
-
-
-class Seen(NamedTuple):
-    """The output, or a layer, on a stretch."""
-
-    value: int
-    segments: Segments
-    units: Units
-    hidden: tuple[Floats, Floats] | None = None
-    """(segments, units): the sum of the sizes, and the sum, of kinks that have no rows."""
-
-
-def quick_systems(program: Program) -> list[Systems]:
-    """The passes in floats alone that are worth trying, in turn."""
-    looseness = program.looseness()
-    bounded, measured = [Systems()], [Systems(_twins(program))]
-    return bounded * (looseness < _HOPELESS) + measured * (looseness > _LOOSE)
-
-
-def careful_systems(
-    program: Program, lines: Indices | slice, inputs: Iterable[RationalArray], interval: Interval
-) -> Systems:
-    """With residues and one more twin, for these lines and their points and directions."""
-    ends = RationalArray.of([end for end in interval if isinstance(end, Fraction)])
-    return Systems(_twins(program) + 1, primes_for(chain(program.numbers(lines), inputs, [ends])))
-
-
-def _twins(program: Program) -> int:
-    return 2 if max(program.bent_sizes, default=0) <= _MOST_UNITS_FOR_TWO_TWINS else 1
+# All shadows must miss an error at once, so with one more a smaller factor is as safe.
+_WORTH_OF_A_SHADOW = 6
 
 
 class Pass:
@@ -87,7 +58,9 @@ class Pass:
         self._last_reads = {
             parent: index for index, step in enumerate(steps.values()) for parent in step.parents
         }
-        self._watched = {program.output, *program.layers}
+        self._watched: dict[int, list[int]] = defaultdict(list)
+        for layer, value in [*enumerate(program.layers), (-1, program.output)]:
+            self._watched[value].append(layer)
         self._areas = {
             parent: area
             for step in steps.values()
@@ -95,15 +68,15 @@ class Pass:
             for parent, area in zip(step.parents, step.input_areas(), strict=True)
         }
         gains = [step.gains() for step in steps.values() if isinstance(step, AffineStep)]
-        may_underflow = systems.twins or prod(least for least, _ in gains) < TINY
-        self._floor = UNDERFLOW * prod(most for _, most in gains) if may_underflow else 0.0
+        may_underflow = systems.shadows or prod(least for least, _ in gains) < TINY
+        self._floor = UNDERFLOW_LOSS * prod(most for _, most in gains) if may_underflow else 0.0
 
     def guard(self, lines: int, max_pieces: int) -> Guard:
-        affordable = _SAFETY_BY_UNITS_SQUARED / (1 + sum(self.program.bent_sizes)) ** 2
+        affordable = _SAFETY_BY_UNITS_SQUARED / (1 + sum(self.program.nonlinear_sizes)) ** 2
         safety = min(max(affordable, _LEAST_SAFETY), _MOST_SAFETY)
         safeties = np.array([safety, min(8 * safety, _MOST_RESULT_SAFETY)], dtype=float)
         if self.systems.primes:
-            safeties /= _WORTH_OF_A_TWIN
+            safeties /= _WORTH_OF_A_SHADOW
         doubtful = np.zeros(lines, dtype=np.bool_)
         return Guard(self.systems, safeties[0], safeties[1], self._floor, max_pieces, doubtful)
 
@@ -112,21 +85,19 @@ class Pass:
         lines: tuple[RationalArray, RationalArray],
         interval: Interval,
         guard: Guard,
-        *,
-        sums_only: bool,
         threads: int = 0,
-    ) -> Iterator[Seen]:
+    ) -> Iterator[Watched]:
         """Each line from left to right, until it is in doubt. `lines` are points and directions.
 
-        With `sums_only`, kinks may be hidden. Any `threads` take a share of the interval each.
+        Any `threads` take a share of the interval each.
         """
 
-        def along(share: Interval) -> Iterator[Seen]:
+        def along(share: Interval) -> Iterator[Watched]:
             ends = share[0] == interval[0], share[1] == interval[1]
             segments = replace(_segments(len(lines[0]), share, self.systems), ends=ends)
-            return self._walk(partial(self._inputs, *lines, segments, guard), guard, sums_only)
+            return self._walk(partial(self._inputs, *lines, segments, guard), guard)
 
-        def collected(share: Interval) -> list[Seen]:
+        def collected(share: Interval) -> list[Watched]:
             with np.errstate(all="ignore"):
                 return list(along(share))
 
@@ -142,7 +113,7 @@ class Pass:
                 guard.doubtful[:] = True  # That stops the other threads.
                 raise
 
-    def _walk(self, start: Callable[[], Stretch], guard: Guard, sums_only: bool) -> Iterator[Seen]:
+    def _walk(self, start: Callable[[], Stretch], guard: Guard) -> Iterator[Watched]:
         pending = [(0, 0, start)]
         while pending:
             index, value, make = pending.pop()
@@ -151,8 +122,8 @@ class Pass:
             if guard.doubtful[segments.lines].all():
                 continue
             while True:
-                if value in self._watched:
-                    yield Seen(value, segments, written_out(nodes[value]))
+                for layer in self._watched.get(value, ()):
+                    yield Watched(layer, segments, written_out(nodes[value]))
                 if index == len(self._steps):
                     break
                 value, step = self._steps[index]
@@ -164,21 +135,20 @@ class Pass:
                 if isinstance(step, AffineStep):
                     nodes[value] = step.apply(parents, segments, guard, seed=value)
                     continue
-                bent = step.apply(parents, segments, guard)
+                activated = step.apply(parents, segments, guard)
                 del parents
-                cut = Cut(segments, bent.kinks, guard)
-                guard.after_cut(bent, segments, cut.segments)
-                if sums_only and (last := self._last_map(index)) is not None:
-                    yield _through_last_map(
-                        self.program.output, last, bent, replace(segments, counts=cut.counts), guard
-                    )
-                else:
-                    nodes[value] = bent.units
-                    makers = cut.stretches(
-                        nodes, value, self._ahead(index, nodes), self.program.tuning
-                    )
-                    pending += reversed([(index, value, maker) for maker in makers])
-                del bent, cut
+                cut = Cut(segments, activated.kinks, guard)
+                guard.after_cut(activated, segments, cut.segments)
+                nodes[value] = activated.units
+                if (last := self._last_map(index)) is not None:
+                    made, cut.as_rows = _through_last_map(last, activated, segments, guard)
+                    index, value = index + 1, self.program.output
+                    nodes = {value: made}
+                    del made
+                next_steps = self._next_steps(index, nodes)
+                makers = stretches(cut, nodes, value, next_steps, self.program.tuning)
+                pending += reversed([(index, value, maker) for maker in makers])
+                del activated, cut
                 break
 
     def _inputs(
@@ -197,12 +167,14 @@ class Pass:
             sizes[0] += sizes[1] * (abs(segments.anchor) + TINY)
         units = Units(systems.reduce(table), np.zeros((SLOPE_SIZE + 1, *sizes.shape[1:])))
         units.scales[VALUE_SIZE:] = sizes
+        if any(segments.tails):
+            units = units._replace(sloped=np.array([directions.nonzero()] * 2, dtype=np.float64))
         terms = np.full((1, 1), 2.0)
         guard.after_map(units.scales, segments, terms)
         guard.nudge(units, segments, terms, seed=0)
         return Stretch(segments, {0: units})
 
-    def _ahead(self, index: int, nodes: dict[int, Units]) -> Ahead:
+    def _next_steps(self, index: int, nodes: dict[int, Units]) -> NextSteps:
         width = sum(units.table.shape[3] for units in nodes.values())
         is_local = not self.program.layers and self.program.output not in nodes
         for value, step in self._steps[index:]:
@@ -212,28 +184,37 @@ class Pass:
             is_local &= isinstance(step, LocalStep | ReluStep) and value not in self._watched
             if not isinstance(step, AffineStep):
                 break
-        return Ahead(width * self.systems.size, self._areas, is_local)
+        return NextSteps(width * self.systems.size, self._areas, is_local)
 
     def _last_map(self, index: int) -> AffineStep | None:
         """The step at `index`, if it makes the output from the ReLU before it and nothing else."""
-        if index != len(self._steps) - 1 or self.systems.twins or self.program.layers:
+        if index != len(self._steps) - 1 or self.systems.size > 1 or self.program.layers:
             return None
         (relu, before), (_, last) = self._steps[-2:]
         is_plain = isinstance(before, ReluStep) and last.parents == (relu,)
-        return last if is_plain and isinstance(last, AffineStep) else None
+        return (
+            last if is_plain and isinstance(last, AffineStep) and last.weights[0].is_full else None
+        )
 
 
 def _through_last_map(
-    output: int, step: AffineStep, bent: Bent, segments: Segments, guard: Guard
-) -> Seen:
-    """A kink of one unit bends each output by its size times a weight, so it needs no row."""
-    (weights,), (units, kinks, switches) = step.weights, bent
+    step: AffineStep, activated: Activated, segments: Segments, guard: Guard
+) -> tuple[Units, Callable[[Indices], Floats]]:
+    """A new kink bends each output by its size times a weight, so it needs no row until then."""
+    (weights,), (units, kinks, switches) = step.weights, activated
     cells = kinks.segments * switches.shape[1] + kinks.units
     sums = np.bincount(cells, kinks.jumps[0], switches.size).reshape(switches.shape).astype(float)
-    units.scales[SLOPE_ERROR : KINK_ERROR + 1] += ROUNDOFF * (weights.fan_in + switches + 4) * sums
-    hidden = weights.both_images(sums, units.columns, segments.lines)
-    made = step.apply([as_read_by(step, units, guard)], segments, guard, seed=0)
-    return Seen(output, segments, written_out(made), hidden)
+    units.scales[SLOPE_ERROR : KINK_ERROR + 1] += ROUNDOFF * SPARE_TERMS * sums
+    inputs = kinks.units if units.columns is None else units.columns.take(cells)
+    made = written_out(step.apply([as_read_by(step, units, guard)], segments, guard, seed=0))
+    made.scales[SLOPE_SIZE] += weights.bound(sums[None], units.columns, segments.lines)[0]
+
+    def as_rows(chosen: Indices) -> Floats:
+        rows, sizes = weights.of_inputs(inputs.take(chosen), segments.lines[kinks.segments[chosen]])
+        rows *= kinks.jumps[0].take(chosen)[:, None]
+        return rows if rows.all() else np.where((rows == 0) & (sizes != 0), FAINT, rows)
+
+    return made, as_rows
 
 
 def _segments(count: int, interval: Interval, systems: Systems) -> Segments:
@@ -241,7 +222,10 @@ def _segments(count: int, interval: Interval, systems: Systems) -> Segments:
     ends = finite[0], finite[-1]
     times = systems.times(RationalArray.of(ends))
     slack = np.array(
-        [0 if to_float(end) == end else ROUNDOFF * abs(to_float(end)) + UNDERFLOW for end in ends]
+        [
+            0 if to_float(end) == end else ROUNDOFF * abs(to_float(end)) + UNDERFLOW_LOSS
+            for end in ends
+        ]
     )
     return Segments(
         np.arange(count),

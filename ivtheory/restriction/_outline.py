@@ -1,5 +1,6 @@
 """One line in float64, piece by piece, for plots and for networks too large to trace exactly."""
 
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -8,14 +9,15 @@ from numpy.typing import NDArray
 
 from ivtheory._support import Progress, require_integer
 from ivtheory.algebra import Floats, Interval, IntervalLike, PiecewiseLinear, to_float, to_interval
-from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network
-from ivtheory.restriction._job import default_threads
+from ivtheory.restriction._choice import settle
+from ivtheory.restriction._job import Chunk, Functions
 from ivtheory.restriction._limits import MAX_PIECES
-from ivtheory.restriction.exact._restrict import checked_line, restrict
-from ivtheory.restriction.floats._program import Program
+from ivtheory.restriction._lines import default_threads, one_line
+from ivtheory.restriction.floats._engine import FloatJob
+from ivtheory.restriction.floats._guard import Guard
+from ivtheory.restriction.floats._stretch import Watched
 from ivtheory.restriction.floats._tally import Tally
-from ivtheory.restriction.floats._walk import Pass, careful_systems, quick_systems
 
 
 class FloatLine(NamedTuple):
@@ -44,47 +46,37 @@ def restrict_floats(
     progress: Progress | None = None,
 ) -> FloatLine:
     """As `restrict`, by the passes of `batch_variability`, and behind the same guard."""
-    line, ends = checked_line(net, point, direction), to_interval(interval)
-    require_integer(max_pieces, "max_pieces", least=1)
-    program = Program(net)
-    # Only residues can tell every faint kink from none, but they treble the time.
-    for systems in [*quick_systems(program)[-1:] * program.is_large, None]:
-        with np.errstate(all="ignore"):
-            systems = systems or careful_systems(program, slice(None), [line], ends)
-            found = _by_one_pass(Pass(program, systems), line, ends, max_pieces, progress)
-        if found is not None:
-            return found
-    return _rounded(restrict(net, point, direction, interval=ends, max_pieces=max_pieces), ends)
+    line, ends = one_line(net, point, direction), to_interval(interval)
+    max_pieces = require_integer(max_pieces, "max_pieces", least=1)
+    job = OutlineJob(net, *line, ends, max_pieces, threads=default_threads())
+    job.progress = progress or job.progress
+    settle(job)
+    return job.outline
 
 
-def _by_one_pass(
-    ready: Pass,
-    line: RationalArray,
-    interval: Interval,
-    max_pieces: int,
-    progress: Progress | None,
-) -> FloatLine | None:
-    guard = ready.guard(1, max_pieces)
-    tally = Tally(guard, ready.program.sizes[ready.program.output])
-    knots, rows, bends = [], [], []
-    threads = 0 if ready.systems.primes else default_threads()
-    lines = line[:1], line[1:]
-    for seen in ready.walk(lines, interval, guard, sums_only=False, threads=threads):
-        slopes, times = tally.add(seen), seen.segments.times[0, :, 0]
-        if seen.segments.ends[0]:
-            anchor, start = times[0], seen.units.table[0, 0, 0]
-            rows.append(slopes.rows[:1, 0])
-        knots.append(times[1:-1])
-        rows.append(slopes.rows[1:, 0])
-        bends.append(slopes.bends(seen, guard)[:, 0])
-        if progress is not None:
-            progress(_percent_along(times[-2], interval), 100)
-    tally.check_outputs()
-    if guard.doubtful[0]:
-        return None
-    places, jumps = np.concatenate(knots), np.concatenate(rows)
-    offsets = start - np.cumsum(jumps * np.append(anchor, places)[:, None], axis=0)
-    return FloatLine(places, np.cumsum(jumps, axis=0), offsets, np.concatenate(bends))
+class OutlineJob(FloatJob):
+    """Of one line."""
+
+    def record_functions(self, line: int, nodes: Sequence[Functions]) -> None:
+        self.outline = _rounded(nodes[-1], self.interval)
+
+    def record_stretches(self, lines: Chunk, stretches: Iterator[Watched], guard: Guard) -> None:
+        tally = Tally(guard, self.net.output_size, is_output=True)
+        knots, rows, bends = [], [], []
+        for watched in stretches:
+            slopes, times = tally.add(watched), watched.segments.times[0, :, 0]
+            if watched.segments.ends[0]:
+                anchor, start = times[0], watched.units.table[0, 0, 0]
+                rows.append(slopes.rows[:1, 0])
+            knots.append(times[1:-1])
+            rows.append(slopes.rows[1:, 0])
+            bends.append(slopes.bends[:, 0])
+            self.progress(_percent_along(times[-2], self.interval), 100)
+        tally.checked_measures()
+        if not guard.doubtful[0]:
+            places, jumps = np.concatenate(knots), np.concatenate(rows)
+            offsets = start - np.cumsum(jumps * np.append(anchor, places)[:, None], axis=0)
+            self.outline = FloatLine(places, jumps.cumsum(axis=0), offsets, np.concatenate(bends))
 
 
 def _percent_along(t: float, interval: Interval) -> int:

@@ -1,0 +1,17 @@
+"""Dense chains in machine code, by Numba: one line at a time, through all the layers.
+
+The numbers are those of `restriction/floats`, whose invariants and example hold here too: a table
+of kinks, and worst-case limits on each unit's errors. There are no twins and no residues, so a
+line that those limits cannot vouch for is marked, and left to the next engine.
+
+A layer takes three steps, which are all that `_kernel` calls:
+
+1. `_product.multiply` puts the nonzero entries of each row through the weights.
+2. `_sweep.activate` runs down the table, eight units at a time, and notes where a unit enters
+   another piece of its activation. It scales each kink by the activation's slope there.
+3. `_knots.merge` sorts those crossings in among the old knots, and lists the entries that are not
+   zero. A row with none is dropped.
+
+Places along the line are measured from the anchor. `_engine`, `_chain` and `_layout` import without
+Numba.
+"""
