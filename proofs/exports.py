@@ -1,5 +1,6 @@
 """Has Lean check what ``ivtheory verify --lean`` writes, and reject forgeries of it."""
 
+import math
 import re
 import subprocess
 import sys
@@ -11,12 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from ivtheory import PiecewiseLinear, conjecture
-from ivtheory.lean import lean_counterexample
+from ivtheory.lean import lean_counterexample, lean_proof
 from ivtheory.networks import chain_network, residual_chain
+from ivtheory.proving import Effort, Proof, prove
 from proofs.audit import STANDARD_AXIOMS
 from proofs.lake import LIBRARIES, PROJECT, CheckError, lake
 
-VERIFIED = ("I <= 3*k2",)
+LEMMA_4_7 = "I(relu(f)) <= I(f)"
+SORTING = "I(f) + I(g) <= I(max(f, g)) + I(min(f, g))"
+VERIFIED = ("I <= 3*k2", LEMMA_4_7, SORTING)
 """These go through the command, and their files are checked as they stand."""
 
 # Between them, these use every quantity, operation, relation, hypothesis and option.
@@ -42,6 +46,11 @@ REFUTED: dict[str, dict[str, Any]] = {
         "interval": (0, 1)
     },
 }
+PROVED = (
+    "2*I(f) >= V(abs(f)) - V(f)/3",
+    "I(clip(f, -1/2, 1)) + V(max(f, g) - max(f, g)) <= I(f)",
+    "V(f - g) == V(-2*(g - f)) / 2",
+)
 
 _FUNCTIONS = {
     "f": PiecewiseLinear([(-2, -3), (-1, -1), (1, 1), (2, -1)]),
@@ -66,15 +75,33 @@ def refuted(formula: str) -> str:
     return lean_counterexample(claim, {name: case[name] for name in claim.formula.variables})
 
 
+def proved(formula: str) -> str:
+    claim = conjecture(formula)
+    proof = prove(claim.formula, claim.family, Effort(math.inf))
+    if not isinstance(proof, Proof):
+        raise CheckError(f"the prover did not prove {formula}: {proof.detail}")
+    return lean_proof(proof)
+
+
 def forged() -> Iterator[tuple[str, str]]:
     """What is wrong with each forgery, and its text."""
     net, function = refuted("I == 2*k2"), refuted("I(relu(f)) >= I(f)")
+    lemma, sorting = proved(LEMMA_4_7), proved(SORTING)
     changes = {
         "another weight": (net, {"[[1, 2]]": "[[1, 3]]"}),
         "a true claim as refuted": (net, {"(I : K) = 2 * k2": "(I : K) = I + 0 * k2"}),
         "another function's pieces": (
             function,
             {"=> relu (f.eval t)": "=> abs (f.eval t)", "Traces.rectified": "Traces.size"},
+        ),
+        "a statement that is not the certificate's": (lemma, {"=> relu (f t)": "=> abs (f t)"}),
+        "Lemma 4.7's certificate for abs": (
+            lemma,
+            {"=> relu (f t)": "=> abs (f t)", "(.rectified (": "(.size ("},
+        ),
+        "a certificate for a false claim": (
+            sorting,
+            {"=> min (f t)": "=> max (f t)", "(.smaller (": "(.larger ("},
         ),
     }
     for fault, (whole, replacements) in changes.items():
@@ -92,9 +119,9 @@ def check_exports() -> Iterator[str]:
         text, start = _verified(formula), time.perf_counter()
         _require_theorem(formula, text)
         yield f"Lean checked the file for {formula} in {time.perf_counter() - start:.0f} s."
-    for formula in REFUTED:
-        _require_theorem(formula, _importing(refuted(formula)))
-    yield f"Lean accepted {len(REFUTED)} more counterexamples."
+    for formula in (*REFUTED, *PROVED):
+        _require_theorem(formula, _importing((refuted if formula in REFUTED else proved)(formula)))
+    yield f"Lean accepted {len(REFUTED)} more counterexamples and {len(PROVED)} more proofs."
     forgeries = dict(forged())
     for fault, text in forgeries.items():
         try:

@@ -50,7 +50,7 @@ class _Job:
 @click.option("--out", type=PATH, metavar="DIR", help="Save each counterexample, and its plot.")
 @plot_format_option
 @click.option(
-    "--lean", is_flag=True, help="With --out, save a formula's counterexample as a Lean theorem."
+    "--lean", is_flag=True, help="With --out, save a proof or counterexample as a Lean theorem."
 )
 @click.option("--replay", "saved", type=PATH, metavar="FILE", help="Check a saved case again.")
 @output_options

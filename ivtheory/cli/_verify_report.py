@@ -89,11 +89,15 @@ def _writers(result: "Result", saving: Saving) -> dict[str, Callable[[Path], Non
         save_figure(plot_counterexample(result), path)
 
     def state_in_lean(path: Path) -> None:
-        from ivtheory.lean import lean_counterexample
+        from ivtheory.lean import lean_counterexample, lean_proof
 
         try:
-            assert found is not None
-            text = lean_counterexample(result.claim, found.case)
+            if found is not None:
+                text = lean_counterexample(result.claim, found.case)
+            elif proof is not None:
+                text = lean_proof(proof)
+            else:
+                raise IVTheoryError("there is neither a proof nor a counterexample")
         except IVTheoryError as error:
             raise _UnstatedError(error) from None
         _write_text(path, text)
@@ -103,7 +107,7 @@ def _writers(result: "Result", saving: Saving) -> dict[str, Callable[[Path], Non
         writers = {"json": found.save, saving.plot_format: draw}
     elif proof is not None:
         writers = {"proof.json": proof.save, "tex": lambda path: _write_text(path, proof.latex())}
-    return writers | ({"lean": state_in_lean} if found and saving.lean else {})
+    return writers | ({"lean": state_in_lean} if saving.lean else {})
 
 
 def _write_text(path: Path, text: str) -> None:
