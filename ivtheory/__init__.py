@@ -25,6 +25,7 @@ __all__ = [
     "Claim",
     "Comparison",
     "Dataset",
+    "Discovery",
     "Fit",
     "IVTheoryError",
     "LimitError",
@@ -32,6 +33,7 @@ __all__ = [
     "Network",
     "NetworkStack",
     "PiecewiseLinear",
+    "Proof",
     "Separation",
     "SeparationClassifier",
     "StepFunction",
@@ -44,6 +46,7 @@ __all__ = [
     "check",
     "class_separation",
     "conjecture",
+    "discover",
     "examples",
     "fit_min_max",
     "from_torch",
@@ -85,7 +88,8 @@ if _typing.TYPE_CHECKING:
     from ivtheory.data import Dataset, load_box, load_dataset, load_line, load_point
     from ivtheory.formats import from_torch, load_network, save_network
     from ivtheory.linalg import Bound
-    from ivtheory.search import check, maximize, replay, sweep
+    from ivtheory.proving import Proof
+    from ivtheory.search import Discovery, check, discover, maximize, replay, sweep
     from ivtheory.separation import Separation, SeparationClassifier, class_separation
     from ivtheory.synthesis import (
         Fit,
@@ -112,6 +116,7 @@ else:
                 "separation",
                 "formats",
                 "claims",
+                "proving",
                 "search",
                 "training",
             ):

@@ -15,6 +15,7 @@ COMMANDS = (
     "analyze",
     "sweep",
     "maximize",
+    "discover",
     "bounds",
     "certify",
     "separation",

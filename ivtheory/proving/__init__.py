@@ -1,6 +1,6 @@
 """Proofs of formulas: found in floats, and checked exactly by the package `checking`."""
 
-from ivtheory.proving._bounding import approach, proved_bound, proved_factor
+from ivtheory.proving._bounding import approach, proved_bound, proved_factor, ratio_of
 from ivtheory.proving._proof import PROOF_KIND, PROOF_VERSION, Proof, proof_from_json
 from ivtheory.proving._prover import QUICK_CONDITIONS, Effort, Unproved, is_about_curves, prove
 from ivtheory.proving._rehearsal import BrokenStep, broken_step
@@ -18,6 +18,7 @@ from ivtheory.proving.checking import (
     opposite,
     parts,
     primitive,
+    sum_text,
 )
 
 __all__ = [
@@ -48,4 +49,6 @@ __all__ = [
     "prove",
     "proved_bound",
     "proved_factor",
+    "ratio_of",
+    "sum_text",
 ]

@@ -46,11 +46,8 @@ def proved_factor(formula: Formula, family: Family, effort: Effort) -> Fraction 
     """A number above 1 by which to multiply the formula's larger side, so that it can be proved."""
     if formula.relation == "==":
         return None
-    ratio = Call("/", tuple(side.term for side in formula.sides))
     factor = None
-    for found in approach(
-        Expression(written(ratio), ratio, formula.hypotheses), family, effort.deadline
-    ):
+    for found in approach(ratio_of(formula), family, effort.deadline):
         if isinstance(found, Proof):
             factor = proved_bound(found)
         elif effort.offer(found):
@@ -62,6 +59,12 @@ def proved_factor(formula: Formula, family: Family, effort: Effort) -> Fraction 
     widened = replace(larger, term=Call("*", (factor, larger.term)))
     claim = replace(formula, left=smaller, relation="<=", right=widened)
     return factor if isinstance(prove(claim, family, effort), Proof) else None
+
+
+def ratio_of(formula: Formula) -> Expression:
+    """The smaller side over the larger."""
+    ratio = Call("/", tuple(side.term for side in formula.sides))
+    return Expression(written(ratio), ratio, formula.hypotheses)
 
 
 def proved_bound(proof: Proof) -> Fraction:

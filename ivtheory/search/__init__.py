@@ -1,9 +1,11 @@
 """The search for counterexamples: random cases, climbing, shrinking and sweeps."""
 
 from ivtheory.search._budget import require_seconds
+from ivtheory.search._case_json import write_value
 from ivtheory.search._case_text import case_text
 from ivtheory.search._check import check, replay, saved_claim
 from ivtheory.search._coverage import Coverage
+from ivtheory.search._discovery import Discovery, discover
 from ivtheory.search._results import (
     CheckedCase,
     Counterexample,
@@ -24,12 +26,14 @@ __all__ = [
     "CheckedCase",
     "Counterexample",
     "Coverage",
+    "Discovery",
     "Result",
     "Sweep",
     "case_text",
     "check",
     "counterexample_to_json",
     "details",
+    "discover",
     "maximize",
     "replay",
     "require_seconds",
@@ -39,4 +43,5 @@ __all__ = [
     "sweep",
     "title_of",
     "why_open",
+    "write_value",
 ]
