@@ -13,6 +13,7 @@ from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.bounds._box import Box, require_box, require_overlap
 from ivtheory.bounds._ranges import localized
 from ivtheory.bounds._unfolding import Stage, as_chain, live_nodes, unfolded
+from ivtheory.bounds._varying import without_constants
 from ivtheory.linalg import LinearMap, Objects
 from ivtheory.networks import Network, require_network
 
@@ -64,6 +65,16 @@ class Problem:
             self._forms["local"] = self._in_box(self.net)
         local: Network = self._forms["local"]
         return local
+
+    @property
+    def varying(self) -> Network:
+        """`local` without the weights of what is constant in the box. It is another function."""
+        if self.box is None:
+            return self.net
+        if "varying" not in self._forms:
+            self._forms["varying"] = without_constants(self.local, self.box.low < self.box.high)
+        varying: Network = self._forms["varying"]
+        return varying
 
     @property
     def chain(self) -> tuple[list[Stage], LinearMap]:

@@ -14,11 +14,17 @@ from ivtheory.linalg._blas import in_blocks
 from ivtheory.linalg._bound import Bound, exactly, square_root
 from ivtheory.linalg._convolution import Axis, Convolution, window_taps
 from ivtheory.linalg._enclosure import Enclosure, Undefined
-from ivtheory.linalg._float_norm import float_norm, norm_near, semidefinite_slack
+from ivtheory.linalg._float_norm import float_norm, norm_near, norms_above, semidefinite_slack
 from ivtheory.linalg._limits import MAX_FRACTIONS, MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import Dense, Matrix, quickest, runs, sparse
-from ivtheory.linalg._norms import absolute_norm, squared_spectral_norm
+from ivtheory.linalg._norms import (
+    absolute_norm,
+    norm_cost,
+    padded_norm,
+    rough_norm,
+    squared_spectral_norm,
+)
 from ivtheory.linalg._orthonormal import orthonormal_near
 from ivtheory.linalg._pixels import Pixels
 from ivtheory.linalg._products import (
@@ -33,6 +39,8 @@ from ivtheory.linalg._products import (
     repeated,
     selection,
     summed,
+    with_columns,
+    with_rows,
 )
 from ivtheory.linalg._rational_array import Indices, Objects, RationalArray, as_array
 from ivtheory.linalg._rounding import (
@@ -79,15 +87,19 @@ __all__ = [
     "is_large_convolution",
     "is_light",
     "multiply",
+    "norm_cost",
     "norm_near",
     "normalized",
     "normalized_integers",
+    "norms_above",
     "orthonormal_near",
+    "padded_norm",
     "quickest",
     "rearranged",
     "reciprocal",
     "repeated",
     "require_at_most",
+    "rough_norm",
     "runs",
     "scaled_root",
     "scattered",
@@ -100,5 +112,7 @@ __all__ = [
     "sum_above",
     "summed",
     "window_taps",
+    "with_columns",
+    "with_rows",
     "zeros",
 ]

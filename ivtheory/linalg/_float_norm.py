@@ -64,6 +64,25 @@ def norm_near(matrix: Floats, guess: float) -> Fraction | None:
     return _norm_above(tall, top, _squares(tall))
 
 
+def norms_above(matrices: Floats, squarings: int = 24) -> Floats:
+    """A bound on the 2-norm of each matrix of a stack, or NaN or inf if it has such an entry.
+
+    The norm of A is the root of that of A A^T, and at most the Frobenius norm. So each squaring
+    takes the root of the factor by which the bound is too high, which starts at sqrt(rank).
+    """
+    wide = matrices if matrices.shape[1] <= matrices.shape[2] else matrices.mT
+    # With a Frobenius norm of at most 1, this covers a division and a product.
+    rounding, scales = float(slack(wide.shape[1] * wide.shape[2] + 8)), []
+    for step in range(squarings + 1 if wide.shape[1] > 1 else 1):
+        wide = wide @ wide.mT if step else wide
+        scales.append(np.sqrt(np.einsum("cij,cij->c", wide, wide) + 2.0**-900) * (1 + rounding))
+        wide = wide / scales[-1][:, np.newaxis, np.newaxis]
+    bounds = scales.pop()
+    while scales:
+        bounds = scales.pop() * (np.sqrt(bounds + rounding) + 2 * rounding)
+    return np.asarray(bounds)
+
+
 def semidefinite_slack(matrix: Floats) -> Fraction | None:
     """A proved s for which S + s I has no negative eigenvalue; None if S has no Cholesky factor.
 

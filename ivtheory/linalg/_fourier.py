@@ -6,7 +6,9 @@ largest of its symbol's, over the grid's frequencies. docs/rounding.md has the r
 """
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from ivtheory.algebra import Floats
 from ivtheory.linalg._bound import Bound, square_root
 from ivtheory.linalg._convolution import Axis, Convolution
+from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._rounding import UNDERFLOW_SLACK, slack, sum_above
 
 _SYMBOL_ENTRIES = 2**20
@@ -28,11 +31,14 @@ _ROOT_BITS = 96
 _Complex = NDArray[np.complex128]
 
 
-def fourier_norm(convolution: Convolution) -> Bound:
-    """Enclose the norm for any kernel within a rounding of this one, whose peak is near 1."""
+def fourier_norm(convolution: Convolution, periods: Sequence[int] = ()) -> Bound:
+    """Enclose the norm for any kernel within a rounding of this one, whose peak is near 1.
+
+    With `periods`, it is only a bound: along each axis whose period is not 0, the image repeats.
+    """
     kernel, axes = convolution.coefficients.floats, convolution.axes
     blocks = kernel.reshape(convolution.groups, -1, *kernel.shape[1:])
-    tables = [_responses(axis) for axis in axes]
+    tables = [*map(_responses, axes, periods or [0] * len(axes))]
     counts = [len(table) for table in tables]
     # The kernel is real, so opposite frequencies have conjugate symbols.
     counts[0] = counts[0] // 2 + 1
@@ -46,22 +52,26 @@ def fourier_norm(convolution: Convolution) -> Bound:
         symbols = blocks.reshape(-1, taps) @ responses
         symbols = symbols.reshape(-1, blocks.shape[1], kernel.shape[1] * phases)
         top = max(top, _squared_norm_above(symbols, float(top)))
-    # The sizes of a symbol's entries, and of the map's, have a 2-norm of at most `size`.
+    drift = 4 * slack(taps + _ROOT_ROUNDINGS * len(axes)) * _size(convolution) + UNDERFLOW_SLACK
+    lower = Fraction() if periods else stretch_below(convolution)
+    return Bound(square_root(top).value + drift, lower)
+
+
+def _size(convolution: Convolution) -> Fraction:
+    """The sizes of a symbol's entries, and of the map's, have a 2-norm of at most this."""
+    kernel = convolution.coefficients.floats
     squares = sum_above(float(np.vdot(kernel, kernel)), kernel.size)
-    size = square_root(taps * squares).value
-    drift = 4 * slack(taps + _ROOT_ROUNDINGS * len(axes)) * size + UNDERFLOW_SLACK
-    lower = _stretch_below(convolution) - slack(convolution.fan_in + 1) * size - UNDERFLOW_SLACK
-    return Bound(square_root(top).value + drift, max(lower, Fraction()))
+    return square_root(math.prod(kernel.shape[2:]) * squares).value
 
 
-def _responses(axis: Axis) -> _Complex:
+def _responses(axis: Axis, period: int) -> _Complex:
     """(frequencies, taps, phases): the root of unity by which each tap reads its phase."""
     shifts, phases = np.divmod(np.arange(axis.kernel) * axis.dilation - axis.before, axis.stride)
     _, phases = np.unique(phases, return_inverse=True)
     length = -(-axis.length // axis.stride)
     meets_image = (-axis.windows < shifts) & (shifts < length)
     reach = np.append(shifts[meets_image], 0)
-    grid = max(length - int(reach.min()), axis.windows + int(reach.max()))
+    grid = period // axis.stride or max(length - int(reach.min()), axis.windows + int(reach.max()))
     roots = np.array([_root_of_unity(turn, grid) for turn in range(grid)])
     table = np.zeros((grid, axis.kernel, phases.max() + 1), np.complex128)
     table[:, np.arange(axis.kernel), phases] = roots[np.outer(np.arange(grid), shifts) % grid]
@@ -108,14 +118,21 @@ def _most_squares(matrices: NDArray[Any]) -> Fraction:
     return sum_above(float(squares.max()), matrices[0].size + 4)
 
 
-def _stretch_below(convolution: Convolution) -> Fraction:
-    """|A x| / |x| in floats, rounded down, after a few steps of the power method."""
-    vector: Floats = np.random.default_rng(0).standard_normal((1, convolution.shape[1]))
+def stretch_below(convolution: Convolution, copying: LinearMap | None = None) -> Fraction:
+    """A lower bound on the norm, after a map that copies pixels: some steps of the power method."""
+    maps = [convolution] if copying is None else [copying, convolution]
+    vector: Floats = np.random.default_rng(0).standard_normal((1, maps[0].shape[1]))
     for _ in range(_POWER_STEPS):
-        pulled = convolution.apply_transposed(convolution.apply(vector))
+        pulled = reduce(_applied, [*maps, *(each.transpose() for each in maps[::-1])], vector)
         if not pulled.any():
             return Fraction()
         vector = pulled / np.abs(pulled).max()
-    image = convolution.apply(vector)
+    image = reduce(_applied, maps, vector)
     square = Fraction(float(np.vdot(image, image))) * (1 - slack(image.size))
-    return square_root(square / sum_above(float(np.vdot(vector, vector)), vector.size)).lower
+    stretch = square_root(square / sum_above(float(np.vdot(vector, vector)), vector.size)).lower
+    size = _size(convolution) * (1 if copying is None else copying.fan_out)
+    return max(stretch - slack(convolution.fan_in + 1) * size - UNDERFLOW_SLACK, Fraction())
+
+
+def _applied(vector: Floats, matrix: LinearMap) -> Floats:
+    return matrix.apply(vector)

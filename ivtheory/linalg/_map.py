@@ -157,7 +157,11 @@ class LinearMap(ABC):
     def triplets(self) -> tuple[Indices, Indices, RationalArray]:
         """The rows, columns and values of the nonzero entries, in row-major order."""
         require_at_most(self.products, MAX_WEIGHTS, "weights to write a layer out as a matrix")
-        rows, columns, places = self._row_entries(np.arange(self.shape[0]))
+        return self.entries_in(np.arange(self.shape[0]))
+
+    def entries_in(self, chosen: Indices) -> tuple[Indices, Indices, RationalArray]:
+        """As `triplets`, for these rows alone, each named by its place among them."""
+        rows, columns, places = self._row_entries(chosen)
         values = self.coefficients.reshape(-1)
         if not (is_nonzero := values.nonzero()).all():
             kept = is_nonzero[places]

@@ -12,19 +12,66 @@ from ivtheory.linalg._fourier import fourier_norm
 from ivtheory.linalg._limits import MAX_WEIGHTS
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import Dense, is_mostly_zeros
+from ivtheory.linalg._padding import squared_padded_norm
+from ivtheory.linalg._products import is_light
 from ivtheory.linalg._rational_array import Objects
-from ivtheory.linalg._rounding import normalized, normalized_integers
+from ivtheory.linalg._rounding import UNDERFLOW_SLACK, normalized, normalized_integers, sum_above
 
 _EXACT_SIDE = 12
 _EXACT_ENTRIES = 20_000
 _ENCLOSURE_BITS = 48
 _DENSE_ENTRIES = 2**21
+_TIGHT_SQUARE = Fraction(3, 2)
+_EXACT_SUM_COST = 3000
 
 
 def absolute_norm(matrix: LinearMap, axis: int) -> Fraction:
     """The 1-norm (axis 0) or the inf-norm (axis 1)."""
     sums, denominator = matrix.absolute_sums(axis)
     return Fraction(max(sums), denominator)
+
+
+def padded_norm(matrix: LinearMap, padding: LinearMap, p: float) -> Bound | None:
+    """If these are a convolution and a map that copies pixels, their product's norm as one.
+
+    For p = 2 it is squared. For p = 1 and inf, weights that meet on one pixel do not cancel.
+    """
+    if not isinstance(matrix, Convolution) or not is_light(padding) or padding.fan_out < 2:
+        return None
+    if p != 2:
+        first, second = (matrix, padding.transpose()) if p == 1 else (padding, matrix)
+        sums, denominator = abs(second).apply_exactly(first.absolute_sums(int(p != 1)))
+        return exactly(Fraction(max(sums), denominator))
+    whole = squared_padded_norm(matrix, padding)
+    if whole is None or whole.value <= whole.lower * _TIGHT_SQUARE:
+        return whole
+    apart = squared_spectral_norm(matrix) * squared_spectral_norm(padding)
+    return whole if whole.value <= apart.value else Bound(apart.value, whole.lower, apart.notices)
+
+
+def norm_cost(matrix: LinearMap, p: float) -> float:
+    """About how long its induced norm takes, in products of a dense matrix."""
+    side = min(matrix.shape)
+    return (
+        _EXACT_SUM_COST * matrix.stored_count
+        if p != 2
+        else side**2 * (max(matrix.shape) + 4 * side)
+    )
+
+
+def rough_norm(matrix: LinearMap, p: float) -> Fraction:
+    """A bound in a few passes over the entries. For p = 2 it is squared, and may be loose."""
+    floats, scale = normalized(matrix.coefficients)
+    sizes, squares = matrix.recoded(lambda _: np.abs(floats)), matrix.recoded(lambda _: floats**2)
+    height, width = matrix.shape
+    rows, columns = sizes.apply(np.ones((1, width))), sizes.apply_transposed(np.ones((1, height)))
+    by_rows, by_columns, frobenius = (
+        sum_above(float(found), height + width + 4) + UNDERFLOW_SLACK
+        for found in (rows.max(), columns.max(), squares.apply(np.ones((1, width))).sum())
+    )
+    if p == 2:
+        return min(by_rows * by_columns, frobenius) * scale**2
+    return (by_columns if p == 1 else by_rows) * scale
 
 
 def squared_spectral_norm(matrix: LinearMap) -> Bound:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ivtheory.linalg._arithmetic import (
     multiply,
@@ -22,7 +23,7 @@ from ivtheory.linalg._scaled import Scaled, integer_product
 
 _SMALL_PRODUCT = 2**20
 _SMALL_DENSE_WORK = 2**29
-_MOST_UNROLLED = 2**23
+_MOST_UNROLLED, _MOST_PADDED = 2**23, 2**19
 _MOST_EXACT_PRODUCTS = 2**28
 
 
@@ -79,6 +80,9 @@ def is_cheap_product(left: LinearMap, right: LinearMap) -> bool:
     for kernel, other, side in (right, left, 0), (left, right, 1):
         if is_large_convolution(kernel):
             return _channel_factors(kernel, other, side) is not None
+    if isinstance(left, Convolution) and left.products > _MOST_PADDED and is_light(right):
+        # Apart from its padding it keeps its kernel, from which its norm is found.
+        return right.fan_out <= 1
     if is_light(right) or is_identity(left):
         return True
     if not left.is_sparse and not right.is_sparse:
@@ -112,6 +116,27 @@ def composed(left: LinearMap, right: LinearMap) -> LinearMap:
         return Dense(scattered(entries, (slice(None), columns), shape))
     result = _sparse_product(left, right)
     return Dense(result.to_array()) if stays_dense else result
+
+
+def with_columns(matrix: LinearMap, is_kept: NDArray[np.bool_]) -> LinearMap:
+    """With zeros in the other columns; or as it is, if that would write out a large kernel."""
+    if is_kept.all():
+        return matrix
+    if is_cheap_product(matrix, mask := diagonal(RationalArray.of(is_kept))):
+        return composed(matrix, mask)
+    kept, flipped = np.flatnonzero(is_kept), matrix.transpose()
+    if len(kept) * matrix.fan_out > _SMALL_PRODUCT:
+        return matrix
+    owners, rows, values = flipped.entries_in(kept)
+    return sparse(flipped.shape, kept[owners], rows, values).transpose()
+
+
+def with_rows(matrix: LinearMap, is_kept: NDArray[np.bool_]) -> LinearMap:
+    """With zeros in the other rows, if that is cheap."""
+    if is_kept.all():
+        return matrix
+    mask = diagonal(RationalArray.of(is_kept))
+    return composed(mask, matrix) if is_cheap_product(mask, matrix) else matrix
 
 
 def image(matrix: LinearMap, vector: RationalArray) -> RationalArray:

@@ -9,6 +9,8 @@ from ivtheory import examples
 from ivtheory.bounds import METHODS, certify, lipschitz_bound, require_box, steepest_slope
 from ivtheory.bounds._ranges import _float_ranges, localized
 from ivtheory.bounds._unfolding import unfolded
+from ivtheory.linalg import Matrix, RationalArray
+from ivtheory.networks import Affine, Input, Maximum
 from property_tests.bounds.graphs import any_graph, gaussian_chain, random_box, random_graph
 from property_tests.bounds.test_exact import assert_chord_is_true
 from property_tests.bounds.test_lipschitz import NORMS
@@ -102,3 +104,24 @@ def test_local_certificates_are_larger_but_stay_in_their_boxes(method):
 def test_refusals(box, message):
     with pytest.raises(iv.IVTheoryError, match=message):
         lipschitz_bound(gaussian_chain(0, 2, 2, 1), box=box)
+
+
+@pytest.mark.parametrize("method", ["atomic", "path", "paired", "paired-sdp", "sdp", "exact"])
+@pytest.mark.parametrize("first", [[], [[[1, 0], [0, 1]]]])
+def test_an_input_that_the_box_pins_does_not_count(method, first):
+    net = iv.Network.from_weights([*first, [[100, 1]], [[1]]])
+    assert 1 <= iv.lipschitz_bound(net, method, box=([1, -1], [1, 1])).value < 1.001
+    assert iv.lipschitz_bound(net, method, box=(1, 1)).value == 0
+
+
+def test_a_pinned_input_does_not_make_a_shifted_maximum_part_of_a_sort():
+    def pick(*row):
+        return Affine((0,), (Matrix.of([row]),), RationalArray.of([0]))
+
+    both = Matrix.of([[1], [0]]), Matrix.of([[0], [1]])
+    nodes = [pick(1, 0, 1), pick(0, 1, 0), pick(-1, 0, 0), pick(0, -1, 0)]
+    nodes += [Maximum((1, 2)), Maximum((3, 4)), Affine((5, 6), both, RationalArray.of([0, 0]))]
+    net, options = iv.Network((Input(3), *nodes)), {"p": 1, "output": "all"}
+    box = [-1, -1, 1], [1, 1, 1]
+    assert iv.lipschitz_bound(net, "exact", box=box, **options).value == 2
+    assert iv.lipschitz_bound(net, "atomic", box=box, **options).value >= 2

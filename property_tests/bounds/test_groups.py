@@ -9,7 +9,7 @@ from ivtheory.algebra import slope_variability
 from ivtheory.bounds import certify, lipschitz_bound, theorem_4_9_obstacle, variability_ceilings
 from ivtheory.bounds._forward import enclosed_outputs
 from ivtheory.bounds._unfolding import unfolded
-from ivtheory.bounds.methods._atomic import _Powers
+from ivtheory.bounds.methods._atomic import _Powers, _Source
 from ivtheory.linalg import RationalArray, exactly
 from ivtheory.networks import Input, Pool, Sort, walk_to_output
 from property_tests.bounds.graphs import (
@@ -38,7 +38,7 @@ def test_no_exact_slope_exceeds_a_bound_and_grouping_loosens_none():
         assert squared_norm(rises, p) <= whole**2 * length, seed
         rules = _Powers(p)
         spelt_out = rules.root(
-            walk_to_output(spelt_out_nodes(seed), rules, exactly(Fraction(1)))
+            walk_to_output(spelt_out_nodes(seed), rules, _Source(exactly(Fraction(1)))).power
         ).value
         assert whole <= spelt_out * (1 + Fraction(1, 10**12)), seed
         tighter += whole < spelt_out * Fraction(99, 100)

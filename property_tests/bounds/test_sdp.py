@@ -67,7 +67,7 @@ def test_any_multipliers_give_a_true_ellipsoid():
         first = random.integers(-1, 2, (3, 2)) * 10.0 ** random.integers(-9, 9, (3, 1))
         layer = Layer(first, random.choice([0, 0.5, 1], 3), random.choice([0, 0.5], 3))
         multipliers = random.choice([0, np.nan, np.inf, -1, 1, 1e-9], 3)
-        ellipsoid, _ = bent(mapped(np.ones(2), first), layer, multipliers, 1e-12)
+        ellipsoid, _ = bent(mapped(np.ones((1, 2)), first), layer, multipliers, 1e-12)
         exact, rows = (RationalArray.of(array).fractions() for array in (ellipsoid, first))
         for signs in itertools.product((-1, 1), repeat=3):
             images = (
@@ -126,6 +126,28 @@ def test_rescaling_units_and_depth_change_nothing():
     assert found.value < lipschitz_bound(deep, p=2).value / 100
 
 
+def test_a_deep_chain_ends_near_its_primal():
+    net = iv.Network.from_weights(list(np.random.default_rng(0).normal(size=(32, 8, 8))))
+    found = lipschitz_bound(net, "sdp", p=2, output="all")
+    assert found.lower <= found.value <= found.lower * Fraction(101, 100)
+    assert not found.notices
+
+
+@pytest.mark.parametrize("method", ["sdp", "exact"])
+@pytest.mark.parametrize("p", [2, math.inf])
+def test_no_step_is_begun_that_would_end_long_after_the_time(method, p, monkeypatch):
+    monkeypatch.setattr("ivtheory.bounds._clock._product_rate", lambda: 1.0)
+    monkeypatch.setattr("ivtheory.bounds._clock._FEW_PRODUCTS", 0)
+    monkeypatch.setattr("ivtheory.bounds.methods._atomic.squared_spectral_norm", None)
+    monkeypatch.setattr("ivtheory.bounds.methods._atomic.absolute_norm", None)
+    net = gaussian_chain(0, 5, 9, 9, 2)
+    found = lipschitz_bound(net, method, p=p, output="all")
+    monkeypatch.undo()
+    assert 1 <= found.value / lipschitz_bound(net, p=p, output="all").lower < 8
+    assert found.lower == 0
+    assert found.notices
+
+
 def test_with_no_time_it_is_atomic_and_says_so():
     net, steps = gaussian_chain(0, 5, 9, 9, 1), []
     found = lipschitz_bound(net, "sdp", seconds=0)
@@ -143,7 +165,7 @@ def test_with_no_time_it_is_atomic_and_says_so():
         ("sdp", 3, {"seconds": "soon"}, "seconds"),
         ("sdp", 5000, {}, "at most 4,096"),
         ("exact", 5000, {}, "at most 4,096"),
-        ("exact", 3, {"output": "all"}, "only atomic and sdp"),
+        ("path", 3, {"output": "all"}, "only atomic, sdp and exact"),
     ],
 )
 def test_refusals(method, width, options, message):

@@ -35,8 +35,9 @@ class Method(NamedTuple):
     def solve(self, problem: Problem, clock: Clock) -> tuple[Bound, ...]:
         """A timed method reports its seconds. Another counts its shared steps, then outputs."""
         if ALL in problem.outputs and not self.takes_all:
-            able = " and ".join(name for name, method in _METHODS.items() if method.takes_all)
-            raise IVTheoryError(f"only {able} bound all the outputs as one vector")
+            able = [name for name, method in _METHODS.items() if method.takes_all]
+            names = f"{', '.join(able[:-1])} and {able[-1]}"
+            raise IVTheoryError(f"only {names} bound all the outputs as one vector")
         if self.is_timed:
             return tuple(self.bounds(problem, clock))
         bounds: list[Bound] = []
@@ -59,8 +60,10 @@ _METHODS = {
     "paired": Method(partial(paired, solver=Enumeration)),
     "paired-sdp": Method(partial(paired, solver=Semidefinite)),
     "sdp": Method(sdp, is_timed=True, takes_all=True),
-    "exact": Method(exact, is_timed=True),
 }
+# An unfinished search falls back on these, in turn, for as long as time allows.
+_FALLBACKS = [_METHODS[name].solve for name in ("sdp", "path", "paired-sdp", "paired")]
+_METHODS["exact"] = Method(partial(exact, others=_FALLBACKS), is_timed=True, takes_all=True)
 METHODS = tuple(name for name, method in _METHODS.items() if not method.is_timed)
 TIMED_METHODS = tuple(name for name, method in _METHODS.items() if method.is_timed)
 

@@ -41,7 +41,7 @@ def path(problem: Problem, clock: Clock) -> Iterator[Bound]:
 
     A path through an activation is weighted by the unit's steepest slope.
     """
-    _, last = split_last_map(problem.local)
+    _, last = split_last_map(problem.varying)
     for outputs in problem.batches():
         terms = zip(last.parents, last.weights, strict=True)
         sums = [_path_sums(problem, parent, abs(cut(weight, outputs))) for parent, weight in terms]
@@ -52,12 +52,12 @@ def path(problem: Problem, clock: Clock) -> Iterator[Bound]:
 
 
 def path_seminorm(problem: Problem) -> Seminorm | None:
-    _, last = split_last_map(problem.local)
+    _, last = split_last_map(problem.varying)
     (parent, *others), size = last.parents, last.weights[0].shape[1]
     if others or (problem.p != math.inf and size * max(problem.net.sizes) > _SPREAD_ENTRIES):
         return None
     if problem.p == math.inf:
-        spread = _totals(problem.local)[parent]
+        spread = _totals(problem.varying)[parent]
     else:
         spread = _path_sums(problem, parent, Scaled(np.eye(size, dtype=int).astype(object), 1))
     return Seminorm(last.weights[0], spread, Fraction(1))
@@ -66,9 +66,9 @@ def path_seminorm(problem: Problem) -> Seminorm | None:
 def _path_sums(problem: Problem, parent: int, rows: Scaled) -> Scaled:
     """Rows on this node's units, carried to the input. For p = inf, only each one's sum."""
     if problem.p == math.inf:
-        totals, denominator = _totals(problem.local)[parent]
+        totals, denominator = _totals(problem.varying)[parent]
         return Scaled(integer_product(rows.integers, totals), rows.denominator * denominator)
-    net = problem.local
+    net = problem.varying
     pulls = walk_back(net.nodes[: parent + 1], _PathsBack(net.sizes), rows)
     return next(pull for index, pull in pulls if index == 0)
 

@@ -1,5 +1,5 @@
 """The method `exact`: the true constant, by branch and bound over activation regions."""
 
-from ivtheory.bounds.methods._exact._search import exact
+from ivtheory.bounds.methods._exact._bracket import exact
 
 __all__ = ["exact"]

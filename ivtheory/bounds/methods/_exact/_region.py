@@ -6,7 +6,6 @@ solution before the cut.
 """
 
 from collections.abc import Callable
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -63,10 +62,7 @@ class Region(NamedTuple):
                 return Region(walls, table, divisor, tuple(nonbasic))
             leaving = int(broken[0])
 
-    def segment(self, direction: Objects) -> tuple[Objects, Objects]:
-        """Two points of the region that differ by a positive multiple of an integer direction."""
-        *point, last = self.table[:, -1]
-        rate = max(abs(wall[:-1].dot(direction)) for wall in self.walls)
-        step = Fraction(self.divisor, 2 * last * rate) if rate else Fraction(1)
-        start = np.array([Fraction(entry, last) for entry in point], dtype=object)
-        return start, start + step * direction
+    @property
+    def point(self) -> Objects:
+        """Integers (t x, t) for an x inside."""
+        return self.table[:, -1]

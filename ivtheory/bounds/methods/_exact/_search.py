@@ -1,270 +1,216 @@
-"""The true Lipschitz constant: branch and bound over activation regions, in integers.
+"""Branch and bound over the cells of a chain, a batch at a time.
 
-A cell is an open polyhedron on which the layers before one are affine. Intervals of slopes bound
-the gradient over it. The cell with the greatest bound is split, at a knot of one unit, until its
-gradient is a single vector. A part with no interior is dropped.
+The constant is the greatest norm of the Jacobian on a cell that has an interior and no open unit.
+Every such cell lies in one that waits, or has a norm of at most `_top`. A cell is dropped only on a
+proof that it is empty or no steeper than that. Floats, with their rounding bounded, give most of
+the proofs. Near ties, and every cell that raises `_top`, are decided in integers.
 """
 
-import heapq
-import itertools
 import math
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
-from ivtheory._support import LimitError
-from ivtheory.bounds._chord import Bracket, Chord
+from ivtheory.algebra import Floats, float_below
+from ivtheory.bounds._chord import Chord
 from ivtheory.bounds._clock import Clock, OutOfTime
-from ivtheory.bounds._outputs import cut, dual_norm_power
-from ivtheory.bounds._problem import Problem
-from ivtheory.bounds._slope import steepest_chord
+from ivtheory.bounds._outputs import cut
+from ivtheory.bounds._problem import ALL, Problem
 from ivtheory.bounds._unfolding import LINEAR, Stage
-from ivtheory.bounds.methods._atomic import atomic
-from ivtheory.bounds.methods._exact._region import Region
-from ivtheory.linalg import Indices, Matrix, Objects, Scaled, combine, exactly, square_root, zeros
-from ivtheory.networks import piece_offsets
+from ivtheory.bounds.methods._exact._chain import Chain, Numbers
+from ivtheory.bounds.methods._exact._ellipsoids import Ellipsoids, is_worth_ellipsoids
+from ivtheory.bounds.methods._exact._frontier import Frontier, Records
+from ivtheory.bounds.methods._exact._interiors import Interiors
+from ivtheory.linalg import (
+    Indices,
+    Matrix,
+    Objects,
+    RationalArray,
+    Scaled,
+    normalized_integers,
+    norms_above,
+    square_root,
+    squared_spectral_norm,
+    zeros,
+)
 
-MAX_INPUTS = 1024
+_BATCH_ENTRIES, _MOST_CELLS = 2**18, 256
+_ROUNDS_PER_DIVE = 4
+_NEAR_TIE = 1 - 1e-6
 
-_CELLS_BEFORE_A_SEARCH = 1000
-_BEST_FIRST_BYTES, _MOST_BYTES = 2**28, 2**30
 
+class Search:
+    """For a problem with one output, which may be all of them, and an input that can vary."""
 
-class _Layer:
-    """A stage's pieces over one denominator, and intervals for the gradient in its units."""
-
-    def __init__(self, stage: Stage, least: Scaled, greatest: Objects) -> None:
-        self.stage = stage
-        functions = stage.activation.functions
-        self.functions = functions * (len(greatest) // len(functions))
-        pieces = {g: (g.slopes, piece_offsets(g)) for g, _ in stage.activation.groups}
-        self.denominator = math.lcm(
-            *(value.denominator for both in pieces.values() for value in itertools.chain(*both))
+    def __init__(self, problem: Problem) -> None:
+        (stages, last), (centre, halves), self._p = problem.chain, problem.frame, problem.p
+        if problem.outputs != (ALL,):
+            last = Matrix.of([cut(last, problem.outputs).fractions()])
+        free = np.flatnonzero(halves)
+        self._chain = chain = Chain(
+            [*stages, Stage(last, zeros(last.shape[0]), LINEAR)], centre, free
         )
-        tables = {
-            g: [[int(value * self.denominator) for value in values] for values in both]
-            for g, both in pieces.items()
-        }
-        self.slopes, self.offsets = zip(*(tables[g] for g in self.functions), strict=True)
-        self._pulls = list(zip(least.integers, greatest, strict=True))
-        self.pull_denominator = 2 * self.denominator * least.denominator
-        self.spans = np.array([(0, len(g.knots)) for g in self.functions], dtype=np.intp)
-        ranges = [self.pull(unit, *span) for unit, span in enumerate(self.spans.tolist())]
-        self.pulls = np.array(ranges, dtype=object)
-
-    def pull(self, unit: int, first: int, last: int) -> tuple[int, int]:
-        """The middle and the radius of the gradient before the activation, on these pieces."""
-        slopes = self.slopes[unit][first : last + 1]
-        corners = [pull * slope for pull in self._pulls[unit] for slope in slopes]
-        return max(corners) + min(corners), max(corners) - min(corners)
-
-
-class _Map(NamedTuple):
-    """A layer's inputs on a cell: a row for each free coordinate, and then the constants."""
-
-    depth: int
-    rows: Scaled
-    sizes: Objects
-    totals: Objects
-
-
-class _Cell(NamedTuple):
-    """The part of `region` beyond `wall`, which is looked for only when the cell's turn comes."""
-
-    region: Region
-    wall: Objects | None
-    affine: _Map
-    spans: Indices
-    pulls: Objects
-    middle: Objects
-    radius: Objects
-
-
-def exact(problem: Problem, clock: Clock) -> Iterator[Bracket]:
-    if problem.net.input_size > MAX_INPUTS:
-        raise LimitError(
-            f"the network has {problem.net.input_size:,} inputs, but exact takes at most "
-            f"{MAX_INPUTS:,}"
-        )
-    stages, last = problem.chain
-    for index, (single, ceiling) in enumerate(
-        zip(problem.singles(), atomic(problem, clock), strict=True)
-    ):
-        part = clock.share(len(problem.outputs) - index)
-        search = _Search(single, _layers(stages, cut(last, single.outputs)))
-        search.run(part.share(4), _CELLS_BEFORE_A_SEARCH)
-        if search.is_open:
-            search.offer(steepest_chord(single, 0, part.share(4), effort=1 / 4))
-            search.run(part, math.inf)
-        yield search.bracket(ceiling.value)
-
-
-def _layers(stages: Sequence[Stage], row: Scaled) -> list[_Layer]:
-    middle, radius = Scaled(np.ones(1, dtype=object), 1), np.zeros(1, dtype=object)
-    layers = []
-    for stage in reversed([*stages, Stage(Matrix.of([row.fractions()]), zeros(1), LINEAR)]):
-        least = Scaled(middle.integers - radius, middle.denominator)
-        layers.append(layer := _Layer(stage, least, middle.integers + radius))
-        middles, radii = (Scaled(column, layer.pull_denominator) for column in layer.pulls.T)
-        middle = stage.weight.transpose().apply_exactly(middles)
-        radius = abs(stage.weight).transpose().apply_exactly(radii).integers
-    return layers[::-1]
-
-
-class _Search:
-    """Bounds are held as powers: squares for p = 2."""
-
-    def __init__(self, problem: Problem, layers: list[_Layer]) -> None:
-        self._problem, self._layers = problem, layers
-        self._centre, halves = problem.frame
-        self._free = np.flatnonzero(halves)
-        self._best = Fraction()
-        self._chord = Chord(Fraction(), self._centre.copy(), self._centre.copy())
-        self._order = itertools.count(0, -1)
-        self._heap: list[tuple[Fraction, int, _Cell]] = []
-        self._stack: list[tuple[Fraction, int, _Cell]] = []
-        self._is_full = False
-        size = len(self._free)
-        if not size:
-            return
-        walls = np.zeros((0 if problem.box is None else 2 * size, size + 1), dtype=object)
-        for wall, (place, sign) in zip(
-            walls, itertools.product(range(size), (1, -1)), strict=False
-        ):
-            half = halves[self._free[place]]
-            wall[place], wall[-1] = sign * half.denominator, half.numerator
-        constants = Scaled.of(self._centre.tolist())
-        rows = np.zeros((size + 1, len(halves)), dtype=object)
-        rows[np.arange(size), self._free], rows[-1] = constants.denominator, constants.integers
-        root = self._entered(
-            Region.around_origin(size, walls), 0, Scaled(rows, constants.denominator)
-        )
-        self._heap.append(self._entry(root))
+        with np.errstate(all="ignore"):
+            self._interiors = Interiors(chain, None if problem.box is None else halves[free])
+        self._ellipsoids = Ellipsoids(chain, self._p) if is_worth_ellipsoids(chain) else None
+        vectors = self._ellipsoids.start if self._ellipsoids else np.empty(0)
+        self._lines = self._ellipsoids.lines if self._ellipsoids else 1
+        fields = [
+            ("bound", float),
+            ("line", np.int32),
+            ("split", np.int32),
+            ("spans", np.min_scalar_type(len(chain.spans)), chain.root.shape),
+            ("basis", np.int32, (len(free) + 1,)),
+            ("vectors", np.float16, vectors.shape),
+        ]
+        self._roots: Records | None = np.zeros(self._lines, fields)
+        self._roots["bound"], self._roots["line"] = math.inf, np.arange(self._lines)
+        self._roots["spans"], self._roots["vectors"] = chain.root, vectors
+        self._roots["basis"] = np.arange(len(free) + 1)
+        self._frontier = Frontier(self._roots.dtype)
+        entries = self._interiors.entries + len(chain.root) * (len(free) + last.shape[0])
+        self._batch = int(np.clip(_BATCH_ENTRIES // entries, 1, _MOST_CELLS))
+        self._depth = len(chain.bending) + 1
+        self._rounds = self.cells = 0
+        self._top = Fraction()
+        self.chord = Chord(Fraction(), centre.copy(), centre.copy())
 
     @property
-    def is_open(self) -> bool:
-        return self._ceiling() > self._best
+    def is_settled(self) -> bool:
+        return self._roots is None and self._frontier.ceiling < 0
+
+    @property
+    def ceiling(self) -> Fraction | None:
+        """What is proved of the constant so far."""
+        if self._roots is not None or (waiting := self._frontier.ceiling) == math.inf:
+            return None
+        top = square_root(self._top).value if self._p == 2 else self._top
+        return max(top, Fraction(max(waiting, 0)))
 
     def offer(self, chord: Chord) -> None:
-        power = chord.slope ** (2 if self._problem.p == 2 else 1)
-        if power > self._best:
-            self._best, self._chord = power, chord
+        if chord.slope > self.chord.slope:
+            self.chord = chord
+            self._top = max(self._top, chord.slope ** (2 if self._p == 2 else 1))
 
-    def run(self, clock: Clock, cells: float) -> None:
-        """Best first; but when that holds too many cells, each in turn is searched to its end."""
-        with suppress(OutOfTime):
-            while cells > 0 and (self._stack or (self._heap and -self._heap[0][0] > self._best)):
+    def run(self, clock: Clock, enough: Fraction, cells: float = math.inf) -> None:
+        """Until it is settled, has a chord that is steep enough, or has made so many cells.
+
+        Dives for a steep chord take turns with the cells that hold the ceiling up.
+        """
+        with suppress(OutOfTime), np.errstate(all="ignore"):
+            while not self.is_settled and self.chord.slope < enough and self.cells < cells:
                 clock.check()
-                key, _, cell = self._stack[-1] if self._stack else self._heap[0]
-                children = self._children(cell, clock) if -key > self._best else []
-                self._stack.pop() if self._stack else heapq.heappop(self._heap)
-                entries = [entry for entry in map(self._entry, children) if -entry[0] > self._best]
-                size = _bytes(cell)
-                if self._stack or len(self._heap) * size > _BEST_FIRST_BYTES:
-                    self._stack += sorted(entries, reverse=True)
-                else:
-                    for entry in entries:
-                        heapq.heappush(self._heap, entry)
-                self._is_full = len(self._stack) * size > _MOST_BYTES
-                cells = 0 if self._is_full else cells - 1
+                if self._roots is not None:
+                    centre = np.eye(len(self._chain.free) + 1)[[-1] * self._lines]
+                    forms = self._chain.floats.forms(self._roots["spans"])
+                    self._frontier.add(self._bounded(self._roots, forms, centre, clock))
+                    self._roots = None
+                    continue
+                is_diving = self._rounds // self._depth % _ROUNDS_PER_DIVE == 0
+                count = min(1 + 2 * self.cells // self._depth, self._batch)
+                places, parents = self._frontier.first(count, latest=is_diving)
+                children = self._children(parents, clock)
+                self._frontier.drop(places, self._floor)
+                self._frontier.add(children)
+                self._rounds, self.cells = self._rounds + 1, self.cells + 2 * len(parents)
 
-    def bracket(self, ceiling: Fraction) -> Bracket:
-        value = min(self._root(max(self._ceiling(), self._best))[1], ceiling)
-        cause = "reached its memory limit" if self._is_full else "ran out of time"
-        is_open = self.is_open and value > self._chord.slope
-        notices = (f"exact {cause}, so it gives a bracket around the constant",) * is_open
-        return Bracket(value, self._chord.slope, notices, chord=self._chord)
+    @property
+    def _floor(self) -> float:
+        return float_below(square_root(self._top).lower if self._p == 2 else self._top)
 
-    def _ceiling(self) -> Fraction:
-        return -min((entry[0] for entry in self._heap[:1] + self._stack), default=Fraction())
+    def _children(self, parents: Records, clock: Clock) -> Records:
+        records = np.repeat(parents, 2)
+        cells, places = records["spans"], (np.arange(len(records)), records["split"])
+        cells[places] = self._chain.halves[cells[places], places[0] % 2]
+        forms = self._chain.floats.forms(cells)
+        kept, points = self._interiors.kept(cells, forms, records["basis"], records["split"], clock)
+        return self._bounded(records[kept], [form[kept] for form in forms], points[kept], clock)
 
-    def _root(self, power: Fraction) -> tuple[Fraction, Fraction]:
-        root = square_root(power) if self._problem.p == 2 else exactly(power)
-        return root.lower, root.value
-
-    def _power(self, cell: _Cell) -> Fraction:
-        denominator = (
-            cell.affine.rows.denominator * self._layers[cell.affine.depth].pull_denominator
-        )
-        return dual_norm_power(np.abs(cell.middle) + cell.radius, denominator, self._problem.p)
-
-    def _entry(self, cell: _Cell) -> tuple[Fraction, int, _Cell]:
-        return -self._power(cell), next(self._order), cell
-
-    def _entered(self, region: Region, depth: int, inputs: Scaled) -> _Cell:
-        layer = self._layers[depth]
-        images = layer.stage.weight.apply_exactly(inputs)
-        bias, denominator = layer.stage.bias.integers
-        constants = np.zeros_like(images.integers)
-        constants[-1] = bias
-        rows = combine(np.add, [images, Scaled(constants, denominator)])
-        sizes = np.abs(rows.integers[:-1])
-        middle, radius = rows.integers[:-1].dot(layer.pulls[:, 0]), sizes.dot(layer.pulls[:, 1])
-        affine = _Map(depth, rows, sizes, sizes.sum(axis=0))
-        return _Cell(region, None, affine, layer.spans, layer.pulls, middle, radius)
-
-    def _children(self, cell: _Cell, clock: Clock) -> list[_Cell]:
-        region = cell.region if cell.wall is None else cell.region.cut(cell.wall, clock.check)
-        if region is None:
-            return []
-        if not cell.radius.any():
-            self._settle(cell, region)
-            return []
-        depth, (rows, denominator), _, totals = cell.affine
-        layer = self._layers[depth]
-        undecided = np.flatnonzero(cell.spans[:, 0] < cell.spans[:, 1])
-        if not len(undecided):
-            pieces = cell.spans[:, 0].tolist()
-            slopes, offsets = (
-                np.array(list(map(list.__getitem__, table, pieces)), dtype=object)
-                for table in (layer.slopes, layer.offsets)
+    def _bounded(
+        self, records: Records, forms: list[Floats], points: Floats, clock: Clock
+    ) -> Records:
+        """Those that must wait, each with its bound and the unit to split."""
+        chain, cells, floor = self._chain, records["spans"], self._floor
+        if not len(records):
+            return records
+        middle, radius, shares = chain.floats.jacobians(cells, forms)
+        sizes, error = np.abs(middle) + radius, chain.floats.jacobian_error
+        if self._p == 2:
+            norms = np.fmin(norms_above(sizes), norms_above(middle) + norms_above(radius))
+        else:
+            norms = self._line_sums(sizes, records["line"])
+        bounds, is_open = np.fmin(records["bound"], norms + error), chain.is_open[cells]
+        waits = is_open.any(axis=1)
+        for index in np.argsort(-bounds).tolist():
+            if bounds[index] <= floor:
+                break
+            if not waits[index]:
+                clock.require(chain.exact_cost)
+                self._settle(cells[index], points[index], clock)
+                floor = self._floor
+            elif not norms[index] * _NEAR_TIE - error > floor:
+                clock.require(chain.exact_cost)
+                waits[index] = (
+                    self._exact_bound(cells[index], records["line"][[index]])[0] > self._top
+                )
+        waits &= bounds > floor
+        records["bound"] = bounds
+        records, shares, is_open = records[waits], shares[waits], is_open[waits]
+        if self._ellipsoids and len(records):
+            tighter, shares, vectors = self._ellipsoids.bounds(
+                records["spans"], records["line"], records["vectors"].astype(float)
             )
-            outputs = rows * slopes
-            outputs[-1] += offsets * denominator
-            return [
-                self._entered(region, depth + 1, Scaled(outputs, denominator * layer.denominator))
-            ]
-        unit = int(undecided[np.argmax(cell.pulls[undecided, 1] * totals[undecided])])
-        first, last = cell.spans[unit].tolist()
-        piece = (first + last) // 2
-        knot = layer.functions[unit].knots[piece]
-        wall = rows[:, unit] * knot.denominator
-        wall[-1] -= knot.numerator * denominator
-        below, above = (first, piece), (piece + 1, last)
-        if not totals[unit]:
-            return [self._narrowed(cell, region, None, unit, above if wall[-1] > 0 else below)]
-        sides = (-wall, below), (wall, above)
-        return [self._narrowed(cell, region, side, unit, span) for side, span in sides]
+            records["bound"], records["vectors"] = np.fmin(records["bound"], tighter), vectors
+        is_next = is_open & (chain.layer_of == chain.layer_of[is_open.argmax(axis=1), np.newaxis])
+        records["split"] = np.where(is_next, np.nan_to_num(shares), -1).argmax(axis=1)
+        return np.asarray(records[records["bound"] > floor])
 
-    def _narrowed(
-        self, cell: _Cell, region: Region, wall: Objects | None, unit: int, span: tuple[int, int]
-    ) -> _Cell:
-        depth, rows, sizes, _ = cell.affine
-        spans, pulls = cell.spans.copy(), cell.pulls.copy()
-        spans[unit], pulls[unit] = span, self._layers[depth].pull(unit, *span)
-        moved, shrunk = pulls[unit] - cell.pulls[unit]
-        middle = cell.middle + rows.integers[:-1, unit] * moved
-        return _Cell(
-            region, wall, cell.affine, spans, pulls, middle, cell.radius + sizes[:, unit] * shrunk
-        )
+    def _line_sums(self, sizes: Numbers, lines: Indices | None) -> Numbers:
+        sums = sizes.sum(axis=1 if self._p == 1 else 2)
+        is_all = lines is None or self._lines == 1
+        return np.asarray(sums.max(axis=1) if is_all else sums[np.arange(len(sums)), lines])
 
-    def _settle(self, cell: _Cell, region: Region) -> None:
-        direction = cell.middle
-        if self._problem.p != 2:
-            direction = np.sign(direction)
-        if self._problem.p == 1:
-            direction[np.arange(len(direction)) != np.argmax(np.abs(cell.middle))] = 0
-        start, end = self._centre.copy(), self._centre.copy()
-        for point, offset in zip((start, end), region.segment(direction), strict=True):
-            point[self._free] += offset
-        self._best = self._power(cell)
-        self._chord = Chord(self._root(self._best)[0], start, end)
+    def _exact_bound(self, cell: Indices, line: Indices | None) -> tuple[Fraction, Objects]:
+        """By intervals, and squared for p = 2; and a multiple of the middle Jacobian."""
+        integers, cells = self._chain.integers, cell[np.newaxis]
+        middle, radius, _ = integers.jacobians(cells, integers.forms(cells))
+        sizes = np.abs(middle) + radius if radius.any() or self._p != 2 else middle
+        if self._p != 2:
+            return Fraction(self._line_sums(sizes, line)[0], integers.scale), middle[0]
+        if 1 in sizes.shape[1:]:
+            return Fraction((sizes * sizes).sum(), integers.scale**2), middle[0]
+        return squared_spectral_norm(Matrix.of(sizes[0])).value / integers.scale**2, middle[0]
+
+    def _settle(self, cell: Indices, guess: Floats, clock: Clock) -> None:
+        power, jacobian = self._exact_bound(cell, None)
+        if power <= self._top or (walls := self._interiors.exact_walls(cell)) is None:
+            return
+        if (point := self._interiors.point(walls, guess, clock)) is None:
+            return
+        direction, slope = _steepest_direction(jacobian, self._p)
+        rates = zip(walls.dot(point), walls[:, :-1].dot(direction), strict=True)
+        room = (Fraction(height, -2 * rate * point[-1]) for height, rate in rates if rate < 0)
+        start, end = self._chain.centre.copy(), self._chain.centre.copy()
+        start[self._chain.free] += Scaled(point[:-1], point[-1]).fractions()
+        step = min(room, default=Fraction(1, max(abs(direction))))
+        end[self._chain.free] = start[self._chain.free] + step * direction
+        scale = self._chain.integers.scale
+        slope = square_root(slope / scale**2).lower if self._p == 2 else slope / scale
+        self._top = power
+        self.offer(Chord(slope, start, end))
 
 
-def _bytes(cell: _Cell) -> int:
-    """About what a cell holds that no other does."""
-    region = cell.region
-    return 1000 + region.table.size * (40 + region.divisor.bit_length() // 8) + 32 * len(cell.spans)
+def _steepest_direction(jacobian: Objects, p: float) -> tuple[Objects, Fraction]:
+    """In integers, with the stretch along it, which is squared for p = 2."""
+    if p != 2:
+        sums = np.abs(jacobian).sum(axis=0 if p == 1 else 1)
+        line = int(np.argmax(sums))
+        column = (np.arange(jacobian.shape[1]) == line).astype(int).astype(object)
+        return column if p == 1 else np.sign(jacobian[line]), Fraction(sums[line])
+    direction = jacobian[0]
+    if len(jacobian) > 1:
+        floats, _ = normalized_integers(jacobian, 1)
+        direction = RationalArray.of(np.linalg.svd(floats, full_matrices=False)[2][0]).integers[0]
+    rises = jacobian.dot(direction)
+    return direction, Fraction(rises.dot(rises), direction.dot(direction))

@@ -17,7 +17,7 @@ from ivtheory.linalg import Bound, LinearMap, Objects, Scaled, absolute_norm, ex
 from ivtheory.networks import Activation, Affine, Network, Node
 
 _WIDE_GAP = Fraction(101, 100)
-_WIDE_GAP_NOTICE = "the semidefinite solver stopped over 1% above its primal value"
+_WIDE_GAP_NOTICE = "paired-sdp is proved, but may be over 1% above the best that it could give"
 
 
 class Slopes(NamedTuple):
@@ -49,7 +49,7 @@ _Solver: TypeAlias = Callable[[LinearMap, Slopes], PairSolver]
 def paired(problem: Problem, clock: Clock, *, solver: _Solver) -> Iterator[Bound]:
     if problem.p != math.inf:
         raise IVTheoryError(f"the paired bounds are defined for p = inf only, but p={problem.p}")
-    pairs = _split_into_pairs(problem.local, solver)
+    pairs = _split_into_pairs(problem.varying, solver)
     for outputs in problem.batches():
         yield from pairs.bounds(outputs, clock.report)
 

@@ -15,15 +15,12 @@ from ivtheory.bounds._clock import Clock, OutOfTime
 from ivtheory.bounds._outputs import cut
 from ivtheory.bounds._problem import ALL, MAX_WIDTH, Output, Problem, require_narrow
 from ivtheory.bounds._unfolding import Stage
-from ivtheory.bounds.methods._atomic import atomic
+from ivtheory.bounds.methods._atomic import timely_atomic
 from ivtheory.bounds.methods._sdp._ellipsoid import (
     Layer,
-    bent,
-    input_ellipsoid,
     longest_axis,
-    mapped,
 )
-from ivtheory.bounds.methods._sdp._multipliers import Ascent
+from ivtheory.bounds.methods._sdp._multipliers import Ascent, carried
 from ivtheory.linalg import Bound, Indices, LinearMap, Matrix, exactly, square_root
 from ivtheory.networks import Activation
 
@@ -31,9 +28,10 @@ _ROUNDS = (20, 20, 40, 40, 80, 80, 160, 160, 320, 320, 640, 640, 1280)
 _GAP, _SMALL_GAP = 1e-3, 1e-5
 _SMALL_WEIGHTS = 2000
 _PATIENCE, _NOISE = 4, 1e-9
-_WIDE_GAP = 0.01
-_UNFINISHED = ("sdp stopped over 1% above its primal value; more seconds may lower it",)
-_SPARSE_COST = 24
+_WIDE_GAP = Fraction(101, 100)
+_UNFINISHED = ("sdp is proved, but may be over 1% above its best; more seconds may lower it",)
+_SPARSE_COST, _EIGENVALUE_COST = 24, 5
+_BLOCK_ENTRIES = 2**20
 
 
 class _Scales(NamedTuple):
@@ -65,28 +63,31 @@ def sdp(problem: Problem, clock: Clock) -> Iterator[Bound]:
     if ALL in problem.outputs and problem.p == math.inf:
         singles |= dict.fromkeys(range(last.shape[0]))
     wanted = list(dict.fromkeys([*singles, *problem.outputs]))
-    ceilings = dict(zip(wanted, atomic(problem.about(wanted), clock), strict=True))
-    program, shared = _Program(stages, problem.net.input_size, problem.p), None
-    if (len(singles) > 1 or ALL in problem.outputs) and last.shape[0] <= MAX_WIDTH:
-        shared = program.solve(last, clock, len(singles) + 1)
-    found: dict[Output, Bound] = {}
-    for index, output in enumerate(singles):
-        own = None
-        if not clock.is_up():
+    ceilings = dict(zip(wanted, timely_atomic(problem.about(wanted), clock), strict=True))
+    shared, own = None, dict.fromkeys(singles)
+    with suppress(OutOfTime):
+        program = _Program(stages, np.flatnonzero(problem.frame[1]), problem.p, clock)
+        if (len(singles) > 1 or ALL in problem.outputs) and last.shape[0] <= MAX_WIDTH:
+            shared = program.solve(last, clock, len(singles) + 1)
+        for index, output in enumerate(singles):
+            clock.check()
             row = Matrix.of([cut(last, [output]).fractions()])
-            own = program.solve(row, clock, len(singles) - index)
-        found[output] = _least(own, ceilings[output], *([_reach(shared, output)] if shared else []))
+            own[output] = program.solve(row, clock, len(singles) - index)
+    found: dict[Output, Bound] = {
+        output: _least(proof, ceilings[output], *([_reach(shared, output)] if shared else []))
+        for output, proof in own.items()
+    }
     if ALL in problem.outputs and problem.p == 2:
         found[ALL] = _least(shared, ceilings[ALL])
     elif ALL in problem.outputs:
-        found[ALL] = max((found[row] for row in range(last.shape[0])), key=lambda row: row.value)
-    yield from (found[output] for output in problem.outputs)
+        found[ALL] = Bound.maximum(*(found[row] for row in range(last.shape[0])))
+    for bound in map(found.__getitem__, problem.outputs):
+        yield Bound(bound.value, bound.lower, _UNFINISHED * (bound.value > bound.lower * _WIDE_GAP))
 
 
 def _least(proof: _Proof | None, ceiling: Bound, *others: Fraction) -> Bound:
-    own = proof.bound if proof else Bound(ceiling.value, Fraction(), _UNFINISHED)
-    value, lower = min(own.value, ceiling.value, *others), min(own.lower, ceiling.lower)
-    return Bound(value, lower, own.notices if value > lower * (1 + Fraction(_WIDE_GAP)) else ())
+    own = proof.bound if proof else Bound(ceiling.value, Fraction())
+    return Bound(min(own.value, ceiling.value, *others), min(own.lower, ceiling.lower))
 
 
 def _reach(proof: _Proof, output: int | tuple[int, int]) -> Fraction:
@@ -98,13 +99,15 @@ def _reach(proof: _Proof, output: int | tuple[int, int]) -> Fraction:
 class _Program:
     """The chain in floats, each unit scaled by its own power of two, so that any weights fit."""
 
-    def __init__(self, stages: Sequence[Stage], input_size: int, p: float) -> None:
+    def __init__(self, stages: Sequence[Stage], free: Indices, p: float, clock: Clock) -> None:
         self._p = p
         self._layers: list[Layer] = []
-        scales = _Scales(np.arange(input_size), np.zeros(input_size, np.intp), np.zeros(input_size))
+        scales = _Scales(free, np.zeros(len(free), np.intp), np.zeros(len(free)))
         for weight, _, activation in stages:
             middle, radius, shifts, steepest = _slopes(activation, weight.shape[0])
-            matrix, (units, exponents, logs) = _scaled(weight, scales, np.flatnonzero(steepest))
+            matrix, (units, exponents, logs) = _scaled(
+                weight, scales, np.flatnonzero(steepest), clock
+            )
             self._layers.append(Layer(matrix, middle[units], radius[units]))
             logs = logs + shifts[units] + np.log2(steepest[units])
             scales = _Scales(units, exponents + shifts[units], logs)
@@ -113,7 +116,7 @@ class _Program:
     def solve(self, last: LinearMap, clock: Clock, parts: int) -> _Proof | None:
         """The best proof for this last map. After the first, it takes one part of the time."""
         count = last.shape[0]
-        matrix, (units, exponents, _) = _scaled(last, self._scales, np.arange(count))
+        matrix, (units, exponents, _) = _scaled(last, self._scales, np.arange(count), clock)
         if not len(units):
             return _Proof(np.zeros((count, count)), Fraction(1), exactly(Fraction()))
         top = int(exponents.max())
@@ -126,7 +129,7 @@ class _Program:
         return best
 
     def _proofs(self, last: Any, scale: Fraction, clock: Clock, part: Clock) -> Iterator[_Proof]:
-        """Ever better proofs. Each has a notice while it is far above the ascent."""
+        """Ever better proofs."""
         ascent = Ascent(self._layers, last, self._p)
         depth = sum(bool(layer.radius.any()) for layer in self._layers) + 1
         weights = sum(math.prod(layer.matrix.shape) for layer in self._layers)
@@ -140,16 +143,16 @@ class _Program:
                     margin = max(margin, 0.1 / depth)
                     break
             try:
-                ellipsoid = self._ellipsoid(
-                    ascent, last, margin, clock if best == math.inf else part
-                )
+                ellipsoid = carried(ascent, margin, (clock if best == math.inf else part).require)
             except OverflowError:
+                return
+            if not clock.allows(_EIGENVALUE_COST * len(ellipsoid) ** 3):
                 return
             axis = longest_axis(ellipsoid)
             gap = min(best, float(axis)) / ascent.value - 1
             if axis < best:
-                bound = axis * scale, Fraction(ascent.proved_value()) * scale
-                yield _Proof(ellipsoid, scale, Bound(*bound, _UNFINISHED * (not gap < _WIDE_GAP)))
+                lower = Fraction(ascent.proved_value(float_above(axis)))
+                yield _Proof(ellipsoid, scale, Bound(axis, lower) * scale)
             has_moved = axis < best * (1 - enough) or _NOISE < before < ascent.value * (1 - enough)
             failures = 0 if has_moved else failures + 1
             if gap <= enough or failures == _PATIENCE or part.is_up():
@@ -157,15 +160,6 @@ class _Program:
             # A margin costs about its own size at each layer, and too small a one far more.
             margin = min(gap / depth / 10 if axis < best else 3 * margin, min(gap, 0.3) / depth)
             best, margin = min(best, float(axis)), max(margin, enough / depth / 2)
-
-    def _ellipsoid(self, ascent: Ascent, last: Any, margin: float, clock: Clock) -> Floats:
-        ellipsoid, growth = input_ellipsoid(ascent.input_weights(margin), self._p), 1.0
-        for index, layer in enumerate(self._layers):
-            clock.check()
-            ellipsoid = mapped(ellipsoid, layer.matrix)
-            ellipsoid, factor = bent(ellipsoid, layer, growth * ascent.multipliers(index), margin)
-            growth *= factor
-        return mapped(ellipsoid, last)
 
 
 def _slopes(activation: Activation, size: int) -> tuple[Floats, Floats, Indices, Floats]:
@@ -181,11 +175,30 @@ def _slopes(activation: Activation, size: int) -> tuple[Floats, Floats, Indices,
     return middle, radius, shifts, steepest
 
 
-def _scaled(weight: LinearMap, inputs: _Scales, wanted: Indices) -> tuple[Any, _Scales]:
+def _scaled(
+    weight: LinearMap, inputs: _Scales, wanted: Indices, clock: Clock
+) -> tuple[Any, _Scales]:
     """The wanted rows that can vary, scaled so that independent inputs give each a size near 1."""
-    rows, columns, values = weight.triplets()
-    kept = np.isin(rows, wanted, kind="table") & np.isin(columns, inputs.units, kind="table")
-    rows, columns, values = rows[kept], np.searchsorted(inputs.units, columns[kept]), values[kept]
+    from scipy.sparse import csr_array, vstack
+
+    parts = []
+    for block in np.array_split(wanted, weight.products // _BLOCK_ENTRIES + 1):
+        clock.check()
+        parts.append(_scaled_rows(weight, inputs, block))
+    matrices, scales = zip(*parts, strict=True)
+    is_full = all(isinstance(matrix, np.ndarray) for matrix in matrices)
+    whole = np.vstack(matrices) if is_full else vstack([*map(csr_array, matrices)], format="csr")
+    return whole, _Scales(*map(np.concatenate, zip(*scales, strict=True)))
+
+
+def _scaled_rows(weight: LinearMap, inputs: _Scales, wanted: Indices) -> tuple[Any, _Scales]:
+    rows, columns, values = weight.entries_in(wanted)
+    kept = np.isin(columns, inputs.units, kind="table")
+    rows, columns, values = (
+        wanted[rows[kept]],
+        np.searchsorted(inputs.units, columns[kept]),
+        values[kept],
+    )
     is_first = np.diff(rows, prepend=-1) > 0
     units, rows, starts = rows[is_first], is_first.cumsum() - 1, np.flatnonzero(is_first)
     if values.is_float:
