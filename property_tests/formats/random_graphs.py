@@ -104,6 +104,11 @@ def sloped(g, operator, x, shape):
     return g.add(operator, x, **g.some(**{name: float(g.reals()) for name in names}))
 
 
+@move("ThresholdedRelu", since=10)
+def thresholded_relu(g, operator, x, shape):
+    return g.add(operator, x, alpha=0.0)
+
+
 @move("Shrink", since=9)
 def shrink(g, operator, x, shape):
     return g.add(operator, x, bias=0.25, lambd=0.25)

@@ -1,4 +1,6 @@
 import numpy as np
+import onnx.parser
+import onnxruntime
 import pytest
 from onnx import TensorProto
 
@@ -120,3 +122,70 @@ def test_an_early_opset_is_named(tmp_path):
     b.add("Gemm", "x", POINTS, [1.0, 2.0, 3.0], broadcast=1)
     with pytest.raises(iv.IVTheoryError, match="opset 6"):
         b.load(tmp_path)
+
+
+def parsed(text, opset=17):
+    header = f'<ir_version: 8, opset_import: ["" : {opset}, "ai.onnx.ml" : 1]>'
+    return onnx.parser.parse_model(f"{header} {text}")
+
+
+def labelled(steps, size=1):
+    return parsed(
+        f"g (float[1,{size}] x) => (y) <float half = {{0.5}}, float t = {{0.9}}> {{ {steps} }}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("steps", "size"),
+    [
+        ("p = Sigmoid(x) y = Greater(p, t)", 1),
+        ("p = Sigmoid(x) y = GreaterOrEqual(p, t)", 1),
+        ("p = Sigmoid(x) y = ai.onnx.ml.Binarizer<threshold = 0.9>(p)", 1),
+        ("p = Sigmoid(x) y = ai.onnx.ml.Binarizer(p)", 1),
+        ("p = Sigmoid(x) q = Log(p) y = Greater(q, half)", 1),
+        ("p = Sigmoid(x) y = Greater(p, half)", 2),
+        ("p = Softmax(x) y = Round(p)", 3),
+        ("p = LogSoftmax(x) q = ai.onnx.ml.Normalizer(p) y = ArgMax<axis = 1>(q)", 3),
+    ],
+)
+def test_a_head_that_moves_the_labels_boundary_is_refused(steps, size):
+    with pytest.raises(iv.IVTheoryError, match=r"threshold|cannot be left off"):
+        iv.load_network(labelled(steps, size))
+
+
+@pytest.mark.parametrize(
+    "step", ["Greater(p, half)", "Round(p)", "ai.onnx.ml.Binarizer<threshold = 0.5>(p)"]
+)
+def test_a_threshold_of_a_half_is_the_sign_of_the_logit(step):
+    assert iv.load_network(labelled(f"p = Sigmoid(x) y = {step}")).evaluate([3]) == (3,)
+
+
+@pytest.mark.parametrize(
+    ("opset", "step"),
+    [
+        *(
+            (opset, f"{name}(r)")
+            for name in ("Softmax", "LogSoftmax", "Hardmax")
+            for opset in (11, 13)
+        ),
+        (11, "Softmax<axis = 2>(r)"),
+        (17, "ConvTranspose<group = 2>(r, k)"),
+        (17, "MaxPool<kernel_shape = [2, 2], pads = [1, 0, 0, 1]>(r)"),
+    ],
+)
+def test_an_operator_on_rounded_constants_is_that_of_its_opset(opset, step):
+    model = parsed(f"g (float[1] x) => (y) {{ r = Tanh(c) w = {step} y = Add(x, w) }}", opset)
+    random = np.random.default_rng(0)
+    for name, shape in ("c", (1, 4, 2, 3)), ("k", (4, 3, 2, 2)):
+        array = random.normal(size=shape).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    (expected,) = session.run(None, {"x": np.zeros(1, np.float32)})
+    np.testing.assert_allclose(iv.load_network(model)([[0]])[0], expected.ravel(), atol=1e-5)
+
+
+def test_thresholded_relu_is_continuous_only_at_0():
+    text = "g (float[2] x) => (y) {{ y = ThresholdedRelu<alpha = {}>(x) }}"
+    assert iv.load_network(parsed(text.format(0.0))).evaluate([-1, 2]) == (0, 2)
+    with pytest.raises(iv.IVTheoryError, match="continuous only"):
+        iv.load_network(parsed(text.format(1.0)))

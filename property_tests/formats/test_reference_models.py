@@ -55,7 +55,11 @@ def test_the_sigmoid_net_is_refused_by_name(reference):
 
 @pytest.mark.parametrize("name", DENSE_RELU_MODELS)
 def test_dense_models_are_plain_chains(reference, name):
-    layers = relu_layers(iv.load_network(reference / "models" / name))
+    layers = relu_layers(
+        iv.load_network(
+            reference / "models" / name, activation="relu" if name.endswith(".npz") else None
+        )
+    )
     assert not any(layer.weights[0].is_sparse for layer in layers)
 
 

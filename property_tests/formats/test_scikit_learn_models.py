@@ -40,5 +40,6 @@ def test_the_logits_give_the_models_own_labels(make, dtype, classes, tmp_path):
     logits = net(X)
     chosen = logits.argmax(axis=1) if net.output_size > 1 else (logits[:, 0] > 0).astype(int)
     assert model.classes_[chosen].tolist() == model.predict(X).tolist()
+    assert net.classes == tuple(map(str, classes))
     assert relu_layers(net) is not None
     assert "logits are analyzed" in net.notices[-1]

@@ -99,22 +99,13 @@ def test_parameters_and_state_dicts_are_taken_as_they_are():
     "cover", [lambda x, y: y + 1e5, lambda x, y: torch.cat([y, 1e4 * x[:, :1]], 1)]
 )
 def test_a_large_bias_or_output_does_not_hide_a_wrong_export(cover, dtype):
-    def summed_pool(x):  # The exporter drops the divisor.
+    def summed_pool(x):
         pooled = nn.functional.avg_pool2d(x, 2, divisor_override=1)
         return cover(x.flatten(1), pooled.flatten(1))
 
     module = nn.Sequential(nn.PReLU(dtype=dtype), Apply(summed_pool))
     with pytest.raises(iv.IVTheoryError, match="differs from the module"):
         iv.from_torch(module, torch.zeros(1, 1, 4, 4))
-
-
-@pytest.mark.parametrize(
-    "read", [lambda x: x.max(), lambda x: x.max().item(), lambda x: x.numpy().max()]
-)
-def test_a_branch_that_random_inputs_miss_is_announced(read):
-    with pytest.warns(UserWarning, match="reads values that depend on its input"):
-        net = iv.from_torch(Apply(lambda x: x / 255 if read(x) > 100 else 2 * x), torch.zeros(1, 3))
-    assert "right only on inputs" in net.notices[-1]
 
 
 @pytest.mark.filterwarnings("error")

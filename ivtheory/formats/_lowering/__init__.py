@@ -2,9 +2,17 @@
 
 from ivtheory.formats._lowering._assembly import assemble
 from ivtheory.formats._lowering._batch import is_batched
-from ivtheory.formats._lowering._entrywise import SAME, Table, bent, joined, on_one_base
+from ivtheory.formats._lowering._entrywise import (
+    SAME,
+    Table,
+    bent,
+    joined,
+    on_one_base,
+    summed_units,
+)
 from ivtheory.formats._lowering._jumps import Jumpy, pointwise
-from ivtheory.formats._lowering._tape import Tape, Units
+from ivtheory.formats._lowering._proportion import proportion
+from ivtheory.formats._lowering._tape import Tape, Units, by_step
 
 __all__ = [
     "SAME",
@@ -14,8 +22,11 @@ __all__ = [
     "Units",
     "assemble",
     "bent",
+    "by_step",
     "is_batched",
     "joined",
     "on_one_base",
     "pointwise",
+    "proportion",
+    "summed_units",
 ]

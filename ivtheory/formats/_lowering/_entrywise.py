@@ -3,12 +3,14 @@
 import operator
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ivtheory._support import LimitError
 from ivtheory.algebra import IDENTITY
 from ivtheory.formats._limits import MAX_NODES
 from ivtheory.formats._lowering._jumps import Jumpy, constant, pointwise
@@ -75,6 +77,27 @@ def bent(tape: Tape, base: Units, table: Table) -> Units | None:
     if all(function == IDENTITY for function in functions):
         return np.broadcast_to(base, tape.broadcast(base.shape, table.choices.shape))
     return tape.bend(base, functions, table.choices)
+
+
+def summed_units(tape: Tape, terms: Sequence[Units]) -> Units:
+    """The sum. Activations of one tensor become one, as the two halves of Softshrink must."""
+    are_alike = len(terms) > 1 and len({term.shape for term in terms}) == 1
+    if are_alike and terms[0].size and all(_is_bent(tape, term) for term in terms):
+        with suppress(LimitError):
+            if found := on_one_base(tape, terms):
+                total = joined(partial(pointwise, lambda *parts: sum(parts, Fraction())), *found[1])
+                if (units := bent(tape, found[0], total)) is not None:
+                    return units
+    return tape.total(*terms)
+
+
+def _is_bent(tape: Tape, units: Units) -> bool:
+    """Whether an activation made the units, perhaps with a factor or two after it."""
+    for _ in range(3):
+        if (made := _maker(tape, units)) is None or not isinstance(made[0].rule, Scale):
+            break
+        units = made[0].operands[made[1], 0]
+    return made is not None and isinstance(made[0].rule, Bend)
 
 
 def _maker(tape: Tape, units: Units) -> tuple[Step, Indices] | None:

@@ -40,6 +40,14 @@ class Jumpy:
     def is_flat(self) -> bool:
         return not any(slope for slope, _ in self.lines)
 
+    @property
+    def breaks(self) -> tuple[Fraction, ...]:
+        """The knots at which it does not go straight on."""
+        places = zip(self.knots, self.values, pairwise(self.lines), strict=True)
+        return tuple(
+            t for t, y, (left, right) in places if left != right or left[0] * t + left[1] != y
+        )
+
     def after(self, inner: "Jumpy") -> "Jumpy":
         crossings = ((t - c) / s for t in self.knots for s, c in inner.lines if s)
         return Jumpy.of(lambda t: self(inner(t)), (*inner.knots, *crossings))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.formats._limits import MAX_NODES
-from ivtheory.formats._lowering import Units
+from ivtheory.formats._lowering import Units, summed_units
 from ivtheory.formats._onnx._call import (
     Call,
     Operator,
@@ -51,7 +51,7 @@ def reduction_groups(call: Call) -> Units:
 
 
 def _sum(call: Call) -> Units:
-    return call.tape.total(*(call.units(index) for index in range(len(call.inputs))))
+    return summed_units(call.tape, [call.units(index) for index in range(len(call.inputs))])
 
 
 def _mean(call: Call) -> Units:
@@ -59,7 +59,7 @@ def _mean(call: Call) -> Units:
 
 
 def _subtract(call: Call) -> Units:
-    return call.tape.total(call.units(0), call.tape.negate(call.units(1)))
+    return summed_units(call.tape, [call.units(0), call.tape.negate(call.units(1))])
 
 
 def _varying_side(call: Call) -> int:
@@ -190,13 +190,13 @@ def _einsum(call: Call) -> Units:
     ):
         raise IVTheoryError(f"its equation {show(equation)} is not a plain matrix product")
 
-    def grouped(array: Units, axes: str, free: list[str]) -> Units:
+    def stacked(array: Units, axes: str, free: list[str]) -> Units:
         sizes = [math.prod(lengths[axis] for axis in group) for group in (stack, free, summed)]
         return array.transpose([axes.index(axis) for axis in stack + free + summed]).reshape(sizes)
 
-    weight = rearranged(lambda array: grouped(array, other, columns), weight)
+    weight = rearranged(lambda array: stacked(array, other, columns), weight)
     axes = stack + rows + columns
-    product = _times(call, grouped(units, own, rows), weight)
+    product = _times(call, stacked(units, own, rows), weight)
     return product.reshape([lengths[a] for a in axes]).transpose([axes.index(a) for a in result])
 
 

@@ -13,7 +13,7 @@ from ivtheory._support import IVTheoryError
 from ivtheory.formats._lowering import Tape, assemble
 from ivtheory.formats._onnx._affine import AFFINE, ROUNDED_ROOT, gathered_axes, inverse
 from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis
-from ivtheory.formats._onnx._reference import by_reference
+from ivtheory.formats._onnx._reference import ROUNDED_CONSTANT, by_reference
 from ivtheory.formats._onnx._values import Constant, Signal, computed, is_real
 from ivtheory.linalg import (
     MAX_FRACTIONS,
@@ -27,7 +27,7 @@ from ivtheory.linalg import (
 )
 
 _ONE = RationalArray.of(1)
-_WHOLE_ON_INTEGERS = {"Clip", "CumSum", "ReduceMax", "ReduceMin", "ReduceSum", "Relu"}
+_WHOLE_ON_INTEGERS = {"Clip", "CumSum", "MaxPool", "ReduceMax", "ReduceMin", "ReduceSum", "Relu"}
 
 
 def _constant(call: Call) -> Constant:
@@ -168,10 +168,10 @@ def _dequantize(call: Call) -> Constant:
     return computed(multiply(values, scale.exact().reshape(*shape)), scale.dtype)
 
 
-def evaluated(call: Call, operator: Operator) -> list[Result]:
-    """Any supported operator on constants: lower it as a network, and run that exactly."""
+def evaluated(call: Call, operator: Operator, *, in_floats: bool = False) -> list[Result]:
+    """Any supported operator on constants: lower it as a network, and run that."""
     first, tape = call.constant(0), Tape()
-    require_at_most(first.array.size, MAX_FRACTIONS, "distinct fractions")
+    require_at_most(0 if in_floats else first.array.size, MAX_FRACTIONS, "distinct fractions")
     if not is_real(first.dtype) and call.operator not in _WHOLE_ON_INTEGERS:
         return by_reference(call)
     inputs = tape.source(first.array.size)
@@ -181,7 +181,13 @@ def evaluated(call: Call, operator: Operator) -> list[Result]:
     folded: list[Result] = []
     for result in results if isinstance(results, list) else [results]:
         units = result.units if isinstance(result, Signal) else result
-        if isinstance(units, np.ndarray):
+        if isinstance(units, np.ndarray) and in_floats:
+            call.notice(ROUNDED_CONSTANT.format(call.operator))
+            floats = assemble(tape, inputs, units)(first.exact().floats.reshape(1, -1))
+            folded.append(
+                Constant(floats.reshape(units.shape).astype(first.dtype), is_rounded=True)
+            )
+        elif isinstance(units, np.ndarray):
             values = RationalArray.of(assemble(tape, inputs, units).evaluate(first.exact()))
             constant = computed(values.reshape(*units.shape), first.dtype)
             folded.append(constant if is_real(first.dtype) else Constant(constant.array))

@@ -14,7 +14,7 @@ from ivtheory.formats._onnx._affine import AFFINE
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._folding import FOLDS, SOURCES, evaluated
 from ivtheory.formats._onnx._heads import HEADS, follow_head
-from ivtheory.formats._onnx._masks import MASKS, follow_mask
+from ivtheory.formats._onnx._masks import MASKS, REARRANGING, follow_mask, rearranged_mask
 from ivtheory.formats._onnx._nonlinear import NONLINEAR
 from ivtheory.formats._onnx._reference import by_reference, is_past_exactness
 from ivtheory.formats._onnx._resize import RESIZING
@@ -27,8 +27,9 @@ from ivtheory.formats._onnx._structure import (
     opsets_of,
     require_small,
 )
+from ivtheory.formats._onnx._switches import ENTRYWISE, follow_switch
 from ivtheory.formats._onnx._tensors import Store
-from ivtheory.formats._onnx._values import Constant, Head, Mask, Signal, Unusable, Value
+from ivtheory.formats._onnx._values import Constant, Head, Mask, Signal, Switch, Unusable, Value
 from ivtheory.formats._onnx._windows import WINDOWS
 
 _COMPUTING = AFFINE | WINDOWS | RESIZING | NONLINEAR
@@ -169,19 +170,34 @@ def _dispatch(call: Call) -> Result | list[Result]:
     for value in call.inputs:
         if isinstance(value, Unusable):
             raise _NodeError(IVTheoryError(value.reason))
-    for value in call.inputs:
-        if isinstance(value, Mask):
-            if (masked := follow_mask(call)) is None:
-                raise _inside(value.origin, call.label)
+    if jumps := [value for value in call.inputs if isinstance(value, Mask | Switch)]:
+        if name in REARRANGING and isinstance(mask := call.inputs[0], Mask):
+            return rearranged_mask(call, mask)
+        are_masks = all(isinstance(value, Mask) for value in jumps)
+        if are_masks and (masked := follow_mask(call)) is not None:
             return masked
+        if name not in ENTRYWISE:
+            raise _inside(jumps[0].origin, call.label)
+        return follow_switch(call, _one_side)
     is_constant = all(value is None or isinstance(value, Constant) for value in call.inputs)
     if is_constant and name not in (*SELECTIONS, *SOURCES, "Where"):
+        if name in (*WINDOWS, *RESIZING, "GlobalAveragePool", "GlobalMaxPool"):
+            return evaluated(call, _COMPUTING[name], in_floats=is_past_exactness(call))
         if name not in (*FOLDS, *_COMPUTING) or is_past_exactness(call):
             return by_reference(call)
         return FOLDS[name](call) if name in FOLDS else evaluated(call, _COMPUTING[name])
     if name not in OPERATORS:
         raise IVTheoryError("its operator is not piecewise linear, or not one that ivtheory reads")
     return OPERATORS[name](call)
+
+
+def _one_side(call: Call) -> Value:
+    result = _dispatch(call)
+    assert not isinstance(result, list)
+    if isinstance(result, np.ndarray | np.integer):
+        dtype = next(value.dtype for value in call.inputs if isinstance(value, Signal))
+        return Signal(np.asarray(result), dtype)
+    return result
 
 
 def _inside(origin: str, reader: str) -> _NodeError:

@@ -1,21 +1,25 @@
 """A classifier's last steps, from logits to probabilities and labels, which are left off."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ivtheory._support import IVTheoryError
 from ivtheory.formats._onnx._affine import linear_model
 from ivtheory.formats._onnx._call import Call, Operator, Result
 from ivtheory.formats._onnx._folding import SOURCES
 from ivtheory.formats._onnx._selection import SELECTIONS
 from ivtheory.formats._onnx._tensors import element_type
-from ivtheory.formats._onnx._values import Constant, Head, Mask, Signal, Unusable, is_real
+from ivtheory.formats._onnx._values import Constant, Head, Mask, Signal, Switch, Unusable, is_real
 
 UNFINISHED = ("complement", "sum")
 """Kinds of head that are only a step towards probabilities, and no output themselves."""
 
 _RESHAPES = {"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
 _PICKS = {"ArrayFeatureExtractor", "Gather", "Slice"}
+_THRESHOLDS = {"Binarizer", "Greater", "GreaterOrEqual", "Round"}
 _LABEL_STEPS = {"Cast", "CategoryMapper", "LabelEncoder", *_RESHAPES, *_PICKS}
 # A segmentation model may go on to count the pixels whose label is right.
 _LABEL_STEPS |= {"Equal", "OneHot", "ReduceSum"}
@@ -27,14 +31,17 @@ def _start(call: Call) -> Head:
     assert isinstance(logits, Signal)
     if call.operator == "ArgMax":
         return Head(logits, call.label, "label")
-    return Head(logits, call.label, "sigmoid" if call.operator == "Sigmoid" else "softmax")
+    if call.operator == "Sigmoid":
+        return Head(logits, call.label, "sigmoid")
+    return Head(logits, call.label, "softmax", is_logarithm=call.operator == "LogSoftmax")
 
 
 def _linear_classifier(call: Call) -> list[Result]:
-    call.ignore("classlabels_ints", "classlabels_strings", "multi_class")
+    call.ignore("multi_class")
     call.choice("post_transform", "NONE", "SOFTMAX", "LOGISTIC")
     scores = linear_model(call)
-    label = Head(scores, call.label, "label")
+    listed = call.attribute("classlabels_strings", []) + call.attribute("classlabels_ints", [])
+    label = Head(scores, call.label, "label", classes=_class_names(listed))
     is_raw = call.attribute("post_transform") == "NONE"
     return [label, scores if is_raw else Head(scores, call.label, "scores")]
 
@@ -48,12 +55,12 @@ def follow_head(call: Call) -> Result | list[Result] | None:
     """The result of a node that reads a head, or None if the node makes more of it than a head."""
     heads = [value for value in call.inputs if isinstance(value, Head)]
     head, operator = heads[0], call.operator
-    if any(isinstance(value, Signal | Mask) for value in call.inputs):
+    if any(isinstance(value, Signal | Mask | Switch) for value in call.inputs):
         return None
     if operator != "Equal" and any(isinstance(value, Unusable) for value in call.inputs):
         return None
     if head.kind == "label":
-        return _passed(call, head) if operator in _LABEL_STEPS else None
+        return _passed(call, _looked_up(call, head)) if operator in _LABEL_STEPS else None
     if operator in ("Shape", "Size"):
         call.inputs[0] = head.logits
         return SOURCES[operator](call)
@@ -71,7 +78,8 @@ def follow_head(call: Call) -> Result | list[Result] | None:
         return replace(head, kind="scores") if is_own_sum else None
     if operator in ("Abs", "ReduceSum") and head.kind == "sigmoid":
         return _passed(call, head if operator == "Abs" else replace(head, kind="sum"))
-    if operator in _RESHAPES or operator in _PICKS:
+    # The scores of a binary classifier are two for one logit, so a pick would lose its sign.
+    if operator in _RESHAPES or (operator in _PICKS and head.kind != "scores"):
         call.inputs[0] = head.logits
         kept = _with_logits(head, SELECTIONS[operator](call))
         # One class's logit does not determine its softmax, so only sigmoids may be picked from.
@@ -79,11 +87,53 @@ def follow_head(call: Call) -> Result | list[Result] | None:
         return kept if is_whole or head.kind == "sigmoid" else None
     if operator == "Cast":
         return _passed(call, head) if is_real(element_type(call.attribute("to"))) else None
-    if operator in ("ArgMax", "Binarizer", "Greater", "GreaterOrEqual", "Round"):
+    if operator in _THRESHOLDS:
+        _require_sign_of_logit(call, head)
+    if operator == "ArgMax" or operator in _THRESHOLDS:
         return _passed(call, replace(head, kind="label"))
-    if operator in ("Log", "Normalizer"):
-        return _passed(call, replace(head, kind="scores"))
+    if operator in ("Log", "Normalizer") and not head.is_logarithm:
+        return _passed(call, replace(head, kind="scores", is_logarithm=operator == "Log"))
     return _passed(call, head) if operator == "ZipMap" else None
+
+
+def _require_sign_of_logit(call: Call, head: Head) -> None:
+    """A label may be left off only if it changes where the logits' own label does."""
+    if call.operator == "Round":
+        levels = np.array(0.5)
+    elif call.operator == "Binarizer":
+        levels = np.array(call.attribute("threshold"))
+    else:
+        levels = call.constant(1).array
+    shape = head.logits.shape
+    if head.kind != "sigmoid" or math.prod(shape[1:] or shape) != 1:
+        raise IVTheoryError(
+            "a threshold is read only after one sigmoid, as otherwise its labels are not those of "
+            "the largest logit; export the model without it"
+        )
+    if (levels != 0.5).any():
+        raise IVTheoryError(
+            f"its threshold t is {float(levels[levels != 0.5][0]):.6g}, not 0.5, so the label does "
+            "not change where the logit is 0; subtract log(t / (1 - t)) from the last bias, and "
+            "export the model with a threshold of 0.5, or none"
+        )
+
+
+def _looked_up(call: Call, head: Head) -> Head:
+    """The label, with the names of the classes if this node looks them up."""
+    table = call.inputs[0]
+    if call.operator in _PICKS and isinstance(table, Constant) and not head.classes:
+        return replace(head, classes=_class_names(table.array.ravel().tolist()))
+    return head
+
+
+def _class_names(labels: Sequence[object]) -> tuple[str, ...]:
+    """Nothing if each class is labelled by its own number, or if two have one label."""
+    names = tuple(
+        label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+        for label in (int(x) if isinstance(x, int | float) and x % 1 == 0 else x for x in labels)
+    )
+    is_plain = names == tuple(map(str, range(len(names))))
+    return () if is_plain or len(set(names)) < len(names) else names
 
 
 def _passed(call: Call, head: Head) -> Head:
@@ -103,7 +153,10 @@ def _joined(call: Call, heads: list[Head]) -> Head | None:
     if not set(kinds) <= {"sigmoid", "softmax"}:
         return None
     call.inputs[:] = [head.logits for head in heads]
-    return _with_logits(replace(heads[0], kind="scores"), SELECTIONS["Concat"](call))
+    is_logarithm = any(head.is_logarithm for head in heads)
+    return _with_logits(
+        replace(heads[0], kind="scores", is_logarithm=is_logarithm), SELECTIONS["Concat"](call)
+    )
 
 
 HEADS: dict[str, Operator] = {

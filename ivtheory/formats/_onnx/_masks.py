@@ -24,8 +24,12 @@ from ivtheory.formats._lowering import (
     pointwise,
 )
 from ivtheory.formats._onnx._call import Call, Operator, Result
+from ivtheory.formats._onnx._selection import SELECTIONS
 from ivtheory.formats._onnx._tensors import element_type
 from ivtheory.formats._onnx._values import Constant, Mask, Signal, is_real
+
+REARRANGING = {"Expand", "Flatten", "Gather", "Reshape", "Slice", "Split", "Squeeze", "Tile"}
+REARRANGING |= {"Transpose", "Unsqueeze"}
 
 _BOOLEAN = np.dtype(np.bool_)
 _TESTS = {
@@ -75,7 +79,7 @@ def _where(call: Call) -> Result:
 
 
 def follow_mask(call: Call) -> Result | None:
-    """The result of a node that reads a mask, or None if its operator cannot take one."""
+    """The result of a node that reads a mask, or None if that is no function of one tensor."""
     name, mask = call.operator, next(value for value in call.inputs if isinstance(value, Mask))
     last = call.inputs[-1]
     dtype = last.dtype if isinstance(last, Constant | Signal | Mask) else None
@@ -89,14 +93,28 @@ def follow_mask(call: Call) -> Result | None:
     if name == "Where" and (extreme := _extreme(call, mask)) is not None:
         return Signal(extreme, dtype)
     if (found := _tables(call)) is None:
-        what = "each branch" if name == "Where" else "each operand"
-        raise IVTheoryError(f"{what} must be an entrywise function of what {mask.origin} tests")
+        return None
     base, tables = found
     if name == "Mul" and not any(all(f.is_flat for f in table.functions) for table in tables):
         raise IVTheoryError("both of its factors have a slope, so it is not piecewise linear")
     table = joined(partial(pointwise, (_ARITHMETIC | _LOGIC)[name]), *tables)
     units = bent(call.tape, base, table) if is_real(dtype) else None
     return Mask(base, table, dtype, mask.origin) if units is None else Signal(units, dtype)
+
+
+def rearranged_mask(call: Call, mask: Mask) -> Result | list[Result]:
+    """The result of a node that moves, copies and drops the entries of one mask."""
+    base, choices = np.broadcast_arrays(mask.base, mask.table.choices)
+    call.inputs[0] = Signal(np.arange(base.size).reshape(base.shape), mask.dtype)
+    results = SELECTIONS[call.operator](call)
+
+    def moved(places: Result) -> Mask:
+        assert isinstance(places, Signal)
+        table = mask.table._replace(choices=choices.take(places.units))
+        rivals = tuple(np.broadcast_to(x, base.shape).take(places.units) for x in mask.rivals)
+        return replace(mask, base=base.take(places.units), table=table, rivals=rivals)
+
+    return [*map(moved, results)] if isinstance(results, list) else moved(results)
 
 
 def _extreme(call: Call, mask: Mask) -> Units | None:

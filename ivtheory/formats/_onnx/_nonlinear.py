@@ -58,6 +58,12 @@ def _shrink(call: Call) -> Units:
     return call.tape.bend(call.units(0), [function])
 
 
+def _thresholded_relu(call: Call) -> Units:
+    if call.attribute("alpha") != 0:
+        raise IVTheoryError("it is continuous only if its alpha is 0")
+    return call.tape.bend(call.units(0), [RELU])
+
+
 def _clamped(call: Call, units: Units, low: Constant | None, high: Constant | None) -> Units:
     """min(max(units, low), high). Exporters write the largest float32 for "no bound"."""
 
@@ -139,5 +145,6 @@ NONLINEAR: dict[str, Operator] = {
     "ReduceMin": lambda call: call.tape.smallest(reduction_groups(call)),
     "Relu": lambda call: call.tape.bend(call.units(0), [RELU]),
     "Shrink": _shrink,
+    "ThresholdedRelu": _thresholded_relu,
     "TopK": _top_k,
 }

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 from onnx import GraphProto, ModelProto, ValueInfoProto
 
-from ivtheory._support import IVTheoryError, show
+from ivtheory._support import Array, IVTheoryError, show
 from ivtheory.formats._annotations import ANNOTATIONS, annotated
 from ivtheory.formats._lowering import Tape, Units, assemble, is_batched
 from ivtheory.formats._onnx._graph import Interpreter
@@ -22,6 +22,7 @@ from ivtheory.formats._onnx._values import (
     Head,
     Mask,
     Signal,
+    Switch,
     Unusable,
     Value,
     is_real,
@@ -29,6 +30,9 @@ from ivtheory.formats._onnx._values import (
 from ivtheory.networks import Network
 
 METADATA_PREFIX = "ivtheory."
+_SWITCH_RULE = (
+    "; each branch of a choice, and each operand of a mask, must meet the others on its boundary"
+)
 
 
 def read_onnx(content: bytes, path: Path | None) -> Network:
@@ -40,11 +44,16 @@ def read_onnx(content: bytes, path: Path | None) -> Network:
         raise IVTheoryError("it is not a valid ONNX file; is it truncated or damaged?") from error
     if not model.graph.output:
         raise IVTheoryError("it holds no ONNX graph with an output; is it truncated?")
+    return read_model(model, path, {})
+
+
+def read_model(model: ModelProto, path: Path | None, arrays: Mapping[str, Array]) -> Network:
+    """`arrays` are further constants that the graph may read, by name."""
     tape, saved = Tape(), _saved_annotations(model)
     notices: list[str] = []
     interpreter = Interpreter(model, tape, Store(path))
     inputs = _inputs(model.graph, tape, notices)
-    results = interpreter.run(inputs)
+    results = interpreter.run({**inputs, **{k: Constant(a, name=k) for k, a in arrays.items()}})
     notices += interpreter.notices
     outputs = _outputs([output.name for output in model.graph.output], results, tape, notices)
     sources = [signal.units for signal in inputs.values()]
@@ -62,7 +71,9 @@ def read_onnx(content: bytes, path: Path | None) -> Network:
     net = assemble(tape, _rows(sources, batch)[0], _rows(outputs, batch)[0], notices)
     shape = sources[0].shape[1:] if sources[0].shape[:1] == (batch,) else sources[0].shape
     has_axes = len(sources) == 1 and len(shape) > 1
-    return annotated(replace(net, input_shape=shape if has_axes else ()), saved)
+    named = (result.classes for result in results if isinstance(result, Head))
+    classes = next((names for names in named if len(names) == max(net.output_size, 2)), ())
+    return annotated(replace(net, input_shape=shape if has_axes else (), classes=classes), saved)
 
 
 def _rows(tensors: Sequence[Units], count: int) -> Units:
@@ -161,9 +172,10 @@ def _outputs(
             chosen[index] = tape.fixed(result.exact())
         elif isinstance(result, Head):
             raise IVTheoryError(f"{result.origin} is refused: it is not piecewise linear")
-        elif isinstance(result, Mask):
+        elif isinstance(result, Mask | Switch):
             raise IVTheoryError(
                 f"{result.origin} is refused: the output that is made of it is not continuous"
+                + _SWITCH_RULE * isinstance(result, Switch)
             )
         else:
             reason = result.reason if isinstance(result, Unusable) else "it is a sequence"

@@ -58,6 +58,9 @@ class Head:
     logits: Signal
     origin: str
     kind: Literal["softmax", "sigmoid", "complement", "sum", "scores", "label"]
+    is_logarithm: bool = False
+    classes: tuple[str, ...] = ()
+    """The label of each class, where the model lists them."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,19 @@ class Mask:
 
 
 @dataclass(frozen=True)
+class Switch:
+    """One of three tensors, entry by entry, as the units `test` are negative, zero or positive."""
+
+    test: Units
+    sides: tuple[Constant | Signal, ...]
+    origin: str
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.sides[0].dtype
+
+
+@dataclass(frozen=True)
 class Unusable:
     """An output that is refused only if something reads it."""
 
@@ -80,7 +96,7 @@ class Unusable:
 
 
 Tensor: TypeAlias = Constant | Signal
-Value: TypeAlias = Tensor | Head | Mask | Unusable | tuple[Tensor, ...]
+Value: TypeAlias = Tensor | Head | Mask | Switch | Unusable | tuple[Tensor, ...]
 
 
 def is_real(dtype: np.dtype[Any]) -> bool:
