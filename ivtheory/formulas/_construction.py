@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory.algebra import Extended
+from ivtheory.algebra import Extended, Interval
 from ivtheory.formulas._curves import Array, Curves
 from ivtheory.formulas._terms import (
+    Absolute,
     Compared,
     Condition,
     Constant,
@@ -35,8 +36,9 @@ def conformed(
     hypotheses: Sequence[Condition],
     functions: Sequence[str],
     numbers: Sequence[str],
+    interval: Interval | None,
 ) -> Curves:
-    """A copy that meets those hypotheses that it can. A case that met them all is unchanged."""
+    """A copy that meets those hypotheses that it can."""
     if not hypotheses:
         return curves
     found = Curves(*(array.copy() for array in curves))
@@ -47,9 +49,14 @@ def conformed(
         _conform_slopes(found, index, Variable(name), hypotheses)
     # One function may be held above another, which then moves in its turn.
     for index, name in [*enumerate(functions)] * len(functions):
-        for side, other in _limits(Variable(name), hypotheses):
-            if fence := _fence(found, other, functions):
-                _conform_values(found, index, side, *fence)
+        bends_one_way = {"convex", "concave"} & {*shapes_of(Variable(name), hypotheses)}
+        for side, other in _value_limits(Variable(name), hypotheses):
+            if (fence := _fence(found, other, functions)) is None:
+                continue
+            if interval and bends_one_way:
+                _shift_values(found, index, side, fence, interval)
+            else:
+                _clip_values(found, index, side, fence)
     return found
 
 
@@ -67,6 +74,13 @@ def _limits(subject: Node, hypotheses: Sequence[Condition]) -> Iterator[tuple[in
                 yield from ((side, condition.right) for side in sides)
             elif condition.right == subject:
                 yield from ((-side, condition.left) for side in sides)
+
+
+def _value_limits(function: Variable, hypotheses: Sequence[Condition]) -> Iterator[tuple[int, Any]]:
+    yield from _limits(function, hypotheses)
+    for side, size in _limits(Absolute(function), hypotheses):
+        if side < 0 and isinstance(size, Constant) and isinstance(size.value, Fraction):
+            yield from ((-1, size), (1, Constant(-size.value)))
 
 
 def _range_of(subject: Node, hypotheses: Sequence[Condition]) -> _Range:
@@ -124,9 +138,29 @@ def _fence(curves: Curves, function: Function, names: Sequence[str]) -> tuple[An
     return None
 
 
-def _conform_values(curves: Curves, index: int, side: int, values: Any, tails: Any) -> None:
+def _clip_values(curves: Curves, index: int, side: int, fence: tuple[Any, Any]) -> None:
+    values, tails = fence
     own, outward = curves.values[..., index], side * np.array([-1, 1])
     own[:] = side * np.maximum(side * own, side * values)
     curves.tails[..., index] = outward * np.maximum(
         outward * curves.tails[..., index], outward * tails
     )
+
+
+def _shift_values(
+    curves: Curves, index: int, side: int, fence: tuple[Any, Any], interval: Interval
+) -> None:
+    """Clipping could bend a function the wrong way, so it is raised or lowered as a whole."""
+    (values, tails), knots = fence, curves.knots
+    low, high = map(_like(knots), interval)
+    needs = side * (values - curves.values[..., index])
+    rates = side * (tails - curves.tails[..., index])
+    rises = np.diff(needs) / curves.gaps[:, 1:]
+    most = np.where((low <= knots) & (knots <= high), needs, 0).max(axis=1, initial=0)
+    for end in (low, high):
+        if abs(end) < math.inf:
+            runs = np.minimum(np.maximum(end - knots[:, :-1], 0), curves.gaps[:, 1:])
+            before, after = np.minimum(end - knots[:, 0], 0), np.maximum(end - knots[:, -1], 0)
+            outside = rates[:, 0] * before + rates[:, 1] * after
+            most = np.maximum(most, needs[:, 0] + (rises * runs).sum(axis=1) + outside)
+    curves.values[..., index] += side * most[:, None]

@@ -120,19 +120,7 @@ class Functions(Family):
         values *= to_float(self._unit) * np.ceil(
             to_float(reach) ** random.random((count, 1, 1)) / 2
         )
-        gaps = 2.0 ** random.integers(-2, 3, (count, knots))
-        low, high = map(to_float, self.interval or (-math.inf, math.inf))
-        if high - low < math.inf:
-            gaps *= (high - low) / 2 ** np.ceil(np.log2(gaps.sum(axis=1, keepdims=True) + 0.25))
-        start_at = (
-            low
-            if low > -math.inf
-            else np.where(
-                high < math.inf, high - 1 - gaps.sum(axis=1), -np.ceil(gaps.sum(axis=1) / 2) - 1
-            )
-        )
-        gaps[:, 0] += start_at
-        drawn = [gaps, values, tails, numbers]
+        drawn = [self._gaps(random, count, knots), values, tails, numbers]
         for array, given in zip(drawn, start.given, strict=False):
             array[: (count + 1) // 2] = given
         return list(self._conformed(Curves(*drawn)))
@@ -179,8 +167,26 @@ class Functions(Family):
     def _levels(self) -> Floats:
         return np.array([0.0, *(sign * to_float(x) for x in self.levels for sign in (1, -1))])
 
+    def _gaps(self, random: np.random.Generator, count: int, knots: int) -> Floats:
+        """Knots inside the interval. On a finite one, half the curves have a knot at each end."""
+        gaps: Floats = np.ldexp(1.0, random.integers(-2, 3, (count, knots)))
+        low, high = map(to_float, self.interval or (-math.inf, math.inf))
+        if high - low < math.inf:
+            lengths = 2 ** np.ceil(np.log2(gaps.sum(axis=1) + 0.25))
+            if knots > 2:
+                gaps[::2, 0] = 0
+                lengths[::2] = gaps[::2].sum(axis=1)
+            gaps *= (high - low) / lengths[:, None]
+        if low > -math.inf:
+            gaps[:, 0] += low
+        elif high < math.inf:
+            gaps[:, 0] += high - 1 - gaps.sum(axis=1)
+        else:
+            gaps[:, 0] -= np.ceil(gaps.sum(axis=1) / 2) + 1
+        return gaps
+
     def _conformed(self, curves: Curves) -> Curves:
-        return conformed(curves, self.hypotheses, self.functions, self.numbers)
+        return conformed(curves, self.hypotheses, self.functions, self.numbers, self.interval)
 
     def _in_range(self, curves: Curves, otherwise: Population) -> Population:
         sizes = np.abs(np.hstack([array.reshape(len(array), -1) for array in curves]))

@@ -185,6 +185,8 @@ def test_the_quantities_of_layers_agree(activation):
         ("concave(f) and decreasing(f) and f <= 1/3", {}),
         ("increasing(f) and lip(f) <= 1/3 and right(f) == 0", {}),
         ("f >= g and g >= 0 and 1/3 <= a <= 1/2", {}),
+        ("concave(f) and f >= 0 and convex(g) and g <= f", {"interval": (0, 1)}),
+        ("abs(f) <= 1/2", {}),
         ("f >= t and b == 7", {"interval": (5, 6)}),
         ("k2 == 1 and sum(norm(W, 2)) == 3", {"layers": "orthogonal", "shape": (3, 2)}),
         ("net(0) == 0 and V == abs(right - left)", {"biases": "zero"}),
