@@ -1,9 +1,10 @@
 """How tight the bounds are, and what they cost: `python -m benchmarks.bounds [PART...]`.
 
-The parts are ladder, exact, attack and classes. Each job runs in a process of its own, on one
-thread, so that its peak memory is its own.
+The parts are ladder, exact, published, attack and classes. Each job runs in a process of its own,
+on one thread, so that its peak memory is its own.
 """
 
+import json
 import math
 import multiprocessing
 import resource
@@ -80,6 +81,27 @@ def exact() -> Iterator[Job]:
         yield f"exact, {'-'.join(map(str, widths))}, p = {p}", partial(_constant, widths, p)
 
 
+def _published(case: dict[str, Any]) -> str:
+    net = iv.load_network(_reference() / "exact" / case["file"], activation=case["activation"])
+    options: dict[str, Any] = {"p": 2, "output": case["output"]}
+    seconds = 30 if case["settled"] else 600
+    found, solved = _timed(lambda: iv.lipschitz_bound(net, "exact", seconds=seconds, **options))
+    chord, bound = iv.steepest_slope(net, **options), iv.lipschitz_bound(net, "sdp", **options)
+    if case["settled"] and not math.isclose(float(found), case["published"], rel_tol=1e-5):
+        raise SystemExit(f"{case['file']}: {found} is not the published {case['published']}")
+    return (
+        f"published {'' if case['settled'] else 'at least '}{case['published']}, exact "
+        f"{float(found.lower):.8g} to {float(found):.8g} {solved}, "
+        f"chord {float(chord):.6g}, sdp {float(bound):.6g}"
+    )
+
+
+def published() -> Iterator[Job]:
+    """Four nets of ExLipBaB (Splittgerber, arXiv 2602.15499), beside its results."""
+    for case in json.loads((_reference() / "exact" / "cases.json").read_text()):
+        yield case["file"], partial(_published, case)
+
+
 def _bracket(p: float) -> str:
     net, (inputs, labels) = _model(MODELS[1]), _digits(1000)
     safe, certified = _timed(lambda: iv.certify(net, inputs, labels, "sdp", p=p).radii)
@@ -121,7 +143,7 @@ def _measured(work: Callable[[], str]) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (ladder, exact, attack, classes)}
+    parts = {part.__name__: part for part in (ladder, exact, published, attack, classes)}
     print("| job | result | processor s | wall s | MiB |\n" + "| --- " * 5 + "|")
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1

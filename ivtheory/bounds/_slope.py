@@ -63,7 +63,9 @@ def steepest_slope(
 
     The search has a fixed length, so a seed fixes its result. With `seconds` it goes on that long.
     """
-    return steepest_slopes(net, [output], p=p, box=box, seed=seed, seconds=seconds)[0]
+    problem, clock = Problem.of(net, p, [output], box), _clock(seconds, None)
+    effort = 1 if clock.end == math.inf else math.inf
+    return steepest_chord(problem, require_integer(seed, "seed", least=0), clock, effort=effort)
 
 
 def steepest_slopes(
@@ -76,20 +78,19 @@ def steepest_slopes(
     seconds: Number | None = None,
     progress: Progress | None = None,
 ) -> tuple[Chord, ...]:
-    """`steepest_slope` for each of the outputs, which share the effort."""
+    """`steepest_slope` for each output. They share the effort. `seconds` only limits it."""
     problem, chords = Problem.of(net, p, outputs, box), []
     require_integer(seed, "seed", least=0)
-    clock, count = (
-        Clock.of(math.inf if seconds is None else seconds, progress),
-        len(problem.outputs),
-    )
+    clock, count = _clock(seconds, progress), len(problem.outputs)
     for index, single in enumerate(problem.singles()):
-        part = clock.share(count - index)
-        effort = 1 / count if part.deadline == math.inf else math.inf
-        chords.append(steepest_chord(single, seed, part, effort=effort))
+        chords.append(steepest_chord(single, seed, clock.share(count - index), effort=1 / count))
         if seconds is None:
             clock.report(index + 1, count)
     return tuple(chords)
+
+
+def _clock(seconds: Number | None, progress: Progress | None) -> Clock:
+    return Clock.of(math.inf if seconds is None else seconds, progress)
 
 
 def steepest_chord(problem: Problem, seed: int, clock: Clock, *, effort: float) -> Chord:

@@ -57,7 +57,10 @@ _WHAT_TIME_BUYS = {
     help="May be repeated. By default, all the quick ones that apply.",
 )
 @click.option(
-    "--seconds", type=float, metavar="S", help="Add sdp and exact, with at most this time for each."
+    "--seconds",
+    type=float,
+    metavar="S",
+    help="Add sdp and exact. Each search gets at most this time.",
 )
 @norm_option
 @box_options
@@ -105,7 +108,9 @@ def command(
             refused[method] = str(error)
     notify(dict.fromkeys(text for row in found.values() for bound in row for text in bound.notices))
     with late_progress_bar("steepest slope") as progress:
-        chords = steepest_slopes(net, outputs, p=p, box=box, seed=seed, progress=progress)
+        chords = steepest_slopes(
+            net, outputs, p=p, box=box, seed=seed, seconds=seconds, progress=progress
+        )
     rows = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
     slopes = [
         max([chord.slope, *(bound.lower for bound in row.values() if isinstance(bound, Bracket))])
@@ -135,15 +140,15 @@ def command(
     _print_bounds(outputs, slopes, rows)
     for method, reason in refused.items():
         say(f"{method} does not apply: {reason}.")
-    if not methods and seconds is None and (gains := _gains(net, p, outputs)):
+    if not methods and seconds is None and (gains := _gains(net, p)):
         say(f"--seconds {SECONDS} would add {', and '.join(gains)}.")
     if plot is not None:
         say(f"Wrote {plot}")
 
 
-def _gains(net: Network, p: float, outputs: Sequence[Output]) -> list[str]:
+def _gains(net: Network, p: float) -> list[str]:
     gains = []
-    for method in ["sdp"] if "all" in outputs else TIMED_METHODS:
+    for method in TIMED_METHODS:
         with suppress(IVTheoryError):
             # With no outputs, this only refuses a method that does not apply.
             lipschitz_bounds(net, method, [], p=p)

@@ -81,7 +81,7 @@ def _write_matrix(matrix: LinearMap) -> object:
             "axes": [dict(zip(Axis._fields, map(int, axis), strict=True)) for axis in matrix.axes],
             "transposed": matrix.is_transposed,
         }
-    if not matrix.is_sparse:
+    if matrix.is_full:
         return _write_array(matrix.to_array())
     rows, columns, values = matrix.triplets()
     return {

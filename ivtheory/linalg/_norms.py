@@ -13,7 +13,7 @@ from ivtheory.linalg._limits import MAX_WEIGHTS
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import Dense, is_mostly_zeros
 from ivtheory.linalg._padding import squared_padded_norm
-from ivtheory.linalg._products import is_light
+from ivtheory.linalg._products import only_picks
 from ivtheory.linalg._rational_array import Objects
 from ivtheory.linalg._rounding import UNDERFLOW_SLACK, normalized, normalized_integers, sum_above
 
@@ -36,7 +36,7 @@ def padded_norm(matrix: LinearMap, padding: LinearMap, p: float) -> Bound | None
 
     For p = 2 it is squared. For p = 1 and inf, weights that meet on one pixel do not cancel.
     """
-    if not isinstance(matrix, Convolution) or not is_light(padding) or padding.fan_out < 2:
+    if not isinstance(matrix, Convolution) or not only_picks(padding) or padding.fan_out < 2:
         return None
     if p != 2:
         first, second = (matrix, padding.transpose()) if p == 1 else (padding, matrix)

@@ -41,8 +41,8 @@ def diagonal(factors: RationalArray) -> Sparse:
     return sparse((len(factors), len(factors)), kept, kept, factors[kept])
 
 
-def is_light(matrix: LinearMap) -> bool:
-    """Whether it is stored as one that only picks and scales: no row has two entries."""
+def only_picks(matrix: LinearMap) -> bool:
+    """Whether it only picks and scales its inputs, so that a product with it costs nothing."""
     return isinstance(matrix, Sparse) and matrix.fan_in <= 1
 
 
@@ -78,12 +78,12 @@ def summed(matrices: Sequence[LinearMap]) -> LinearMap:
 def is_cheap_product(left: LinearMap, right: LinearMap) -> bool:
     """Whether the product is small, or no larger than its factors."""
     for kernel, other, side in (right, left, 0), (left, right, 1):
-        if is_large_convolution(kernel):
+        if is_costly_to_write_out(kernel):
             return _channel_factors(kernel, other, side) is not None
-    if isinstance(left, Convolution) and left.products > _MOST_PADDED and is_light(right):
+    if isinstance(left, Convolution) and left.products > _MOST_PADDED and only_picks(right):
         # Apart from its padding it keeps its kernel, from which its norm is found.
         return right.fan_out <= 1
-    if is_light(right) or is_identity(left):
+    if only_picks(right) or is_identity(left):
         return True
     if not left.is_sparse and not right.is_sparse:
         size = left.shape[0] * right.shape[1]
@@ -106,11 +106,11 @@ def composed(left: LinearMap, right: LinearMap) -> LinearMap:
         return _dense_product(left, right)
     dense_size = max(0 if factor.is_sparse else factor.products for factor in (left, right))
     stays_dense = dense_size > 0 and shape[0] * shape[1] <= max(4 * dense_size, _SMALL_PRODUCT)
-    if stays_dense and is_light(left):
+    if stays_dense and only_picks(left):
         rows, columns, values = left.triplets()
         entries = multiply(values.reshape(-1, 1), right.to_array()[columns])
         return Dense(scattered(entries, rows, shape))
-    if stays_dense and is_light(right) and right.fan_out <= 1:
+    if stays_dense and only_picks(right) and right.fan_out <= 1:
         rows, columns, values = right.triplets()
         entries = multiply(left.to_array()[:, rows], values)
         return Dense(scattered(entries, (slice(None), columns), shape))
@@ -142,7 +142,7 @@ def with_rows(matrix: LinearMap, is_kept: NDArray[np.bool_]) -> LinearMap:
 def image(matrix: LinearMap, vector: RationalArray) -> RationalArray:
     if not vector.nonzero().any():
         return zeros(matrix.shape[0])
-    if is_light(matrix):
+    if only_picks(matrix):
         rows, columns, values = matrix.triplets()
         return scattered(multiply(values, vector[columns]), rows, matrix.shape[:1])
     require_at_most(matrix.products, _MOST_EXACT_PRODUCTS, "exact products")
@@ -155,7 +155,7 @@ def image(matrix: LinearMap, vector: RationalArray) -> RationalArray:
     return quotients(numerators.tolist(), denominator)
 
 
-def is_large_convolution(matrix: LinearMap) -> bool:
+def is_costly_to_write_out(matrix: LinearMap) -> bool:
     """Whether it should stay apart from any sum or product that would unroll it."""
     return isinstance(matrix, Convolution) and matrix.products > _MOST_UNROLLED
 

@@ -19,8 +19,8 @@ from ivtheory.linalg import (
     RationalArray,
     composed,
     is_cheap_product,
+    is_costly_to_write_out,
     is_identity,
-    is_large_convolution,
     sparse,
     summed,
     zeros,
@@ -95,7 +95,7 @@ class _Regrouping:
             (base, weight)
             for base, weights in terms.items()
             for weight in (
-                weights if any(map(is_large_convolution, weights)) else [summed(weights)]
+                weights if any(map(is_costly_to_write_out, weights)) else [summed(weights)]
             )
         ]
         parents, weights = zip(*pairs, strict=True)

@@ -66,7 +66,7 @@ def _write_entries(ax: Axes, entries: Any) -> None:
 
 def has_plane_image(matrix: LinearMap) -> bool:
     sizes = np.abs(matrix.coefficients.floats)
-    return matrix.shape[0] == 2 and not matrix.is_sparse and 1e-100 < sizes.max() < 1e100
+    return matrix.shape[0] == 2 and matrix.is_full and 1e-100 < sizes.max() < 1e100
 
 
 def draw_image(ax: Axes, matrix: LinearMap) -> None:

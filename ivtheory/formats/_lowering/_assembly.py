@@ -39,9 +39,9 @@ from ivtheory.linalg import (
     identity,
     image,
     is_cheap_product,
+    is_costly_to_write_out,
     is_identity,
-    is_large_convolution,
-    is_light,
+    only_picks,
     rearranged,
     repeated,
     require_at_most,
@@ -128,7 +128,7 @@ class _Assembly:
             if counts.max() > 1:
                 shared.add(index)
             if isinstance(step.rule, Linear):
-                weights += step.rule.matrix.coefficients.floats.size * len(blocks[index])
+                weights += step.rule.matrix.stored_count * len(blocks[index])
             if step.operands.size:
                 operands = step.operands[blocks[index]].ravel()
                 np.add.at(reads, operands, np.int32(1))
@@ -180,7 +180,7 @@ class _Assembly:
             form, rows = self._forms[maker], self._rows[units[places]]
             pick = selection(places, rows, (len(units), len(form.bias)))
             if any(
-                is_large_convolution(w) and not is_cheap_product(pick, w)
+                is_costly_to_write_out(w) and not is_cheap_product(pick, w)
                 for w in form.weights.values()
             ):
                 form = self._forms[maker] = self._settled(form)
@@ -201,7 +201,7 @@ class _Assembly:
                 terms[node].append(weight)
         weights: dict[int, LinearMap] = {}
         for node, maps in terms.items():
-            if len(maps) > 1 and any(map(is_large_convolution, maps)):
+            if len(maps) > 1 and any(map(is_costly_to_write_out, maps)):
                 for weight in maps:
                     weights |= self._settled(_Form({node: weight}, zeros(len(bias)))).weights
             else:
@@ -235,7 +235,7 @@ class _Assembly:
         if not weights:
             nowhere = np.empty(0, np.intp)
             weights = {0: selection(nowhere, nowhere, (len(form.bias), self._input_size))}
-        self._weight_count += sum(weight.coefficients.floats.size for weight in weights.values())
+        self._weight_count += sum(weight.stored_count for weight in weights.values())
         require_at_most(self._weight_count, MAX_WEIGHTS, "weights once lowered")
         parents = tuple(sorted(weights))
         return self._append(Affine(parents, tuple(_tidy(weights[p]) for p in parents), form.bias))
@@ -252,7 +252,7 @@ def _whole(node: int, size: int) -> _Form:
 
 def _is_selection(form: _Form) -> bool:
     """Whether it only picks from, scales and shifts one node, and so is free to repeat."""
-    return len(form.weights) <= 1 and all(map(is_light, form.weights.values()))
+    return len(form.weights) <= 1 and all(map(only_picks, form.weights.values()))
 
 
 def _tidy(matrix: LinearMap) -> LinearMap:

@@ -120,7 +120,7 @@ class Tape:
         """A map of the last axis."""
         height, width = matrix.shape
         self.require_room(shape := (*units.shape[:-1], height))
-        self._weights += matrix.coefficients.floats.size
+        self._weights += matrix.stored_count
         require_at_most(self._weights, MAX_WEIGHTS, "weights or more, once lowered")
         if not units.size:
             return np.broadcast_to(self.fixed(RationalArray.of(0)), shape)

@@ -19,7 +19,7 @@ from ivtheory.linalg import (
     Convolution,
     LinearMap,
     RationalArray,
-    is_large_convolution,
+    is_costly_to_write_out,
     require_at_most,
     scattered,
 )
@@ -43,7 +43,11 @@ def write_onnx(net: Network) -> tuple[bytes, tuple[str, ...]]:
     graph = _Graph(net, unrolls=False)
     dtype, rounded = _precision(list(graph.numbers.values()))
     # onnxruntime has no convolution in float64, so those are written as matrices if they can be.
-    if dtype == np.float64 and graph.kernels and not any(map(is_large_convolution, graph.kernels)):
+    if (
+        dtype == np.float64
+        and graph.kernels
+        and not any(map(is_costly_to_write_out, graph.kernels))
+    ):
         graph = _Graph(net, unrolls=True)
     notices = (f"Saving as ONNX rounded {rounded:,} of the network's numbers to float64.",)
     notices_made = notices if rounded else ()
@@ -119,7 +123,7 @@ class _Graph:
             height, width = weight.shape
             if isinstance(weight, Convolution) and self._keeps_kernel(weight):
                 total = self.add("Add", self._convolution(parent, weight), total)
-            elif weight.is_sparse and height * (width - 2 * weight.fan_in) > _MOST_DENSE_ZEROS:
+            elif height * (width - 2 * weight.fan_in) > _MOST_DENSE_ZEROS:
                 total = self.add("Add", self._sparse_product(parent, weight), total)
             else:
                 total = self.add("Gemm", parent, self.number(weight.to_array()), total, transB=1)
