@@ -79,8 +79,8 @@ def _numbers(column: Sequence[str]) -> list[str]:
     if any(ratios):
         values = _numbers([m[1] if m else cell for m, cell in zip(ratios, column, strict=True)])
         factors = [rf"({formula_latex(m[2])}{{\times}})" if m else "" for m in ratios]
-        tails = zip(values, _padded(factors), strict=False)
-        return [rf"{value}~${factor}$" for value, factor in tails]
+        pairs = zip(values, _padded(factors), strict=False)
+        return [rf"{value}~${factor}$" for value, factor in pairs]
     found = [_NUMBER.fullmatch(cell) for cell in column]
     if not any(found) or any(
         not m and cell not in ("", "-") for m, cell in zip(found, column, strict=True)

@@ -69,6 +69,8 @@ def text_and_mathematics(prose: str) -> Iterator[tuple[str, bool]]:
         flag = bool((is_math[at] or depth > 0 or is_number) and _ALPHABET.fullmatch(word))
         depth = max(0, depth + word.count("(") - word.count(")")) * flag
         goes_on = depth > 0 or (gap == " " and any(is_math[at + 1 : at + 2]))
+        if not depth and _FIGURE.fullmatch(word) and "".join(words[at + 1 : at + 2])[:1] == "(":
+            goes_on = False
         parts += [(word, flag), (gap, flag and goes_on)]
     for flag, run in groupby((part for part in parts if part[0]), key=lambda part: part[1]):
         yield "".join(text for text, _ in run), flag

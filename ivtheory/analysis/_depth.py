@@ -39,9 +39,11 @@ def spending_by_depth(
         Fraction(units.integers.sum(), units.denominator)
         for units in scaled_ceilings(net, direction)
     ]
-    bent = [index for index, node in enumerate(net.nodes) if isinstance(node, Activation | Sort)]
+    nonlinear = [
+        index for index, node in enumerate(net.nodes) if isinstance(node, Activation | Sort)
+    ]
     layers = [
         Spending(str(number), float(units.sum()), ceilings[index])
-        for number, (index, units) in enumerate(zip(bent, result.layers, strict=True), start=1)
+        for number, (index, units) in enumerate(zip(nonlinear, result.layers, strict=True), start=1)
     ]
     return [*layers, Spending("out", float(result.intrinsic.sum()), ceilings[-1])]

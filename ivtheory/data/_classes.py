@@ -75,5 +75,5 @@ def require_sorted_order(
         raise IVTheoryError(
             "the network does not name its classes, and its answers fit the labels better in "
             f"another order than the sorted one. "
-            f"{_ADVICE.format(show(','.join(names[place] for place in order)))}"
+            f"{_ADVICE.format(show(','.join(names[place] for place in order.tolist())))}"
         )

@@ -5,7 +5,7 @@ import re
 from ivtheory._support import IVTheoryError, show
 from ivtheory.data._cells import is_number, split_rows
 from ivtheory.data._layout import COMMENT_ADVICE
-from ivtheory.data._table import GAP, LABEL_NAMES, Row, Table, listed_lines
+from ivtheory.data._table import GAP, LABEL_NAMES, Row, TextTable, listed_lines
 
 _LONGEST_COMMENT = 100_000
 _ROWS_COMPARED = 100
@@ -29,7 +29,7 @@ def commented_header(comment: str, delimiter: str, width: int) -> list[str] | No
     return cells if is_header else None
 
 
-def notices_of_hidden_rows(comments: list[Row], delimiter: str, table: Table) -> list[str]:
+def notices_of_hidden_rows(comments: list[Row], delimiter: str, table: TextTable) -> list[str]:
     """Name the comments that are shaped like rows, or refuse them if "#" may be part of a word."""
     if not comments:
         return []

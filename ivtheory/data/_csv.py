@@ -25,7 +25,7 @@ from ivtheory.data._headings import (
 )
 from ivtheory.data._layout import Layout
 from ivtheory.data._numbering import require_one_header, without_row_names
-from ivtheory.data._table import GAP, Row, Table, listed_lines
+from ivtheory.data._table import GAP, Row, TextTable, listed_lines
 
 MAX_LINES = 2**22
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
@@ -41,7 +41,7 @@ def read_table(
     *,
     most_values: int = MAX_VALUES,
     may_be_words: bool = False,
-) -> Table:
+) -> TextTable:
     """The table in a text file, less its comments, titles, empty rows, row names and remarks."""
     lines, declared = _lines(content, source)
     comments = [] if layout.comments is False else take_comments(lines)
@@ -70,7 +70,7 @@ def read_table(
     notice = f"{source}: skipped the text above the numbers, on {listed_lines(titles)}."
     names = header or [""] * width
     places = _used_places(body, names)
-    table = Table(
+    table = TextTable(
         source,
         tuple(names[place] for place in places),
         tuple(row for _, row in body),
@@ -97,7 +97,7 @@ def _lines(content: bytes, source: str) -> tuple[list[str], str | None]:
     text = decode(content, source)
     if text.count("\n") > MAX_LINES:
         raise LimitError(f"{source} has over {MAX_LINES:,} lines, the limit")
-    lines = text.split("\n")
+    lines = ["" if line.lstrip().startswith("```") else line for line in text.split("\n")]
     if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
         lines[0] = ""
     return lines, declared[1] if declared and declared[1] != '"' else None
@@ -129,7 +129,7 @@ def _joined_rows(lines: list[str], delimiter: str, source: str) -> Iterator[Row]
         ) from error
 
 
-def _require_no_gap(lines: list[str], start: int, table: Table) -> None:
+def _require_no_gap(lines: list[str], start: int, table: TextTable) -> None:
     """A value that is missing from a lone row or column would pass for an empty column or row."""
     if table.width == 1 and _EMPTY_CELL in lines[start:]:
         place = f"line {lines.index(_EMPTY_CELL, start) + 1}"
@@ -201,7 +201,7 @@ def _is_remark(name: str) -> bool:
     return name.lower().removesuffix("s") in _REMARK_NAMES
 
 
-def _without_remarks(table: Table) -> Table:
+def _without_remarks(table: TextTable) -> TextTable:
     for column in reversed(range(table.width)):
         is_remark = _is_remark(table.names[column])
         if is_remark and table.width > 2 and not any(map(is_number, table.column(column))):

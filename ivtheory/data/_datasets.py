@@ -49,7 +49,7 @@ from ivtheory.data._scaling import (
     worth_recording,
 )
 from ivtheory.data._sources import choose_labels, choose_pair, files_in, labels_beside
-from ivtheory.data._table import Table
+from ivtheory.data._table import TextTable
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, require_network
 
@@ -302,7 +302,7 @@ class _Reader:
         labels = self._noted(labels_of_array(array[:, column], source))
         return self._stored(np.delete(array, column, axis=1), source), labels
 
-    def _from_table(self, table: Table) -> tuple[_Stored, Labels]:
+    def _from_table(self, table: TextTable) -> tuple[_Stored, Labels]:
         table = self._with_header(table)
         if self.label_file is not None:
             labels = self._read_labels(self.label_file, len(table.rows))
@@ -329,7 +329,7 @@ class _Reader:
             refuse(doubt_about_first_column(table, self.layout))
         return _Stored(table.floats(), table.fractions, table.decimal_places(), table.lines), labels
 
-    def _with_header(self, table: Table) -> Table:
+    def _with_header(self, table: TextTable) -> TextTable:
         doubt = doubt_about_first_row(table, self.layout)
         if doubt and table.width > _WIDEST_DOUBTFUL_HEADER:
             table, doubt = table.with_first_row_as_header(), None
@@ -351,7 +351,7 @@ class _Reader:
             return self._noted(labels_of_array(table.floats(), str(path)))
         return self._noted(labels_of_column(table, column))
 
-    def _table_of_labels(self, content: bytes, source: str, count: int) -> Table:
+    def _table_of_labels(self, content: bytes, source: str, count: int) -> TextTable:
         """The options that are meant for the inputs apply here only where they are needed."""
         layout = Layout(comments=self.layout.comments)
         table = read_table(content, source, layout, may_be_words=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ivtheory._support import Array, IVTheoryError, show
 from ivtheory.data._cells import is_missing, is_number
 from ivtheory.data._scaling import is_image_size
-from ivtheory.data._table import LABEL_NAMES, Table
+from ivtheory.data._table import LABEL_NAMES, TextTable
 
 Labels = NDArray[np.int64]
 
@@ -39,7 +39,7 @@ def labels_of_array(array: Array, source: str) -> tuple[Labels, tuple[str, ...]]
 
 
 def labels_of_column(
-    table: Table, column: int, *, advice: str = ""
+    table: TextTable, column: int, *, advice: str = ""
 ) -> tuple[Labels, tuple[str, ...]]:
     """The column's labels, and their names. `advice` ends the refusal of a column of fractions."""
     cells = table.column(column)
@@ -64,7 +64,7 @@ def labels_of_column(
     return values.astype(np.int64), ()
 
 
-def named_label_column(table: Table) -> int | None:
+def named_label_column(table: TextTable) -> int | None:
     named = [column for column, name in enumerate(table.names) if name.lower() in LABEL_NAMES]
     if len(named) > 1:
         raise IVTheoryError(
@@ -74,7 +74,7 @@ def named_label_column(table: Table) -> int | None:
     return named[0] if named else None
 
 
-def find_label_column(table: Table) -> int:
+def find_label_column(table: TextTable) -> int:
     """The column named like a label; else the one of words; else the last, or the first."""
     if (named := named_label_column(table)) is not None:
         return named
@@ -121,7 +121,7 @@ def chosen_column(choice: str | int, names: Sequence[str], source: str) -> int:
     return number - 1
 
 
-def _word_columns(table: Table) -> list[int]:
+def _word_columns(table: TextTable) -> list[int]:
     ends = zip(table.cells(0), table.cells(len(table.rows) - 1), strict=True)
     return [
         column
@@ -130,7 +130,7 @@ def _word_columns(table: Table) -> list[int]:
     ]
 
 
-def _whole_values(table: Table, column: int) -> set[float]:
+def _whole_values(table: TextTable, column: int) -> set[float]:
     """The column's values, if all are whole numbers."""
     try:
         values = table.only_column(column).floats()[:, 0]

@@ -26,7 +26,7 @@ from ivtheory.data._numbering import (
     doubt_about_first_row,
 )
 from ivtheory.data._scaling import SCALE_ADVICE, may_be_pixels, require_divisor
-from ivtheory.data._table import GAP, LABEL_NAMES, Table
+from ivtheory.data._table import GAP, LABEL_NAMES, TextTable
 from ivtheory.linalg import RationalArray
 
 MAX_EXACT_VALUES = 2**21
@@ -108,7 +108,7 @@ def read_line(path: PathLike, along: str | None, layout: Layout) -> Reading:
     if along is not None:
         require_choice(along, "along", ("rows", "columns"))
     found = _read(path, layout)
-    if isinstance(found, Table):
+    if isinstance(found, TextTable):
         return _line_in(found, along, layout)
     if isinstance(found, dict):
         if sorted(found) != sorted(_LINE_PARTS):
@@ -195,7 +195,7 @@ def _name(path: PathLike) -> str:
     return os.fspath(path)
 
 
-def _read(path: PathLike, layout: Layout) -> Table | RationalArray | dict[str, RationalArray]:
+def _read(path: PathLike, layout: Layout) -> TextTable | RationalArray | dict[str, RationalArray]:
     content = read_content(_name(path))
     arrays = read_arrays(content, path)
     if arrays is None:
@@ -208,11 +208,11 @@ def _read(path: PathLike, layout: Layout) -> Table | RationalArray | dict[str, R
     return exact if len(exact) > 1 else next(iter(exact.values()))
 
 
-def _exact_rows(table: Table) -> RationalArray:
+def _exact_rows(table: TextTable) -> RationalArray:
     return RationalArray.of([table.fractions(row) for row in range(len(table.rows))])
 
 
-def _line_in(table: Table, along: str | None, layout: Layout) -> Reading:
+def _line_in(table: TextTable, along: str | None, layout: Layout) -> Reading:
     """The words point and direction may name the rows or the columns."""
     has_extra_row = len(table.rows) == 3 and along != "columns"
     if has_extra_row and doubt_about_first_row(table, layout):
@@ -286,7 +286,7 @@ def _point_in(path: str, layout: Layout) -> Reading:
     return Reading(values, found.notices, (*doubts, _doubt_about_commas(found)))
 
 
-def _doubt_about_commas(table: Table) -> str | None:
+def _doubt_about_commas(table: TextTable) -> str | None:
     """One column of decimal commas has no delimiter that would show them for what they are."""
     are_halves = len(table.rows) > 1 and all(
         re.fullmatch(f"-?[0-9]+{GAP}[0-9]+", row) for row in table.rows

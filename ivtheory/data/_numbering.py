@@ -8,7 +8,7 @@ from itertools import takewhile
 from ivtheory._support import IVTheoryError, show
 from ivtheory.data._cells import is_number
 from ivtheory.data._layout import HEADER_ADVICE, Layout, row_names_advice
-from ivtheory.data._table import Table
+from ivtheory.data._table import TextTable
 
 _NAMED_INDEX = ("id", "index", "level_0", "#")
 # What pandas and readr call a column that had no name in the file that they read.
@@ -19,7 +19,7 @@ _ENOUGH_TO_SHOW_EVERY_CLASS = 20
 _TOO_MANY_TO_COUNT_BY_CHANCE = 3
 
 
-def without_row_names(table: Table, count: int | None) -> Table:
+def without_row_names(table: TextTable, count: int | None) -> TextTable:
     """With no `count`, the leading columns that are headed as an index and have no repeats."""
     if count is not None and count >= table.width:
         raise IVTheoryError(
@@ -34,7 +34,7 @@ def without_row_names(table: Table, count: int | None) -> Table:
     return table
 
 
-def _starts_with_index(table: Table) -> bool:
+def _starts_with_index(table: TextTable) -> bool:
     name = table.names[0]
     is_named = name.lower() in _NAMED_INDEX
     if not any(table.names) or table.width < 2 + is_named:
@@ -51,7 +51,7 @@ def are_row_names(cells: list[str]) -> bool:
     return are_alike and all(cells) and len(set(cells)) == len(cells)
 
 
-def doubt_about_first_row(table: Table, layout: Layout) -> str | None:
+def doubt_about_first_row(table: TextTable, layout: Layout) -> str | None:
     """The 0, 1, 2, ... that pandas writes over columns that have no names."""
     if layout.header is not None or len(table.rows) < 2 or not table.first_row_counts_columns():
         return None
@@ -62,7 +62,7 @@ def doubt_about_first_row(table: Table, layout: Layout) -> str | None:
     )
 
 
-def doubt_about_first_label(table: Table, column: int, layout: Layout) -> str | None:
+def doubt_about_first_label(table: TextTable, column: int, layout: Layout) -> str | None:
     """A header such as "2023,2024,species" passes for the only sample of a class."""
     first, *rest = table.column(column)
     if layout.header is not None or any(table.names) or is_number(first) or first in rest:
@@ -73,7 +73,7 @@ def doubt_about_first_label(table: Table, column: int, layout: Layout) -> str | 
     return f"{place} has the label {show(first)}, so it may be a header. {HEADER_ADVICE}"
 
 
-def require_one_header(table: Table, layout: Layout) -> None:
+def require_one_header(table: TextTable, layout: Layout) -> None:
     """pandas writes a row for each level of the columns' names, and the last may number them."""
     if layout.header is not None or not all(table.names) or len(set(table.names)) == table.width:
         return
@@ -87,7 +87,7 @@ def require_one_header(table: Table, layout: Layout) -> None:
         )
 
 
-def doubt_about_first_column(table: Table, layout: Layout) -> str | None:
+def doubt_about_first_column(table: TextTable, layout: Layout) -> str | None:
     """A column that has no name of its own, and may be an index. Labels must be left out first."""
     if layout.row_names is not None or table.width < 2:
         return None
@@ -123,7 +123,7 @@ def _counts_rows(cells: list[str]) -> bool:
     )
 
 
-def _stands_beside_floats(table: Table) -> bool:
+def _stands_beside_floats(table: TextTable) -> bool:
     """True if the other columns are written as pandas writes floats, never as a bare 3."""
     return not any(
         _is_whole(cell) for row in range(len(table.rows)) for cell in table.cells(row)[1:]

@@ -26,7 +26,7 @@ _NOT_SHORT = {mark: re.compile(rf"[^-+0-9{mark}{GAP}]|[0-9]{{8}}") for mark in "
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Rows of text cells. `names` are the header's cells, which are "" if there is no header."""
 
     source: str
@@ -55,19 +55,19 @@ class Table:
     def column(self, column: int) -> list[str]:
         return [self.cells(row)[column] for row in range(len(self.rows))]
 
-    def without_column(self, column: int) -> "Table":
+    def without_column(self, column: int) -> "TextTable":
         names, places = list(self.names), list(self.places)
         del names[column], places[column]
         return replace(self, names=tuple(names), places=tuple(places))
 
-    def leaving_out(self, column: int, reason: str) -> "Table":
+    def leaving_out(self, column: int, reason: str) -> "TextTable":
         notice = f"{self.source}: left out {self.describe_column(column)}, {reason}."
         return replace(self.without_column(column), notices=(*self.notices, notice))
 
-    def only_column(self, column: int) -> "Table":
+    def only_column(self, column: int) -> "TextTable":
         return replace(self, names=(self.names[column],), places=(self.places[column],))
 
-    def with_first_row_as_header(self) -> "Table":
+    def with_first_row_as_header(self) -> "TextTable":
         if len(self.rows) < 2:
             raise IVTheoryError(f"{self.source} has no rows below its header")
         notice = f"{self.source}: line {self.lines[0]} is taken as the header."

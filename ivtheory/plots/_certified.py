@@ -72,7 +72,12 @@ def plot_certified_accuracy(
         )
         # Thin, so that a certificate that meets it still shows.
         ax.step(places, above, where="post", label="attack", color=COLORS.ink, linewidth=0.9)
-        band = {"color": COLORS.grey, "alpha": 0.2, "linewidth": 0, "label": "the truth"}
+        band = {
+            "color": COLORS.grey,
+            "alpha": 0.2,
+            "linewidth": 0,
+            "label": "the truth lies between",
+        }
         ax.fill_between(places, below, above, step="post").set(**band)
     norm = "∞" if p == math.inf else f"{p:g}"
     units = "" if is_plain else f", in units of {unit:.4g}"

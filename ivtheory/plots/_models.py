@@ -47,11 +47,19 @@ def plot_models(models: Sequence[Measured], *, title: str, steps: str) -> Figure
     scale = "log" if len(finite) and 0 < 20 * finite.min() < finite.max() else "linear"
     for values, (label, _, color, marker, dashes) in zip(drawn, series, strict=True):
         points = (places, values) if is_run else (values, places)
-        ax.plot(*points, color=color, marker=marker, ls=dashes if is_run else "", label=label, ms=5)
+        ax.plot(
+            *points,
+            color=color,
+            marker=marker,
+            ls=dashes if is_run else "",
+            label=label,
+            ms=5,
+            clip_on=False,
+        )
     quantity = "intrinsic variability"
     if is_run:
         ax.set_yscale(scale)
-        style_axes(ax, x=steps, y=quantity, short_y="I")
+        style_axes(ax, x=steps, y=quantity, short_y="I(h′)")
         ax.locator_params("x", integer=True)
     else:
         ax.set_xscale(scale)
@@ -60,6 +68,8 @@ def plot_models(models: Sequence[Measured], *, title: str, steps: str) -> Figure
         ax.set_yticks(places[:: -(-len(models) // _MOST_NAMES)])
         ax.yaxis.set_major_formatter(FuncFormatter(lambda row, _: names.get(round(row), "")))
         ax.set_ylim(len(models) - 0.5, -0.5)
+    if scale == "linear":
+        (ax.set_ylim if is_run else ax.set_xlim)(0, 1.05 * finite.max(initial=0) or 1)
     (ax.yaxis if is_run else ax.xaxis).set_minor_formatter(NullFormatter())
     legend_below(ax, columns=3)
     return figure

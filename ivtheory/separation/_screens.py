@@ -1,4 +1,14 @@
-"""Cheap tests that prove most samples too far away to be the nearest. docs/data.md has the why."""
+"""Cheap tests that prove most samples too far away to be the nearest.
+
+Floats only rule samples out, with their rounding allowed for. Exact arithmetic decides the rest.
+
+For finite p, a float32 product over the d most varied columns bounds each squared Euclidean
+distance from below. Its error is under (d + 16) 2^-22 times the two squared lengths, and that is
+subtracted. A sample within r in the p-norm is within r d^(1/2 - 1/p) in the 2-norm for p >= 2. For
+p < 2 it is within r^(p/2) w^(1 - p/2), where w is the lesser of r and the widest column's range.
+
+For p = inf, a nearer sample lies in an open box, whose faces are rounded outward.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,11 @@
-"""Fits to an expression that are proved on a whole interval, not only at samples."""
+"""Fits to an expression that are proved on a whole interval, not only at samples.
+
+Ball arithmetic bounds the slope in [m, M] on each cell between samples. On a cell of width h, the
+function then stays within (M - m) h / 4 of its chord. The worst cell is halved until that gap is
+under eps / 1000, or there are 8,192 cells; with no eps, the aim is 1e-5 of the values' range. A net
+within eps less the gap at the samples is within eps everywhere, which gives the upper end. A net
+within eps everywhere is so at the samples, which gives the lower end.
+"""
 
 import heapq
 import math

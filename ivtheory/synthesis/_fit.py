@@ -1,4 +1,11 @@
-"""The cheapest fit to samples within a given error, and the closest fit within a given bound."""
+"""The cheapest fit to samples within a given error, and the closest fit within a given bound.
+
+The problem is a linear program in the fitted values, whose float solution is only a proposal. For
+the upper end, the solver proposes the first and last values, and the taut string between them
+through the tube of half-width eps is computed and measured exactly. `_program` proves the lower
+end. The program holds only the samples that a string has touched, and grows until a string touches
+no other. `best_fit` follows the lower ends to the least error by Newton's method.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

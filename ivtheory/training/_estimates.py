@@ -3,6 +3,10 @@
 A bound is a product of factors, each over one or two layers. A factor that needs an iteration keeps
 a guess from batch to batch. It is evaluated and differentiated with that guess held fixed, and
 returns the guess one step further on.
+
+The atomic L-inf bound moves one row of each layer a step, and the path bound moves every row. A
+spectral norm follows one vector, with two steps of power iteration a batch. The paired SDP keeps
+primal factors of rank 10 for each pair of classes, and takes one alternating step on them a batch.
 """
 
 import math

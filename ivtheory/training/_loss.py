@@ -1,4 +1,9 @@
-"""The loss on a batch's logits, and its gradient."""
+"""The loss on a batch's logits, and its gradient.
+
+For MaxMin and min-max networks it is (1 - P^q) / q, where P is the softmax share of the right class
+once the margin is taken off. That starts as cross-entropy, at q = 0. As q rises, it spends less on
+samples that are far from certified.
+"""
 
 import numpy as np
 

@@ -1,4 +1,10 @@
-"""MaxMin networks with orthonormal hidden layers (Anil, Lucas and Grosse), for the 2-norm."""
+"""MaxMin networks with orthonormal hidden layers (Anil, Lucas and Grosse), for the 2-norm.
+
+Each step follows the gradient's part along the orthonormal matrices, and a Newton-Schulz step
+returns to them. The first layer reads only the data's leading principal axes, as many as it has
+units, and later ones start as the identity. The last layer is free, so the bound on f_i - f_j is
+the distance between two of its rows.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

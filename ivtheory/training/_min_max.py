@@ -1,4 +1,13 @@
-"""Min-max networks, f_c(x) = -min_j max_k (s_k + W_cjk) with s = (x, -x), for the max-norm."""
+"""Min-max networks, f_c(x) = -min_j max_k (s_k + W_cjk) with s = (x, -x), for the max-norm.
+
+Each unit starts from a training sample of its class. Training softens each maximum to
+log(sum exp(b t)) / b, which is a matrix product, and raises the sharpness b from 8 (4 for a wide
+margin) to 64, in units of the widest range of an input. The minimum is four times as sharp. A
+margin under 0.08 of that range gets a sharper maximum, in float64, up to b = 500.
+
+The saved network has the hard maximum. It drops each term that cannot win while every input stays
+within its range in the training data.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -12,7 +12,7 @@ from ivtheory.bounds import certify
 from ivtheory.networks import Network
 from ivtheory.plots._style import COLORS, bare_figure, style_axes
 from ivtheory.reproduction import NORM_NAMES, exact_line, percent
-from ivtheory.training import Labelled, Settings, settings_for, train
+from ivtheory.training import Labelled, Settings, run_training, settings_for
 
 _RADIUS = 0.06
 _POINTS, _GRID, _REACH = 100, 140, 1.25
@@ -37,7 +37,7 @@ def families() -> Figure:
         figure.subplots(1, len(_FAMILIES), sharey=True), _FAMILIES.items(), strict=True
     ):
         settings = settings_for(architecture, margin=_RADIUS, epochs=200, batch_size=50, **given)
-        _draw(ax, label, train(samples, settings).network, samples, settings)
+        _draw(ax, label, run_training(samples, settings).network, samples, settings)
     return figure
 
 
