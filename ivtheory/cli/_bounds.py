@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ivtheory._support import IVTheoryError, require_writable
+from ivtheory._support import IVTheoryError, Notation, require_writable
 from ivtheory.algebra import exact_text, float_above, rounded_down, rounded_up
 from ivtheory.bounds import (
     METHODS,
@@ -191,7 +191,11 @@ def _print_bounds(
     outputs: Sequence[Output], slopes: Sequence[Fraction], rows: Sequence[Mapping[str, Bound]]
 ) -> None:
     lines = [
-        [_name(output), rounded_down(slope), *(_cell(bound.value, slope) for bound in row.values())]
+        [
+            Notation(_name(output)),
+            rounded_down(slope),
+            *(_cell(bound.value, slope) for bound in row.values()),
+        ]
         for output, slope, row in zip(outputs, slopes, rows, strict=True)
     ]
     print_table(["output", "steepest slope found", *rows[0]], lines)

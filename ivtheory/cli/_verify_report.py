@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ivtheory._support import IVTheoryError, atomic_write
+from ivtheory._support import IVTheoryError, Notation, atomic_write
 from ivtheory.algebra import brief
 from ivtheory.cli._output import print_table, say, table_format
 
@@ -149,11 +149,14 @@ def _built_in(claim: "Claim") -> "BuiltIn | None":
 
 
 def _about(claim: "Claim") -> dict[str, Any]:
+    from ivtheory.claims import Conjecture
+
     proved = _built_in(claim)
     proofs = (None, (), ()) if proved is None else (proved.written, proved.symbolic, proved.lean)
+    is_ours = proved is not None or type(claim) is Conjecture
     return {
         "id": claim.id,
-        "statement": claim.statement,
+        "statement": Notation(claim.statement) if is_ours else claim.statement,
         "source": claim.source,
         "expected": claim.expected,
         "proofs": dict(zip(("written", "sympy", "lean"), proofs, strict=True)),

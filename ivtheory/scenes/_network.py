@@ -20,7 +20,7 @@ from ivtheory.scenes._wiring import (
     MOST_PER_COLUMN,
     Unit,
     Wiring,
-    edge_ends,
+    edge_paths,
     sketch_edges,
     wiring_of,
     without_idle_units,
@@ -177,7 +177,7 @@ def _write_weights(
         if edge.entries is None:
             continue
         text = number(edge.entries[edge.entry].fractions().item())
-        start, end = np.array(edge_ends(edge, places, half[0]))
+        start, end = edge_paths([edge], places, half[0])[0, 1:3]
         box = np.array([(_LETTER * len(text) + 3) / width, (SMALL + 2) / height])
         crosses = any(
             (places[other.source][1] - start[1]) * (places[other.target][1] - end[1]) < 0

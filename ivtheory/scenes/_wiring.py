@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ivtheory.algebra import Floats
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
     Activation,
@@ -132,8 +134,10 @@ def sketch_edges(sketch: Sketch, edges: list[Edge], places: dict[Unit, Pair], in
         return
     weights = np.nan_to_num([edge.weight for edge in edges])
     sizes = np.abs(weights) / (np.abs(weights).max() or 1)
-    ends = np.full((len(edges), 3, 2), np.nan)
-    ends[:, :2] = [edge_ends(edge, places, inset) for edge in edges]
+    ends = np.full((len(edges), 5, 2), np.nan)
+    ends[:, :4] = edge_paths(edges, places, inset)
+    # Only an edge that bends needs its middle points.
+    ends = ends if (ends[:, 0] != ends[:, 1]).any() else ends[:, [0, 3, 4]]
     is_few = len(edges) < _MOST_DASHED
     thickest = np.clip(40 / len(edges), 0.9, 2.2)
     # One line for each sign and rough size draws far faster than one for each edge.
@@ -150,9 +154,21 @@ def sketch_edges(sketch: Sketch, edges: list[Edge], places: dict[Unit, Pair], in
         )
 
 
-def edge_ends(edge: Edge, places: dict[Unit, Pair], inset: float) -> list[Pair]:
-    (x0, y0), (x1, y1) = places[edge.source], places[edge.target]
-    return [(x0 + inset, y0), (x1 - inset, y1)]
+def edge_paths(edges: list[Edge], places: dict[Unit, Pair], inset: float) -> Floats:
+    """Four points for each edge, whose middle two bound its straight part.
+
+    One that skips a column dips between the rows, so that it does not seem to enter those units.
+    """
+    paths = np.array([[places[edge.source]] * 2 + [places[edge.target]] * 2 for edge in edges])
+    across = np.unique([x for x, _ in places.values()])
+    step = across[1] - across[0]
+    skips = paths[:, 3, 0] - paths[:, 0, 0] > 1.5 * step
+    paths[:, :, 0] += inset * np.array([1, 1, -1, -1])
+    if skips.any():
+        rows = (abs(y1 - y0) for (x0, y0), (x1, y1) in pairwise(places.values()) if x0 == x1)
+        paths[skips, 1:3, 0] += (step / 2 - inset) * np.array([1, -1])
+        paths[skips, 1:3, 1] = paths[skips, :1, 1] - 0.46 * min(rows, default=0.8)
+    return paths
 
 
 def _fused(net: Network) -> dict[int, Node]:

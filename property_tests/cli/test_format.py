@@ -132,6 +132,7 @@ def test_every_commands_tables_compile(run, model, tmp_path, monkeypatch):
     tables = [run(*command.split(), "--format", "latex").stdout for command in commands]
     assert [c for c, table in zip(commands, tables, strict=True) if "tabular" not in table] == []
     assert r"50\%\_of\_\$x\textasciicircum{}2.json" in tables[1]
+    assert r"$I\le k_{\infty }^{2}$" in tables[8]
     statements = [[Notation(claim.statement)] for claim in CLAIMS.values()]
     compile_page(tmp_path, [*tables, TABLE_FORMATS["latex"](["statement"], statements)])
 

@@ -5,7 +5,7 @@ import ivtheory as iv
 from ivtheory.linalg import Matrix, RationalArray
 from ivtheory.networks import Activation, Affine, Input, Pool, Sort
 from ivtheory.plots import plot_network
-from ivtheory.scenes._wiring import wiring_of, without_idle_units
+from ivtheory.scenes._wiring import Edge, edge_paths, wiring_of, without_idle_units
 from property_tests.plots.legibility import faults, words
 
 
@@ -75,3 +75,10 @@ def test_refusals():
         plot_network(iv.Network.from_weights([[[1, 1]]]))
     with pytest.raises(iv.LimitError, match="the limit is 64"):
         plot_network(iv.Network.from_weights([[[1]]] * 70))
+
+
+def test_an_edge_that_skips_a_column_passes_between_its_units():
+    places = {(node, unit): (node / 2, 0.75 - unit / 2) for node in range(3) for unit in range(2)}
+    straight, skipping = edge_paths([Edge((0, 0), (1, 0)), Edge((0, 0), (2, 0))], places, 0.1)
+    assert straight[:, 1].tolist() == [0.75] * 4
+    assert skipping[1:3].ravel() == pytest.approx([0.25, 0.52, 0.75, 0.52])
