@@ -20,9 +20,9 @@ N_ACTIVATION = "t + 1 - 2*relu(t + 1/2) + 2*relu(t - 1/2)"
 def annealed(claim: Conjecture, cases: int) -> tuple[int, float, bool]:
     """The cases that were tried, the seconds, and whether one broke the claim."""
     start, count = time.process_time(), 0
-    for tried, found in proposals(claim, nets=cases, seconds=None, seed=0, workers=1):
-        count += tried
-        if any(sides != [] and not sides for sides in (claim.check(**case) for case in found)):
+    for news in proposals(claim, nets=cases, seconds=None, seed=0, workers=1):
+        count += news.tried
+        if any(sides != [] and not sides for sides in (claim.check(**case) for case in news.cases)):
             return count, time.process_time() - start, True
     return count, time.process_time() - start, False
 

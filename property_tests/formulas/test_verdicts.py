@@ -15,7 +15,7 @@ from property_tests.formulas.sharp import SHARP, at_share
 def refutation(claim, cases):
     """By the annealer alone, which needs neither the prover nor a shrinker."""
     found = proposals(claim, nets=cases, seconds=None, seed=0, workers=1)
-    checked = (claim.check(**case) for _, cases in found for case in cases)
+    checked = (claim.check(**case) for news in found for case in news.cases)
     return next((sides for sides in checked if sides != [] and not sides.holds), None)
 
 
