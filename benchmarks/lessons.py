@@ -31,7 +31,7 @@ DRAGS_PER_PANEL = 4
 # benchmark awaits a promise, since polling the page would take a core from the work that it times.
 STOPWATCH = """() => {
     const lesson = document.querySelector(".lesson");
-    const values = () => JSON.stringify({ ...sessionStorage });
+    const values = () => Object.entries(sessionStorage).filter(([k]) => !/ frame /.test(k)).join();
     let start, before, answered, lap, last;
     const begin = (event) => {
         [start, before] = [event.timeStamp, values()];
@@ -67,7 +67,8 @@ def in_window(name: str) -> Iterator[float]:
     canvas.draw()
     boxes: dict[str, list[Box]] = {"Track": [], "Handles": [], "TextLine": []}
     for widget in window_of(lesson).widgets.values():
-        boxes[type(widget).__name__].append(widget.ax.bbox.bounds)
+        if widget.ax.get_visible():
+            boxes[type(widget).__name__].append(widget.ax.bbox.bounds)
     for count, (kind, x, y) in enumerate(drags(boxes["Track"], boxes["Handles"])):
         if count % 120 == 119:
             lesson.reset()
@@ -85,7 +86,7 @@ def in_page(page: Page, address: str, name: str) -> Iterator[float]:
     page.evaluate(STOPWATCH)
     tracks, panels = (
         [_box(part.bounding_box()) for part in page.locator(selector).all()]
-        for selector in ("[type=range]", ".handles")
+        for selector in ("[type=range]:visible", ".handles:visible")
     )
     for count, (kind, x, y) in enumerate(drags(tracks, panels)):
         if count % 120 == 119:

@@ -16,5 +16,6 @@ from ivtheory.lessons._marking import (
     write_marks as write_marks,
 )
 from ivtheory.lessons.model import Report
+from ivtheory.proving import BrokenStep, broken_step
 
-__all__ = ["LESSONS", "Lesson", "Panel", "Report", "open_lesson"]
+__all__ = ["LESSONS", "BrokenStep", "Lesson", "Panel", "Report", "broken_step", "open_lesson"]

@@ -23,6 +23,7 @@ LESSONS = MappingProxyType(
         "certificates": "Move labelled points, and compare the certified radius with c/2.",
         "sorting": "Place cones, and see a net that sorts escape the limit.",
         "playground": "Type an inequality, and try to break it by hand.",
+        "proof": "Find a potential, and prove Lemma 4.7 for every function.",
     }
 )
 

@@ -11,7 +11,7 @@ from ivtheory.lessons import LESSONS, open_lesson
 def test_lists_the_lessons(run):
     result = run("teach")
     assert result.exit_code == 0
-    assert len(LESSONS) == 9
+    assert len(LESSONS) == 10
     assert all(name in result.output for name in LESSONS)
 
 
@@ -49,7 +49,7 @@ def test_a_busy_port_is_named(run):
     ("arguments", "message"),
     [
         (["sum"], "choose from variation, sums"),
-        (["10"], "no lesson '10'"),
+        (["11"], "no lesson '11'"),
         (["--browser", "--only"], "name a lesson"),
         (["sums", "relu"], "name one lesson"),
         (["sums", "2", "--browser"], "a second lesson named 'sums'"),

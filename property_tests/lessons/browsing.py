@@ -12,6 +12,11 @@ import pytest
 from property_tests.lessons.hosting import SETTLED
 
 PATIENCE = 300
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
+
+
+def touch_screen(width, height):
+    return {"viewport": {"width": width, "height": height}, "has_touch": True, "is_mobile": True}
 
 
 def require(*, programs=(), modules=(), files=()):
@@ -90,6 +95,29 @@ class Tab:
         self.page.mouse.click(*self.pixel(point), **options)
         self.settle()
 
+    def swipe(self, start, by):
+        """A real finger, from which the browser makes its own pointer events and scrolling."""
+        screen = self.page.context.new_cdp_session(self.page)
+        path = np.array(start) + np.linspace(0, 1, 9)[:, None] * by
+        for kind, pixels in [("Start", path[:1]), *(("Move", [p]) for p in path[1:]), ("End", [])]:
+            points = [{"x": x, "y": y} for x, y in pixels]
+            screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+            self.page.evaluate("new Promise(requestAnimationFrame)")
+        self.settle()
+
+    def on_track(self, label, share):
+        box = self.page.get_by_role("slider", name=label).bounding_box()
+        return box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
+    def progress(self, name):
+        """What the contents say of a lesson."""
+        self.page.get_by_role("link", name="Contents").click()
+        return self.text(f"li:has([href='#/{name}']) .verdict")
+
+    @property
+    def name_box(self):
+        return self.page.get_by_label("Your name")
+
     def save(self, folder):
         with self.page.expect_download() as started:
             self.page.get_by_role("button", name="Save").click()
@@ -101,7 +129,7 @@ class Tab:
         with self.page.expect_file_chooser() as asked:
             self.page.get_by_role("button", name="Open").click()
         asked.value.set_files(path)
-        self.page.wait_for_selector(f".notice:text('{path.name}')")
+        self.page.wait_for_selector(f":is(.notice, .opened p):text('{path.name}')")
         self.settle()
 
     @property
@@ -120,7 +148,8 @@ TYPED = {
     "budget": {"bias d": 0, "d→h": "2/2"},
     "price": {"left tail": -1, "right tail": 1},
     "spectral": {"width": 6},
-    "playground": {"inequality": "I <= 2.1 * k2", "b→c": 1, "a→d": -1},
+    "proof": {"f < 0, falling": 1, "f < 0, rising": 1},
+    "playground": {"inequality": "I ≤ 2.1k₂", "b→c": 1, "a→d": -1},
 }
 CLICKED = {"variation": [(-1, 1), (1, 1), (3, 1)], "certificates": [(-3, -1)], "sorting": [(4, 0)]}
 DRAGGED = {

@@ -4,6 +4,8 @@ import pytest
 from matplotlib.backend_bases import KeyEvent, MouseButton, MouseEvent
 
 from ivtheory.lessons import open_lesson
+from property_tests.lessons.browsing import LAPTOP, Tab, require
+from property_tests.lessons.hosting import chromium
 
 
 class Student:
@@ -73,3 +75,26 @@ class Student:
 def student(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return lambda source: Student(open_lesson(source))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require(programs=["chromium"], modules=["playwright"])
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a tab, in a browser of its own unless it is `beside` another."""
+    tabs = []
+
+    def visit(address, device=LAPTOP, beside=None):
+        tabs.append(Tab(beside.page.context if beside else browser.new_context(**device), address))
+        return tabs[-1]
+
+    yield visit
+    for tab in tabs:
+        tab.page.context.close()
+    assert [error for tab in tabs for error in tab.errors] == []
+    assert [url for tab in tabs for url in tab.fetched if not url.startswith(tab.address)] == []

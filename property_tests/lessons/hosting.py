@@ -1,4 +1,4 @@
-"""Chromium, and the course for it to visit, for the lessons' benchmark and their tests."""
+"""Browsers, and the course for them to visit, for the lessons' tests and their benchmark."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
+    from selenium.webdriver.firefox.webdriver import WebDriver
 
 TEACH = [sys.executable, "-m", "ivtheory", "teach"]
 SETTLED = ".lesson.live[aria-busy=false]"
@@ -34,6 +35,16 @@ def chromium() -> Iterator["Browser"]:
         program = shutil.which("chromium")
         with playwright.chromium.launch(executable_path=program, args=_QUIET) as browser:
             yield browser
+
+
+def firefox() -> "WebDriver":
+    """Playwright drives only its own build of Firefox, so the system's is driven by Selenium."""
+    from selenium.webdriver.firefox import options, service, webdriver
+
+    settings = options.Options()
+    settings.binary_location = str(shutil.which("firefox-esr"))
+    settings.add_argument("-headless")
+    return webdriver.WebDriver(settings, service.Service(shutil.which("geckodriver")))
 
 
 @contextmanager
@@ -56,6 +67,10 @@ class _PlainHost(SimpleHTTPRequestHandler):
         """Like an old host, it knows neither WebAssembly nor .mjs."""
         types = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
         return types.get(Path(str(path)).suffix, "application/octet-stream")
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A page that has failed drops its other downloads.
+            super().handle()
 
     def log_message(self, *_: object) -> None:
         pass

@@ -1,6 +1,7 @@
 """Each lesson, worked with the mouse. Comments give the slopes behind the numbers."""
 
 import ast
+import itertools
 import random
 from fractions import Fraction
 
@@ -9,7 +10,7 @@ from matplotlib.backend_bases import MouseButton
 from scipy.spatial.distance import pdist
 
 import ivtheory
-from ivtheory.lessons import LESSONS
+from ivtheory.lessons import LESSONS, open_lesson
 from ivtheory.lessons._catalogue import script_of
 from ivtheory.lessons._scripts.sorting import min_max_layers
 from ivtheory.lessons.model import Points
@@ -233,6 +234,12 @@ def test_playground(student):
     assert me.solved
     me.type("inequality", "I <= 2*kinf")
     assert me.numbers == ["6", "8", "keeps it"]
+    assert "Your inequality holds" in me.remark
+    assert "“Solved” is for the challenge" in me.remark
+    me.lesson["inequality"].value = "I ≤ 2k₂"
+    assert me.numbers == ["6", "≈5.657", "breaks it"]
+    me.lesson["inequality"].value = "I / 2k₂ ≤ 1"
+    assert "needs its *" in me.lesson.report.remark
     me.type("inequality", "I / (V - 3) < 1")
     assert "undefined" in me.remark
     me.type("inequality", "open('x', 'w')")
@@ -242,6 +249,39 @@ def test_playground(student):
     assert (me.numbers[2], me.solved) == ("breaks it", False)
     me.slide("kind", "maxmin")
     assert me.numbers == ["0", "0", "breaks it"]  # max(t, -t) + min(t, -t)
+
+
+def test_playground_takes_two_functions_to_drag(student):
+    me = student("playground")
+    me.type("inequality", "I(max(f, g)) <= I(f)")
+    assert me.numbers == ["7", "4", "breaks it"]  # -1/2, 1, -1, 1, against 1, -1
+    assert faults(me.lesson.figure) == []
+    g = me.window.widgets["g"].ax.transData
+    me.stroke([g.transform(point) for point in [(1, -1), (1, 1)]])
+    assert me.numbers == ["4", "4", "keeps it"]  # g = 1 leaves the peak of f: 0, 1, -1, 0
+    me.type("inequality", "I(f) <= k2")
+    assert me.remark.startswith("Use either")
+    me.press("Reset")
+    assert (me.numbers[0], me.window.widgets["g"].ax.get_visible()) == ("4", False)
+
+
+def test_proof(student):
+    me = student("proof")
+    assert me.numbers == ["rejects", "0", "−1"]  # A crossing makes a kink in relu(f) alone.
+    me.slide("f < 0, falling", 1)
+    assert not me.solved
+    me.slide("f < 0, rising", 1)
+    assert (me.numbers, me.solved) == (["accepts"], True)
+    assert faults(me.lesson.figure) == []
+
+
+def test_one_potential_proves_the_lemma_and_each_near_it_is_shown_a_step_that_breaks_it():
+    lesson = open_lesson("proof")
+    for slopes in itertools.product(["3/4", 1, 2], [-1, 1, "5/4"], [0, "1/4"], ["-1/4", 0]):
+        lesson.set_all(dict(zip(lesson.controls, slopes, strict=True)))
+        _, *rise_and_cost = lesson.report.numbers.values()
+        assert lesson.report.solved == (slopes == (1, 1, 0, 0))
+        assert lesson.report.solved or rise_and_cost[0] > rise_and_cost[1]
 
 
 @pytest.mark.parametrize("count", range(1, 7))
@@ -261,6 +301,8 @@ def test_a_lesson_stays_legible_after_random_moves_and_resets(student, name):
     assert faults(me.lesson.figure) == []
     for label, control in me.lesson.controls.items():
         ax = me.window.widgets[label].ax
+        if not ax.get_visible():
+            continue
         for _ in range(6 if isinstance(control, Points) else 1):
             me.stroke([ax.transAxes.transform((chance.random(), chance.random())) for _ in "ab"])
     if name == "sorting":  # Its numbers only count valleys, so random tips often leave them alone.

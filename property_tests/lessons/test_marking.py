@@ -5,7 +5,9 @@ import json
 import shutil
 from pathlib import Path
 
-from ivtheory.lessons import open_lesson
+import pytest
+
+from ivtheory.lessons import open_lesson, script_of
 
 RELEASED = Path(__file__).parents[1] / "released" / "lessons"
 
@@ -64,3 +66,37 @@ def test_a_released_copy_of_the_playground_still_marks_its_work(run, tmp_path):
         shutil.copy(path, tmp_path)
     result = run("teach", RELEASED / "my_playground.py", "--check", tmp_path, "--json")
     assert [mark["solved"] for mark in json.loads(result.stdout)["files"]] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        (
+            {"exactly 8": "exactly 4", "kept == 8": "kept == 4"},
+            "another challenge, “Lose exactly 4.",
+        ),
+        ({"kept == 8": "kept == 4"}, "another version of the lesson's script"),
+    ],
+)
+def test_work_for_a_changed_copy_is_unchecked_without_its_script(run, tmp_path, changes, note):
+    script, folder = tmp_path / "mine.py", tmp_path / "work"
+    text = script_of("relu").read_text(encoding="utf-8")
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    script.write_text(text, encoding="utf-8")
+    folder.mkdir()
+    lesson = open_lesson(script)
+    lesson["lift"].value = -1
+    lesson.save(folder / "a.json")
+    (alone,), (with_script,) = (
+        json.loads(run("teach", *scripts, "--check", folder, "--json").stdout)["files"]
+        for scripts in ([], [script])
+    )
+    assert (alone["solved"], with_script["solved"]) == (None, True)
+    assert note in alone["note"]
+
+
+def test_a_released_file_that_disagrees_is_neither_credited_nor_accused(run, tmp_path):
+    saved = json.loads((RELEASED / "sums.json").read_bytes())
+    (tmp_path / "a.json").write_text(json.dumps(saved | {"solved": True}))
+    assert "0 solved, 0 not solved, 1 unchecked" in run("teach", "--check", tmp_path).output

@@ -1,6 +1,7 @@
-"""The page in Chromium, served and exported."""
+"""The page in Chromium, served and exported, and once in Firefox."""
 
 import json
+import re
 import signal
 from http.client import HTTPConnection
 from pathlib import Path
@@ -8,14 +9,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ivtheory.lessons import LESSONS, open_lesson
-from property_tests.lessons.browsing import PATIENCE, Tab, require, solve_the_course
-from property_tests.lessons.hosting import chromium, hosted, served
+from ivtheory.lessons import LESSONS, course_of, open_lesson, script_of
+from property_tests.lessons.browsing import PATIENCE, require, solve_the_course, touch_screen
+from property_tests.lessons.hosting import SETTLED, firefox, hosted, served
 
 ROOT = Path(__file__).parents[2]
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
-LAPTOP = {"viewport": {"width": 1366, "height": 768}}
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+PHONE = touch_screen(390, 844)
 START = [(-2, -1), (0, 2), (2, 0)]
 MARKUP = "</script><img src=x onerror=alert(1)>"
 OWN = f"""
@@ -57,13 +57,6 @@ def build():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    require(programs=["chromium"], modules=["playwright"])
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def scripts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scripts")
     for name, text in {"own": OWN, "axes": WITH_AXES}.items():
@@ -75,22 +68,6 @@ def scripts(tmp_path_factory):
 def address(scripts):
     with served(scripts / "own.py", scripts / "axes.py") as (address, _):
         yield address
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a tab, in a browser of its own unless it is `beside` another."""
-    tabs = []
-
-    def visit(address, device=LAPTOP, beside=None):
-        tabs.append(Tab(beside.page.context if beside else browser.new_context(**device), address))
-        return tabs[-1]
-
-    yield visit
-    for tab in tabs:
-        tab.page.context.close()
-    assert [error for tab in tabs for error in tab.errors] == []
-    assert [url for tab in tabs for url in tab.fetched if not url.startswith(tab.address)] == []
 
 
 def assert_solved_again(run, folder, *scripts):
@@ -110,32 +87,233 @@ def test_every_challenge_is_solved_when_served(visit, address, run, tmp_path):
     tab.page.get_by_text(f"{len(LESSONS)} of {len(LESSONS) + 2} solved").wait_for()
 
 
-def test_every_challenge_is_solved_when_exported(visit, scripts, run, tmp_path):
+@pytest.fixture(scope="module")
+def site(scripts, tmp_path_factory):
     require(programs=["npm"])
-    site, handed_in = tmp_path / "host" / "course", tmp_path / "work"
-    result = run("teach", scripts / "own.py", "--export", site)
-    assert result.exit_code == 0, result.output
-    assert sum(path.stat().st_size for path in site.rglob("*")) < 45e6
-    with hosted(site) as address:
-        early = visit(address)
-        early.page.route(
-            "**/worker.js", lambda route: route.fulfill(content_type="text/javascript")
+    folder = tmp_path_factory.mktemp("host") / "course"
+    assert course_of([scripts / "own.py"]).export(folder, print) < 45e6
+    with hosted(folder) as address:
+        yield address
+
+
+def test_every_challenge_is_solved_when_exported(visit, site, scripts, run, tmp_path):
+    """Python is slow to load, so one tab also meets all that could differ from a served page."""
+    tab = visit(site)
+    solve_the_course(tab, list(LESSONS), tmp_path)
+    tab.open("own").type("n", 2)
+    tab.save(tmp_path)
+    assert_solved_again(run, tmp_path, scripts / "own.py")
+    tab.type("n", 0)
+    assert "own.py, line 15: ZeroDivisionError" in tab.text(".notice")
+    for name in ("sums", "spectral", "variation"):
+        tab.open(name).press("Reset")
+    an_opened_file_is_not_the_viewers_work(tab, tmp_path)
+    passing_through_the_answer_solves_nothing(tab)
+    typed_text_stays_with_its_point(tab)
+    undo_works_in_a_box(tab)
+    early = visit(site, beside=tab)
+    early.page.route("**/worker.js", lambda route: route.fulfill(content_type="text/javascript"))
+    early.page.goto(f"{site}#/budget")
+    early.page.wait_for_selector("#connection:text('Python is loading')")
+    assert early.page.get_by_role("img", name="The net").is_visible()
+    assert early.page.get_by_role("slider").first.is_disabled()
+    assert (early.value("bias d"), early.solved) == ("0", True)
+
+
+@pytest.mark.parametrize(
+    ("file", "status"),
+    [("pyodide.asm.wasm", 404), ("python_stdlib.zip", 404), ("pyodide-lock.json", 200)],
+)
+def test_a_file_that_the_site_lacks_is_named(visit, site, file, status):
+    tab = visit(site)
+    tab.page.context.route(f"**/{file}*", lambda route: route.fulfill(status=status, body="<p>"))
+    tab.page.goto(f"{site}#/sums")
+    assert file in tab.page.wait_for_selector("#connection:text('failed')").text_content()
+
+
+@pytest.mark.parametrize("way", ["address", "site"])
+def test_a_lesson_is_solved_in_firefox(way, request):
+    require(programs=["firefox-esr", "geckodriver"], modules=["selenium"])
+    from selenium.webdriver import Keys
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    def find(selector):
+        return WebDriverWait(page, PATIENCE).until(
+            lambda _: page.find_element("css selector", selector)
         )
-        early.page.goto(f"{address}#/budget")
-        assert (
-            "Python is loading"
-            in early.page.wait_for_selector("#connection:text('Python')").text_content()
-        )
-        assert early.page.get_by_role("img", name="The net").is_visible()
-        assert early.page.get_by_role("slider").first.is_disabled()
-        tab = visit(address)
-        solve_the_course(tab, list(LESSONS), handed_in)
-        tab.open("own").type("n", 2)
-        tab.save(handed_in)
-        tab.open("sums").press("Reset")
-        tab.upload(handed_in / "sums.json")
-        assert tab.solved
-    assert_solved_again(run, handed_in, scripts / "own.py")
+
+    with firefox() as page:
+        page.get(f"{request.getfixturevalue(way)}#/relu")
+        find(SETTLED)
+        assert find(".verdict").text == "not yet"
+        find("[type=range]").send_keys(Keys.LEFT, Keys.LEFT)
+        find("[aria-label='tilt, exactly']").send_keys(Keys.END, Keys.BACKSPACE, "-1/2", Keys.ENTER)
+        assert find(f"{SETTLED}.solved .verdict").text == "✓ Solved"
+        assert find("[aria-label='lift, exactly']").get_property("value") == "-1"
+
+
+def an_opened_file_is_not_the_viewers_work(tab, folder):
+    lesson, path = open_lesson("sums"), folder / "hers.json"
+    lesson["w₂"].value, lesson["w₃"].value = 1, -1
+    path.write_text(json.dumps(lesson.work().document() | {"student": "Zoë"}))
+    tab.open("sums").type("w₁", 2)
+    tab.name_box.fill("Teacher")
+    tab.upload(path)
+    assert (tab.solved, tab.value("w₁"), tab.name_box.input_value()) == (True, "1", "Zoë")
+    assert "hers.json, by Zoë." in tab.text(".opened")
+    assert tab.progress("sums") == "started"
+    tab.open("sums").press("Back to my work")
+    assert (tab.solved, tab.value("w₁"), tab.name_box.input_value()) == (False, "2", "Teacher")
+    tab.upload(path)
+    tab.press("Make it my work")
+    assert tab.progress("sums") == "solved"
+
+
+def passing_through_the_answer_solves_nothing(tab):
+    tab.open("spectral").page.get_by_role("slider").focus()
+    tab.keys(*["ArrowRight"] * 3)
+    assert tab.solved
+    tab.keys("ArrowRight")
+    assert tab.progress("spectral") == "started"
+
+
+def typed_text_stays_with_its_point(tab):
+    tab.open("variation")
+    for act, expected in [
+        (lambda: tab.drag((0, 2), (0, 1)), [(0, 1), (2, 0), (4, -1)]),
+        (lambda: tab.click((0, 2), button="right"), [(2, 0), (4, -1)]),
+    ]:
+        tab.click((-2, -1))
+        tab.page.get_by_role("textbox", name="x of").fill("4")
+        act()
+        assert tab.points == expected
+        tab.press("Reset")
+
+
+def undo_works_in_a_box(tab):
+    tab.open("variation").page.get_by_role("textbox", name="right slope").select_text()
+    tab.keys("2", "Enter")
+    assert "their sum: 10;" in tab.status
+    tab.keys("Control+z")
+    assert (tab.value("right slope"), "their sum: 8;" in tab.status) == ("1", True)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        passing_through_the_answer_solves_nothing,
+        typed_text_stays_with_its_point,
+        undo_works_in_a_box,
+    ],
+)
+def test_when_served(visit, address, scenario):
+    scenario(visit(address))
+
+
+def test_an_opened_file_is_not_the_viewers_work(visit, address, tmp_path):
+    an_opened_file_is_not_the_viewers_work(visit(address), tmp_path)
+
+
+def test_a_served_file_is_shown_and_a_changed_challenge_is_not_solved(visit, tmp_path):
+    script, hers = tmp_path / "mine.py", tmp_path / "hers.json"
+    script.write_bytes(script_of("sums").read_bytes().replace(b"but one.", b"but two."))
+    hers.write_text(json.dumps(open_lesson("sums").work().document() | {"student": "Zoë"}))
+    with served("sums", "--only") as (address, _):
+        tab, port = visit(address).open("sums"), urlsplit(address).port
+        tab.type("w₂", 1)
+        tab.type("w₃", -1)
+    with served(hers, "--only", port=port):
+        tab.page.wait_for_selector(".opened :text('hers.json, by Zoë')")
+        tab.arrive("sums")
+        assert (tab.solved, tab.value("w₂")) == (False, "1/2")
+        tab.type("w₁", 0)
+        assert tab.progress("sums") == "solved"
+    with served(script, "--only", "--restore", hers, port=port):
+        tab.page.wait_for_selector(".verdict:text('started')")
+        assert "another challenge" in tab.open("sums").text(".opened")
+        assert (tab.text(".challenge .verdict"), tab.value("w₁")) == ("unchecked", "1")
+
+
+def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, address):
+    one = visit(address).open("relu")
+    other = visit(address, beside=one).open("sums")
+    other.name_box.fill("Zoë")
+    other.type("w₁", 2)
+    one.page.reload()
+    assert (one.open("sums").value("w₁"), one.name_box.input_value()) == ("1", "")
+    assert visit(address, beside=one).open("sums").value("w₁") == "2"
+    one.progress("sums")
+    one.page.on("dialog", lambda dialog: dialog.accept())
+    with other.page.expect_navigation():
+        one.page.get_by_role("button", name="Clear my work").click()
+    for tab in (other.arrive("sums"), visit(address, beside=one).open("sums")):
+        assert (tab.value("w₁"), tab.name_box.input_value()) == ("1", "")
+
+
+def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, address):
+    tab = visit(address, touch_screen(390, 720)).open("budget")
+    controls = tab.page.locator(".controls")
+    tab.swipe(tab.on_track("t→a", 0.75), by=(-300, 5))
+    assert tab.value("t→a") == "-2"
+    tab.page.touchscreen.tap(*tab.on_track("t→b", 0.5))
+    tab.page.wait_for_selector("[aria-valuetext='0'] >> nth=4")
+    assert tab.value("t→b") == "0"
+    tab.swipe(tab.on_track("bias b", 0.9), by=(4, -100))
+    assert (tab.value("bias b"), controls.evaluate("list => list.scrollTop > 0")) == ("0", True)
+
+
+def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(visit, address):
+    tab = visit(address, touch_screen(320, 640)).open("budget")
+    box = tab.page.get_by_role("textbox", name="t→a").bounding_box()
+    tab.page.touchscreen.tap(box["x"] + box["width"] - 4, box["y"] + 9)
+    tab.keys("Backspace", "2", "Enter", "Tab", "Tab")
+    assert (tab.value("t→a"), tab.page.evaluate("scrollY")) == ("2", 0)
+    tab.page.get_by_role("button", name="8 more controls").tap()
+    tab.page.get_by_role("button", name=re.compile("[1-7] more controls")).wait_for()
+
+
+def test_the_playground_swaps_its_net_for_two_functions(visit, address):
+    tab = visit(address).open("playground")
+    tab.type("inequality", "I(max(f, g)) ≤ I(f)")
+    assert (tab.page.get_by_role("slider").count(), "breaks it" in tab.status) == (0, True)
+    tab.page.get_by_role("button", name="Point 2 of g").focus()
+    tab.keys(*["ArrowUp"] * 8)
+    assert "left side: 4; right side: 4;" in tab.status
+
+
+def test_tabbing_to_remove_point_removes_the_chosen_one(visit, address):
+    tab = visit(address).open("variation")
+    tab.click((-2, -1))
+    tab.keys(*["Tab"] * 5)
+    assert tab.text(":focus") == "Remove point"
+    tab.keys("Enter")
+    assert tab.points == START[1:]
+
+
+def test_a_notice_covers_no_button_and_can_be_dismissed(visit, address):
+    tab = visit(address, touch_screen(768, 1024)).open("variation")
+    tab.type("left slope", "1/3")
+    notice = tab.page.locator(".noticeboard").bounding_box()
+    for name in ("Undo", "Reset", "Save"):
+        button = tab.page.get_by_role("button", name=name).bounding_box()
+        assert notice["y"] + notice["height"] < button["y"]
+    tab.page.get_by_role("button", name="Dismiss").tap()
+    assert (tab.text(".notice"), tab.points) == ("", START)
+
+
+def test_a_hung_server_leaves_no_verdict_beside_changed_values(visit, tmp_path):
+    with served("spectral", "--only") as (address, server):
+        tab = visit(address).open("spectral")
+        tab.type("width", 6)
+        server.send_signal(signal.SIGSTOP)
+        try:
+            tab.page.get_by_role("slider").press("ArrowRight")
+            tab.page.wait_for_selector("#connection:text('not answering')")
+            assert tab.text(".challenge .verdict") == "checking…"
+            assert open_lesson(tab.save(tmp_path))["width"].value == 6
+        finally:
+            server.send_signal(signal.SIGCONT)
+        assert tab.arrive("spectral").text(".challenge .verdict") == "not yet"
 
 
 def test_two_clients_keep_their_own_work_through_a_reload(visit, address):
@@ -248,7 +426,7 @@ def test_a_move_that_cannot_be_made_is_explained(visit, address, tmp_path):
     tab.click((0, 2), button="right")
     assert tab.points == [(-2, -1), (2, 0)]
     tab.open("own").type("n", 0)
-    assert "ZeroDivisionError" in tab.text(".notice")
+    assert "own.py, line 15: ZeroDivisionError" in tab.text(".notice")
     assert tab.value("n") == "1"
 
 
@@ -260,7 +438,7 @@ def test_text_stays_text(visit, address, tmp_path):
     assert tab.page.locator("img").count() == 0
     for selector in ("h1", ".explanation", ".remark", "figcaption span", "dd >> nth=0"):
         assert tab.text(selector) == MARKUP
-    assert MARKUP in tab.text(".notice")
+    assert MARKUP in tab.text(".opened")
 
 
 def test_a_lesson_with_matplotlib_calls_is_served(visit, address):
@@ -300,7 +478,7 @@ def test_the_server_answers_only_to_its_own_name_and_stops_on_ctrl_c():
         assert server.wait(PATIENCE) == 0
 
 
-@pytest.mark.parametrize("width", [390, 768, 1920])
+@pytest.mark.parametrize("width", [320, 768, 1920])
 def test_every_page_fits_and_is_accessible(visit, address, width):
     require(files=[AXE])
     tab = visit(address, {"viewport": {"width": width, "height": 1024}})

@@ -2,12 +2,14 @@
 
 import hashlib
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 import ivtheory as iv
-from ivtheory.lessons import Lesson, course_of
+from ivtheory.lessons import Lesson, course_of, open_lesson
+from ivtheory.lessons.web import outline_of
 from ivtheory.lessons.web._mathml import typeset
 from ivtheory.lessons.web._picture import framed, pictures_of
 from ivtheory.lessons.web._runtime import Package, fetched
@@ -107,3 +109,9 @@ def test_a_curve_is_drawn_where_its_numbers_say():
     assert curve.get("stroke-dasharray") == "37.0 16.0"
     assert picture.share((1, 1)) == pytest.approx((105 / 138, 80 / 123))
     assert picture.data((105 / 138, 80 / 123)) == pytest.approx((1, 1))
+
+
+def test_a_browser_finds_the_work_that_it_kept_for_a_released_lesson():
+    released = Path(__file__).parents[1] / "released" / "lessons" / "browser-keys.txt"
+    for key in released.read_text().split():
+        assert outline_of(open_lesson(key.partition("-")[0]))["key"] == key

@@ -11,11 +11,12 @@ from ivtheory.lessons.model._report import (
     shown_numbers,
     unmarked,
 )
-from ivtheory.lessons.model._work import MOST_BYTES, Work, parse_work, read_work
+from ivtheory.lessons.model._work import LATER_CONTROLS, MOST_BYTES, Work, parse_work, read_work
 
 __all__ = [
     "HANDLE",
     "HEADROOM",
+    "LATER_CONTROLS",
     "LEVELS",
     "MATHEMATICS",
     "MOST_BYTES",

@@ -13,7 +13,7 @@ from ivtheory.lessons.model._controls import Choice, Control, Grid, Points, Rang
 from ivtheory.lessons.model._mistakes import ScriptError, ScriptLine, blaming, require_text
 from ivtheory.lessons.model._panel import PanelModel
 from ivtheory.lessons.model._report import Report, shown_numbers, unmarked
-from ivtheory.lessons.model._work import Work, read_work, write_work
+from ivtheory.lessons.model._work import LATER_CONTROLS, Work, read_work, write_work
 
 _Control = TypeVar("_Control", bound=Control[Any])
 
@@ -157,14 +157,17 @@ class LessonModel:
             raise IVTheoryError(
                 f"{source} is from the lesson {show(work.lesson)}, not {show(self.name)}"
             )
-        if set(work.controls) != set(self.controls):
+        later = LATER_CONTROLS.get(self.name, set()) & set(self.controls)
+        values = {label: self[label].start for label in later if work.script is None}
+        values |= work.controls
+        if set(values) != set(self.controls):
             raise IVTheoryError(
                 f"{source} has the controls {show(sorted(work.controls))}, but this lesson has "
                 f"{show(sorted(self.controls))}"
             )
         replaced = self.work().controls
         try:
-            self.set_all(work.controls)
+            self.set_all(values)
         except ScriptError:
             raise
         except IVTheoryError as error:

@@ -7,6 +7,8 @@ from ivtheory._support import IVTheoryError, PathLike, parse_document, read_byte
 
 _KIND, _VERSION = "lesson", 2
 MOST_BYTES = 2**20
+LATER_CONTROLS = {"playground": {"f", "g"}}
+"""Controls that our lessons have gained since version 1. Older work leaves them at the start."""
 
 
 @dataclass(frozen=True)

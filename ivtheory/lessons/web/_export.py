@@ -6,12 +6,13 @@ import json
 import sys
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ivtheory._support import IVTheoryError, PathLike, atomic_write, make_folder, show
-from ivtheory.lessons.web._page import INDEX, digest_of, page_files
+from ivtheory.lessons.web._page import INDEX, page_files
 from ivtheory.lessons.web._runtime import PYODIDE, WHEELS, run, runtime_files
 
 _PACKAGE = Path(__file__).parents[2]
@@ -55,9 +56,15 @@ def export(scripts: dict[str, Path], folder: PathLike, notify: Callable[[str], o
     files[_COURSE] = _bundle(scripts)
     notify("Trying the lessons under Pyodide")
     outlines = _tried(files, scripts)
-    # The query keeps a browser from pairing a new index with the lessons that it had cached.
-    packages = [*_WHEELS, f"{_COURSE}?{digest_of(files[_COURSE])}"]
-    files |= page_files(outlines, python={"runtime": _RUNTIME, "packages": packages})
+    # The query keeps a browser from pairing a new index with files that it had cached.
+    library, *packages = (
+        f"{path}?{zlib.crc32(files[path]):x}" for path in (_LIBRARY, *_WHEELS, _COURSE)
+    )
+    sizes = {path: len(content) for path, content in files.items()}
+    files |= page_files(
+        outlines,
+        python={"runtime": _RUNTIME, "library": library, "packages": packages, "sizes": sizes},
+    )
     _write(files, folder)
     return sum(map(len, files.values()))
 

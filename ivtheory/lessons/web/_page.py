@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ivtheory.lessons.model import (
+    LATER_CONTROLS,
     MOST_BYTES,
     Choice,
     Control,
@@ -18,7 +20,7 @@ from ivtheory.lessons.model import (
 )
 from ivtheory.lessons.web._mathml import typeset
 from ivtheory.lessons.web._picture import pictures_of
-from ivtheory.lessons.web._session import frame_of
+from ivtheory.lessons.web._session import frame_of, opened_file
 from ivtheory.scenes import Pair
 
 INDEX = "index.html"
@@ -37,10 +39,14 @@ def outline_of(lesson: LessonModel) -> dict[str, Any]:
         for p in lesson.panels
     ]
     narrow = [_part(_NARROW, 0.5 if panel["small"] else 1, 1) for panel in panels]
+    start = lesson.restored.replaced if lesson.restored else lesson.work().controls
+    opened = lesson.restored and {**opened_file(lesson), "run": os.urandom(8).hex()}
     return {
         "name": lesson.name,
-        # Work is kept under this key, so work for other controls or from another start stays out.
-        "key": f"{lesson.name}-{digest_of([controls, lesson.work().controls])}",
+        "key": _key(lesson.name, controls, start),
+        "challengeKey": digest_of([lesson.challenge, lesson.script_digest]),
+        "start": start,
+        **({"opened": opened} if opened else {}),
         "plainTitle": unmarked(lesson.title),
         "title": typeset(lesson.title),
         "summary": lesson.summary,
@@ -71,6 +77,14 @@ def page_files(outlines: Sequence[dict[str, Any]], **settings: object) -> dict[s
 
 def digest_of(value: object) -> str:
     return hashlib.sha256(repr(value).encode(errors="replace")).hexdigest()[:12]
+
+
+def _key(name: str, controls: list[dict[str, object]], start: dict[str, Any]) -> str:
+    """A browser keeps work under this, so work for other controls or another start stays out."""
+    later = LATER_CONTROLS.get(name, set())
+    controls = [control for control in controls if control["label"] not in later]
+    start = {label: value for label, value in start.items() if label not in later}
+    return f"{name}-{digest_of([controls, start])}"
 
 
 def _part(size: Pair, across: float, up: float) -> Pair:

@@ -37,6 +37,8 @@ class Session:
             lesson = self._lesson(request["lesson"])
             with lesson.drawing_once():
                 outcome = self._set_and_move(lesson, request)
+            if "opened" in outcome:  # Only now has the lesson judged the file.
+                outcome["opened"] = opened_file(lesson)
             pictures = pictures_of(lesson, request["sizes"])
             self._shown |= pictures
             if lesson.refusal:  # On a phone, the remark is out of sight of the controls.
@@ -76,6 +78,10 @@ def frame_of(lesson: LessonModel, pictures: Mapping[PanelModel, Picture]) -> dic
             {"svg": framed(picture, panel), "caption": picture.caption}
             for panel, picture in pictures.items()
         ],
+        "hidden": {
+            "panels": [not lesson.is_shown(panel) for panel in lesson.panels],
+            "controls": [not lesson.is_shown(control) for control in lesson.controls.values()],
+        },
         "rest": _rest_of_figure(lesson),
         "numbers": "".join(
             f"<dt>{escape(name)}</dt>"
@@ -85,22 +91,33 @@ def frame_of(lesson: LessonModel, pictures: Mapping[PanelModel, Picture]) -> dic
         "remark": f"<samp>{escape(report.remark)}</samp>"
         if lesson.refusal
         else typeset(report.remark),
-        "spoken": "; ".join([*spoken, "solved" if report.solved else "not yet solved"]),
+        "spoken": "; ".join(spoken),
+    }
+
+
+def opened_file(lesson: LessonModel) -> dict[str, object]:
+    """What the page says of the file that the lesson has just been set from."""
+    assert lesson.restored is not None
+    work = lesson.restored.work
+    return {
+        "file": lesson.restored.file,
+        "student": work.student,
+        "values": lesson.work().controls,
+        "doubt": lesson.doubt_about(work),
     }
 
 
 def _move(
     lesson: LessonModel, move: Mapping[str, Any], shown: Mapping[PanelModel, Picture]
 ) -> dict[str, object]:
-    """Make the move, and return what the frame must add: a notice, or the point now held."""
+    """Make the move, and return what the frame must add: an opened file, or the point now held."""
     control = lesson[move["control"]] if "control" in move else None
     match move:
         case {"kind": "reset"}:
             lesson.reset()
         case {"kind": "open", "name": name, "content": content}:
-            work = parse_work(bytes(content), name)
-            lesson.resume(work, name)
-            return {"notice": f"Opened {name}" + f", by {work.student}" * bool(work.student) + "."}
+            lesson.resume(parse_work(bytes(content), name), name)
+            return {"opened": None}
         case {"kind": "type", "text": text} if control is not None:
             control.value = text
         case {"kind": "slide", "step": step} if isinstance(control, Slider):

@@ -1,19 +1,23 @@
 // One lesson on the page. Moves go to Python one at a time, and each answer is a frame to show.
 
 import { choice, slider, text } from "./controls.js";
+import { Desk } from "./desk.js";
+import { dock, Notice } from "./dock.js";
 import { button, fill, make, say } from "./dom.js";
-import { recall, remember, Work } from "./memory.js";
 import { Points } from "./points.js";
+import { areSame } from "./work.js";
 
 // Pictures are laid out in points, so their letters grow with the page's.
 const POINTS_PER_REM = 11.5;
+// A move that has waited this long has outdated the verdict.
+const LATE_MS = 300;
 const REDRAW = Symbol();
 
 export class LessonPage {
   #outline;
   #link;
   #mostBytes;
-  #work;
+  #desk;
   #closing = new AbortController();
   #resizing = new ResizeObserver(() => this.#redraw());
   /** @type {Step[]} */
@@ -21,6 +25,10 @@ export class LessonPage {
   #isAsking = false;
   /** What Python last made of this tab's work. @type {Frame | null} */
   #frame = null;
+  /** @type {Frame} */
+  #shown;
+  #isLate = false;
+  #lateness = 0;
 
   #panels;
   #widgets;
@@ -29,11 +37,12 @@ export class LessonPage {
   #remark = make("p", { className: "remark" });
   #verdict = make("p", { className: "verdict" });
   #spoken = make("p", { className: "unseen", role: "status" });
-  #notice = make("p", { className: "notice", ariaLive: "polite" });
-  #student = make("input", { type: "text", autocomplete: "name", maxLength: 100 });
+  #notice = new Notice();
   #undo = button("Undo", () => this.#travel("undo"));
   #redo = button("Redo", () => this.#travel("redo"));
-  #save = button("Save", () => this.#act({ move: () => this.#download() }));
+  #save = button("Save", () =>
+    this.#link.isStalled ? this.#download() : this.#act({ move: () => this.#download() }),
+  );
   /** @type {HTMLFieldSetElement[]} */
   #needingPython = [];
 
@@ -46,13 +55,18 @@ export class LessonPage {
     this.#outline = outline;
     this.#link = link;
     this.#mostBytes = mostBytes;
-    this.#work = new Work(outline);
+    this.#desk = new Desk(outline, (step) => this.#act(step));
     this.#panels = outline.panels.map(panel);
     this.#widgets = outline.controls.map((control) => this.#widget(control));
     this.element = make(
       "div",
       { className: "lesson" },
-      make("h1", { innerHTML: outline.title, tabIndex: -1 }),
+      make(
+        "div",
+        { className: "heading" },
+        make("h1", { innerHTML: outline.title, tabIndex: -1 }),
+        this.#desk.banner,
+      ),
       make("p", { className: "explanation", innerHTML: outline.explanation }),
       this.#challenge(),
       this.#pictures(),
@@ -60,9 +74,13 @@ export class LessonPage {
       this.#controls(),
       this.#files(),
       this.#spoken,
+      this.#notice.element,
     );
     this.element.dataset.name = outline.name;
-    this.#show(matchMedia("(width < 40rem)").matches ? outline.narrow : outline.wide);
+    const first = matchMedia("(width < 40rem)").matches ? outline.narrow : outline.wide;
+    const { work } = this.#desk;
+    this.#shown = areSame(work.values, first.work.controls) ? first : (work.frame ?? first);
+    this.#show(this.#shown);
     const { signal } = this.#closing;
     link.addEventListener("change", () => this.#redraw(), { signal });
     addEventListener("keydown", (event) => this.#shortcut(event), { signal });
@@ -86,7 +104,7 @@ export class LessonPage {
     if (control.kind === "slider") return slider(control, act);
     if (control.kind === "choice") return choice(control, act);
     if (control.kind === "text") return text(control, act);
-    return new Points(control, act, this.#panels[control.panel].picture);
+    return new Points(control, act, this.#panels[control.panel].picture, this.#closing.signal);
   }
 
   #pictures() {
@@ -113,7 +131,7 @@ export class LessonPage {
   #controls() {
     const widgets = this.#widgets.map((widget) => widget.element);
     const controls = this.#fieldset("controls", "Controls", ...widgets);
-    return make("div", { className: "dock" }, this.#notice, controls);
+    return dock(controls, this.#closing.signal);
   }
 
   #files() {
@@ -122,15 +140,13 @@ export class LessonPage {
       for (const file of chooser.files ?? []) await this.#open(file);
       chooser.value = "";
     };
-    this.#student.value = recall("student") ?? "";
-    this.#student.oninput = () => remember("student", this.#student.value);
     const reset = button("Reset", () => this.#act({ move: () => ({ kind: "reset" }) }));
     const open = button("Open", () => chooser.click());
     return make(
       "section",
       { className: "files", ariaLabel: "Your work" },
       this.#fieldset("", "Changes", this.#undo, this.#redo, reset, open, chooser),
-      make("div", {}, make("label", {}, "Your name", this.#student), this.#save),
+      make("div", {}, make("label", {}, "Your name", this.#desk.student), this.#save),
     );
   }
 
@@ -155,12 +171,15 @@ export class LessonPage {
     const last = this.#waiting.at(-1);
     if (step.supersedes && last?.supersedes && step.gesture === last.gesture) this.#waiting.pop();
     this.#waiting.push(step);
+    this.#awaitAnswer(step);
     if (this.#isAsking) return;
     this.#isAsking = true;
     this.element.ariaBusy = "true";
     try {
       for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) {
         await this.#take(next);
+        this.#stopWaiting();
+        for (const waiting of this.#waiting) this.#awaitAnswer(waiting);
       }
     } finally {
       this.#isAsking = false;
@@ -169,28 +188,47 @@ export class LessonPage {
   }
 
   /** @param {Step} step */
+  #awaitAnswer(step) {
+    if (step.gesture === REDRAW) return;
+    this.#lateness ||= setTimeout(() => {
+      this.#isLate = true;
+      this.#showVerdict();
+    }, LATE_MS);
+  }
+
+  #stopWaiting() {
+    clearTimeout(this.#lateness);
+    this.#lateness = 0;
+    this.#isLate &&= this.#waiting.length > 0;
+    this.#showVerdict();
+  }
+
+  /** @param {Step} step */
   async #take(step) {
     const move = step.move();
     if (move === "nothing") return;
     const answer = await this.#link.ask({
       lesson: this.#outline.name,
-      values: this.#work.values,
+      values: this.#desk.work.values,
       move: move === "redraw" ? null : move,
       sizes: this.#sizes(),
     });
-    if (!answer) return;
+    if (!answer) return this.#show(this.#shown);
     if ("failure" in answer) {
-      if (this.#frame) this.#show(this.#frame);
-      else if (this.#work.record(this.#outline.wide.work)) this.#redraw();
-      say(this.#notice, `The lesson failed, so that move was not made. ${answer.failure}`);
+      const lastGood = this.#frame?.work.controls ?? this.#outline.start;
+      if (this.#desk.work.change(lastGood)) this.#redraw();
+      this.#show(this.#shown);
+      this.#notice.say(`The lesson failed, so that move was not made. ${answer.failure}`);
       return;
     }
     this.#frame = answer;
-    this.#work.record(answer.work, step.gesture);
+    if (answer.opened) this.#desk.open(answer.opened);
+    this.#desk.work.record(answer, step.gesture);
     step.done?.(answer);
     this.#show(answer);
     this.#enable();
-    if (answer.notice || step.gesture !== REDRAW) say(this.#notice, answer.notice ?? "");
+    if (answer.opened) this.#desk.banner.scrollIntoView({ block: "nearest" });
+    if (answer.notice || step.gesture !== REDRAW) this.#notice.say(answer.notice ?? "");
   }
 
   /** @returns {Pair[]} */
@@ -206,19 +244,35 @@ export class LessonPage {
 
   /** @param {Frame} frame */
   #show(frame) {
-    this.#panels.forEach(({ drawing, caption }, index) => {
+    this.#shown = frame;
+    this.#panels.forEach(({ figure, drawing, caption }, index) => {
+      figure.hidden = frame.hidden.panels[index];
       fill(drawing, frame.pictures[index].svg);
       fill(caption, frame.pictures[index].caption);
     });
     this.#widgets.forEach((widget, index) => {
+      widget.element.hidden = frame.hidden.controls[index];
       widget.show(frame.controls[index], !this.#waiting.length);
     });
     fill(this.#rest, frame.rest);
     fill(this.#numbers, frame.numbers);
     fill(this.#remark, frame.remark);
-    say(this.#spoken, frame.spoken);
-    say(this.#verdict, frame.work.solved ? "✓ Solved" : "not yet");
-    this.element.classList.toggle("solved", frame.work.solved);
+    this.#desk.show();
+    this.#showVerdict();
+  }
+
+  /** A verdict stands only beside the values that it is about. */
+  #showVerdict() {
+    const { controls, solved } = this.#shown.work;
+    const isOutdated = this.#isLate || !areSame(this.#desk.work.values, controls);
+    const withheld = isOutdated ? "checking…" : this.#desk.isInDoubt ? "unchecked" : "";
+    say(this.#verdict, withheld || (solved ? "✓ Solved" : "not yet"));
+    say(
+      this.#spoken,
+      `${this.#shown.spoken}; ${withheld || (solved ? "solved" : "not yet solved")}`,
+    );
+    this.element.classList.toggle("solved", solved && !withheld);
+    this.element.classList.toggle("outdated", isOutdated);
   }
 
   #enable() {
@@ -227,15 +281,15 @@ export class LessonPage {
     for (const fieldset of this.#needingPython) fieldset.disabled = !isLive;
     this.#save.disabled = this.#frame === null;
     // A disabled button would drop the keyboard's focus as the last step is undone.
-    this.#undo.ariaDisabled = String(!this.#work.past.length);
-    this.#redo.ariaDisabled = String(!this.#work.future.length);
+    this.#undo.ariaDisabled = String(!this.#desk.work.past.length);
+    this.#redo.ariaDisabled = String(!this.#desk.work.future.length);
   }
 
   /** @param {"undo" | "redo"} direction */
   #travel(direction) {
     this.#act({
       move: () => {
-        this.#work[direction]();
+        this.#desk.work[direction]();
         return "redraw";
       },
     });
@@ -243,29 +297,33 @@ export class LessonPage {
 
   /** @param {KeyboardEvent} event */
   #shortcut(event) {
-    const isTyping = event.target instanceof HTMLInputElement && event.target.type === "text";
+    if (event.key === "Escape") this.#notice.say("");
+    // The browser's own undo is for text that has not been entered yet.
+    const isTyping = document.activeElement?.matches(".typing, .files input");
     const key = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : "";
-    if (isTyping || this.#link.trouble || (key !== "z" && key !== "y")) return;
+    if (isTyping || (key !== "z" && key !== "y")) return;
     event.preventDefault();
+    if (this.#link.trouble) return;
     this.#travel(event.shiftKey || key === "y" ? "redo" : "undo");
   }
 
   /** @returns {"nothing"} */
   #download() {
-    const student = this.#student.value.trim();
+    const student = this.#desk.student.value.trim();
     const content = JSON.stringify({ ...this.#frame?.work, student });
     const words = [this.#outline.name, ...(student.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [])];
     const download = `${words.join("-")}.json`;
     const href = URL.createObjectURL(new Blob([`${content}\n`], { type: "application/json" }));
     make("a", { href, download }).click();
-    say(this.#notice, `Saved ${download} with your downloads. Hand in that file.`);
+    const next = this.#link.isStalled ? "It lacks the unchecked moves." : "Hand in that file.";
+    this.#notice.say(`Saved ${download} with your downloads. ${next}`);
     return "nothing";
   }
 
   /** @param {File} file */
   async #open(file) {
     if (file.size > this.#mostBytes) {
-      say(this.#notice, `${file.name} is too large to be a saved lesson.`);
+      this.#notice.say(`${file.name} is too large to be a saved lesson.`);
       return;
     }
     const content = [...new Uint8Array(await file.arrayBuffer())];

@@ -1,11 +1,20 @@
 // The way to Python: a socket to the server, or a worker in this browser.
 
 const RETRY_MS = 1000;
+const STALL_MS = 4000;
+const SLOW_LOAD_MS = 60_000;
+const LOADING = "Python is loading. Your work is kept, and you can read on.";
+const SLOW = "Python has not loaded after a minute. Wait, or check your connection and reload.";
 
-/** Answers come in the order of their questions. Fires "change" when `trouble` does. */
+/**
+ * Answers come in the order of their questions. Fires "change" when `trouble` changes, and "stall"
+ * when `isStalled` does.
+ */
 export class Link extends EventTarget {
   /** Why Python cannot answer now, or "" if it can. */
   trouble = "";
+  isStalled = false;
+  #stalling = 0;
   /** @type {((answer: Answer | null) => void)[]} */
   #waiting = [];
   /** @type {(message: string) => void} */
@@ -15,7 +24,8 @@ export class Link extends EventTarget {
   constructor(course) {
     super();
     if (course.python) {
-      this.trouble = "Python is loading. You can read on meanwhile.";
+      this.trouble = LOADING;
+      setTimeout(() => this.trouble === LOADING && this.#become(SLOW), SLOW_LOAD_MS);
       this.#startWorker(course.python);
     } else {
       this.trouble = "Connecting…";
@@ -31,6 +41,7 @@ export class Link extends EventTarget {
   ask(question) {
     if (this.trouble) return Promise.resolve(null);
     this.#send(JSON.stringify(question));
+    this.#stalling ||= setTimeout(() => this.#stall(true), STALL_MS);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
@@ -53,26 +64,41 @@ export class Link extends EventTarget {
   #startWorker(files) {
     const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
     /** @param {string} reason */
-    const fail = (reason) => this.#become(`Python has failed: ${reason} Reload to try again.`);
+    const fail = (reason) => {
+      worker.onmessage = worker.onerror = null;
+      worker.terminate();
+      this.#become(`Python has failed: ${reason.replace(/\.$/, "")}. Reload to try again.`);
+    };
     this.#send = (message) => worker.postMessage(message);
     worker.onmessage = ({ data }) => {
       if (typeof data === "string") this.#receive(data);
       else if (data.failure) fail(data.failure);
       else this.#become("");
     };
-    worker.onerror = (event) => fail(event.message ?? "its worker did not start.");
+    worker.onerror = (event) => fail(event.message || "cannot start page/worker.js");
     worker.postMessage(files);
   }
 
   /** @param {string} message */
   #receive(message) {
+    this.#stall(false);
     this.#waiting.shift()?.(JSON.parse(message));
+  }
+
+  /** @param {boolean} isStalled */
+  #stall(isStalled) {
+    clearTimeout(this.#stalling);
+    this.#stalling = 0;
+    if (isStalled === this.isStalled) return;
+    this.isStalled = isStalled;
+    this.dispatchEvent(new Event("stall"));
   }
 
   /** @param {string} trouble */
   #become(trouble) {
     if (trouble === this.trouble) return;
     this.trouble = trouble;
+    this.#stall(false);
     for (const resolve of this.#waiting.splice(0)) resolve(null);
     this.dispatchEvent(new Event("change"));
   }

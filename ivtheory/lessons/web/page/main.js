@@ -1,11 +1,13 @@
 // The course: its contents, and the lesson that the address names after "#/".
 
-import { find, make, say } from "./dom.js";
+import { button, find, make, say } from "./dom.js";
 import { LessonPage } from "./lesson.js";
 import { Link } from "./link.js";
-import { progressIn } from "./memory.js";
+import { forgetAll } from "./memory.js";
+import { progressIn } from "./work.js";
 
 const TITLE = document.title;
+const STALLED = "Python is not answering. Your latest moves are not checked yet.";
 /** @type {Course} */
 const course = JSON.parse(find("#course").textContent);
 const link = new Link(course);
@@ -44,7 +46,15 @@ function contents() {
     ),
     make("label", {}, `${solved} of ${rows.length} solved`, bar),
     make("ol", {}, ...rows),
+    make("p", {}, button("Clear my work", clear), " Do this before you leave a shared computer."),
   );
+}
+
+function clear() {
+  const question = "Clear your name and work from every tab of this course? Saved files stay.";
+  if (!confirm(question)) return;
+  forgetAll();
+  route();
 }
 
 function route() {
@@ -64,8 +74,9 @@ function route() {
   );
 }
 
-const showTrouble = () => say(find("#connection"), link.trouble);
+const showTrouble = () => say(find("#connection"), link.trouble || (link.isStalled ? STALLED : ""));
 link.addEventListener("change", showTrouble);
+link.addEventListener("stall", showTrouble);
 addEventListener("hashchange", () => {
   route();
   scrollTo(0, 0);

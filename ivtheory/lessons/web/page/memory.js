@@ -1,17 +1,54 @@
-// Work that outlives the page. Each tab has its own, and a new tab starts from the latest.
+// What outlives the page. A new tab copies the browser's latest work once, and then has its own.
 
-const MOST_UNDONE = 100;
-const SITE = location.pathname.replace(/index\.html$/, "");
-const STORES = /** @type {const} */ (["sessionStorage", "localStorage"]);
+const PREFIX = `ivtheory ${location.pathname.replace(/index\.html$/, "")} `;
+/** The time of the last clearing. A tab that holds another time has work from before it. */
+const CLEARED = `${PREFIX}cleared`;
+/** @typedef {"sessionStorage" | "localStorage"} Store */
+/** @type {Store[]} */
+export const THIS_TAB = ["sessionStorage"];
+/** @type {Store[]} */
+export const EVERY_NEW_TAB = ["sessionStorage", "localStorage"];
+
+/** @type {Map<string, string>} */
+const kept = new Map();
+
+/** @param {Storage} storage */
+const keysIn = (storage) => Object.keys(storage).filter((key) => key.startsWith(PREFIX));
+
+/** @param {Storage} storage */
+function empty(storage) {
+  for (const key of keysIn(storage)) storage.removeItem(key);
+}
+
+// A browser may forbid storage, or have none left. The lessons then go on without it.
+try {
+  const cleared = localStorage.getItem(CLEARED) ?? "never";
+  const isOutdated = (sessionStorage.getItem(CLEARED) ?? cleared) !== cleared;
+  if (isOutdated) empty(sessionStorage);
+  const isNew = !sessionStorage.getItem(CLEARED);
+  for (const storage of isNew ? [localStorage, sessionStorage] : [sessionStorage]) {
+    for (const key of keysIn(storage)) kept.set(key, storage.getItem(key) ?? "null");
+  }
+  kept.set(CLEARED, cleared);
+  if (isNew) for (const [key, text] of kept) sessionStorage.setItem(key, text);
+} catch {}
+
+addEventListener("storage", ({ key, newValue }) => {
+  if (key === CLEARED && newValue) location.reload();
+});
+
+/** @param {string} key */
+export function recall(key) {
+  return JSON.parse(kept.get(PREFIX + key) ?? "null");
+}
 
 /**
- * A browser may forbid storage, or have none left. The lessons then go on without it.
+ * What a new tab would recall.
  * @param {string} key
  */
-export function recall(key) {
+export function recallLatest(key) {
   try {
-    const kept = STORES.map((store) => window[store].getItem(`ivtheory ${SITE} ${key}`));
-    return JSON.parse(kept.find(Boolean) ?? "null");
+    return JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
   } catch {
     return null;
   }
@@ -20,83 +57,39 @@ export function recall(key) {
 /**
  * @param {string} key
  * @param {unknown} value
- * @param {readonly (typeof STORES)[number][]} stores
  */
-export function remember(key, value, stores = STORES) {
+export function remember(key, value, stores = EVERY_NEW_TAB) {
+  const text = JSON.stringify(value);
+  kept.set(PREFIX + key, text);
+  for (const store of stores) {
+    try {
+      write(window[store], PREFIX + key, text);
+    } catch {}
+  }
+}
+
+/**
+ * Pictures can be drawn again, so they give up their room to work.
+ * @param {Storage} storage
+ * @param {string} key
+ * @param {string} text
+ */
+function write(storage, key, text) {
   try {
-    for (const store of stores) {
-      window[store].setItem(`ivtheory ${SITE} ${key}`, JSON.stringify(value));
-    }
+    storage.setItem(key, text);
+  } catch {
+    const frames = keysIn(storage).filter((other) => other.startsWith(`${PREFIX}frame `));
+    for (const frame of frames) storage.removeItem(frame);
+    storage.setItem(key, text);
+  }
+}
+
+/** Forget the name and all work, in every tab. */
+export function forgetAll() {
+  kept.clear();
+  try {
+    for (const store of EVERY_NEW_TAB) empty(window[store]);
+    const now = String(Date.now());
+    for (const store of EVERY_NEW_TAB) window[store].setItem(CLEARED, now);
   } catch {}
-}
-
-/** @param {Outline} outline */
-export function progressIn(outline) {
-  if (recall(`solved ${outline.key}`)) return "solved";
-  return recall(`work ${outline.key}`)?.past.length ? "started" : "not started";
-}
-
-/** The controls' values in one lesson, with those that Undo and Redo go to. */
-export class Work {
-  /** @type {Values} */
-  values;
-  /** @type {Values[]} */
-  past = [];
-  /** @type {Values[]} */
-  future = [];
-  #key;
-  /** @type {symbol | undefined} */
-  #gesture;
-
-  /** @param {Outline} outline */
-  constructor(outline) {
-    this.#key = outline.key;
-    this.values = outline.wide.work.controls;
-    Object.assign(this, recall(`work ${this.#key}`));
-    remember(`work ${this.#key}`, this, ["sessionStorage"]);
-  }
-
-  /**
-   * Says whether the values are new.
-   * @param {Frame["work"]} work
-   * @param {symbol} [gesture]
-   */
-  record({ controls, solved }, gesture) {
-    if (solved) remember(`solved ${this.#key}`, true);
-    if (JSON.stringify(controls) === JSON.stringify(this.values)) return false;
-    const goesOn = gesture && gesture === this.#gesture;
-    if (!goesOn) this.past = [...this.past, this.values].slice(-MOST_UNDONE);
-    this.future = [];
-    this.#become(controls, gesture);
-    return true;
-  }
-
-  undo() {
-    this.#travel(this.past, this.future);
-  }
-
-  redo() {
-    this.#travel(this.future, this.past);
-  }
-
-  /**
-   * @param {Values[]} from
-   * @param {Values[]} to
-   */
-  #travel(from, to) {
-    const values = from.pop();
-    if (!values) return;
-    to.push(this.values);
-    this.#become(values);
-  }
-
-  /**
-   * @param {Values} values
-   * @param {symbol} [gesture]
-   */
-  #become(values, gesture) {
-    this.values = values;
-    this.#gesture = gesture;
-    remember(`work ${this.#key}`, this);
-  }
 }

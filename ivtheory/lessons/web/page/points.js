@@ -17,6 +17,8 @@ const KEYS = {
   Backspace: { kind: "remove" },
 };
 
+const CHOOSING = ["Enter", " "];
+
 /** @implements {Widget} */
 export class Points {
   #label;
@@ -27,21 +29,27 @@ export class Points {
   #handles = [];
   /** @type {Point[]} */
   #points = [];
+  /** A point keeps its identity as others pass it, so a move that waits still finds it. */
+  #identities = /** @type {symbol[]} */ ([]);
   #held = 0;
+  /** The point that Python has just moved or added, for the frame that is about to be shown. */
+  #justMoved = /** @type {number | undefined} */ (undefined);
+  #isTabbing = false;
   #name = make("span");
   #boxes;
   #isFocusing = false;
   /** @type {{ pointer: number, gesture: symbol, from: Pair | null } | null} */
   #drag = null;
-  /** A gesture whose point could not be added, and which must not drag another instead. */
-  #refused = Symbol();
+  /** Gestures whose point is gone or could not be added, and which must not take another. */
+  #refused = new Set();
 
   /**
    * @param {ControlOutline} outline
    * @param {Act} act
    * @param {HTMLElement} picture
+   * @param {AbortSignal} signal
    */
-  constructor({ label }, act, picture) {
+  constructor({ label }, act, picture, signal) {
     this.#label = label;
     this.#act = act;
     this.#picture = picture;
@@ -63,16 +71,27 @@ export class Points {
       make("small", {}, HELP),
     );
     this.#listen();
+    for (const kind of /** @type {const} */ (["keydown", "keyup", "pointerdown"])) {
+      /** @param {Event} event */
+      const note = (event) => {
+        this.#isTabbing = kind === "keydown" && Object(event).key === "Tab";
+      };
+      addEventListener(kind, note, { capture: true, signal });
+    }
     picture.append(this.#layer);
   }
 
   /** @param {Shown | Point[]} state */
   show(state) {
-    this.#points = /** @type {Point[]} */ (state);
-    const hadFocus = this.#layer.contains(document.activeElement);
+    const [held, focused] = [this.#held, this.#focused].map((index) => this.#identities[index]);
+    const hadFocus = this.#focused >= 0;
+    this.#identify(/** @type {Point[]} */ (state));
+    const found = this.#justMoved ?? this.#identities.indexOf(held);
+    const stays = this.#justMoved === undefined ? this.#identities.indexOf(focused) : -1;
+    this.#justMoved = undefined;
     while (this.#handles.length < this.#points.length) this.#addHandle();
     for (const handle of this.#handles.splice(this.#points.length)) handle.remove();
-    this.#held = Math.min(this.#held, this.#points.length - 1);
+    this.#held = found >= 0 ? found : Math.min(this.#held, this.#points.length - 1);
     this.#points.forEach(({ exact, at }, index) => {
       const handle = this.#handles[index];
       handle.ariaLabel = `Point ${index + 1} of ${this.#label}, at (${exact.join(", ")})`;
@@ -80,11 +99,27 @@ export class Points {
       handle.style.top = `${100 * at[1]}%`;
     });
     this.#showHeld();
-    if (hadFocus) this.#focus(this.#held);
+    if (hadFocus) this.#focus(stays >= 0 ? stays : this.#held);
   }
 
   /**
-   * Focus a handle without choosing its point again, as the Tab key would.
+   * No two points share an x, and a move changes one point: so a new x is the point that is missed.
+   * @param {Point[]} points
+   */
+  #identify(points) {
+    const known = new Map(this.#points.map(({ exact }, i) => [exact[0], this.#identities[i]]));
+    const found = points.map(({ exact }) => known.get(exact[0]));
+    const missed = this.#identities.filter((identity) => !found.includes(identity));
+    this.#identities = found.map((identity) => identity ?? missed.shift() ?? Symbol());
+    this.#points = points;
+  }
+
+  get #focused() {
+    return this.#handles.indexOf(/** @type {HTMLButtonElement} */ (document.activeElement));
+  }
+
+  /**
+   * Focus a handle without choosing its point.
    * @param {number} index
    */
   #focus(index) {
@@ -98,7 +133,7 @@ export class Points {
     this.#handles.forEach((handle, index) => {
       handle.classList.toggle("held", index === this.#held);
     });
-    say(this.#name, `point ${this.#held + 1}`);
+    say(this.#name, `${this.#label}, point ${this.#held + 1}`);
     this.#boxes.forEach((box, axis) => {
       box.show(this.#points[this.#held].exact[axis]);
     });
@@ -108,7 +143,8 @@ export class Points {
     const index = this.#handles.length;
     const handle = make("button", { type: "button" });
     handle.onfocus = () => {
-      if (!this.#isFocusing) this.#hold(index);
+      // Tab passes every ring on its way to the buttons, and must not change the choice.
+      if (!this.#isFocusing && !this.#isTabbing) this.#hold(index);
     };
     this.#handles.push(handle);
     this.#layer.append(handle);
@@ -118,9 +154,12 @@ export class Points {
     const layer = this.#layer;
     let tapAdds = false;
     layer.onkeydown = (event) => {
-      if (!KEYS[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+      const move = KEYS[event.key];
+      if (!(move || CHOOSING.includes(event.key))) return;
+      if (event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      this.#move(KEYS[event.key]);
+      if (this.#focused !== this.#held) this.#hold(this.#focused);
+      if (move) this.#move(move);
     };
     layer.onpointerdown = (event) => {
       const isOnPoint = event.target !== layer;
@@ -129,10 +168,11 @@ export class Points {
       tapAdds = !isOnPoint && event.pointerType !== "mouse" && event.isPrimary;
       if (tapAdds || !event.isPrimary || event.button === 1) return;
       event.preventDefault();
-      this.#focus(this.#nearest(event));
-      if (isOnPoint) this.#hold(this.#nearest(event));
-      if (!removes) this.#startDrag(event, isOnPoint);
-      else if (isOnPoint) this.#move({ kind: "remove" });
+      const [nearest, gesture] = [this.#nearest(event), Symbol()];
+      this.#focus(isOnPoint ? nearest : this.#held);
+      if (isOnPoint) this.#hold(nearest, gesture);
+      if (!removes) this.#startDrag(event, isOnPoint, gesture);
+      else if (isOnPoint) this.#move({ kind: "remove" }, gesture);
     };
     layer.onclick = (event) => {
       if (tapAdds && event.target === layer) this.#move({ kind: "add", at: this.#placeOf(event) });
@@ -147,9 +187,9 @@ export class Points {
   /**
    * @param {PointerEvent} event
    * @param {boolean} isOnPoint
+   * @param {symbol} gesture
    */
-  #startDrag(event, isOnPoint) {
-    const gesture = Symbol();
+  #startDrag(event, isOnPoint, gesture) {
     this.#drag = { pointer: event.pointerId, gesture, from: [event.clientX, event.clientY] };
     this.#layer.setPointerCapture(event.pointerId);
     if (!isOnPoint) this.#move({ kind: "add", at: this.#placeOf(event) }, gesture);
@@ -164,11 +204,17 @@ export class Points {
     this.#move({ kind: "drag", at: this.#placeOf(event) }, drag.gesture);
   }
 
-  /** @param {number} index */
-  #hold(index) {
+  /**
+   * @param {number} index
+   * @param {symbol} [gesture]
+   */
+  #hold(index, gesture) {
+    const identity = this.#identities[index];
     this.#act({
       move: () => {
-        this.#held = Math.min(index, this.#points.length - 1);
+        const found = this.#identities.indexOf(identity);
+        if (found >= 0) this.#held = found;
+        else if (gesture) this.#refused.add(gesture);
         this.#showHeld();
         return "nothing";
       },
@@ -182,14 +228,14 @@ export class Points {
   #move(move, gesture) {
     this.#act({
       move: () =>
-        gesture === this.#refused
+        this.#refused.has(gesture)
           ? "nothing"
           : { ...move, control: this.#label, point: this.#held },
       gesture,
       supersedes: move.kind === "drag",
       done: ({ held }) => {
-        if (held !== undefined) this.#held = held;
-        else if (gesture) this.#refused = gesture;
+        this.#justMoved = held;
+        if (held === undefined && gesture) this.#refused.add(gesture);
       },
     });
   }

@@ -15,12 +15,20 @@ interface Course {
 
 interface PythonFiles {
   runtime: string;
+  library: string;
   packages: string[];
+  /** The bytes in each file, by its path. */
+  sizes: Record<string, number>;
 }
 
 interface Outline {
   name: string;
+  /** Work is kept under this key, and a verdict under the next. */
   key: string;
+  challengeKey: string;
+  start: Values;
+  /** The file that the server was started with. Each start is another `run`. */
+  opened?: Opened & { run: string };
   plainTitle: string;
   title: Markup;
   summary: string;
@@ -32,6 +40,15 @@ interface Outline {
   controls: ControlOutline[];
   wide: Frame;
   narrow: Frame;
+}
+
+/** `doubt` is why the lesson cannot judge the file, or "". `signed` is a name typed since. */
+interface Opened {
+  file: string;
+  student: string;
+  values: Values;
+  doubt: string;
+  signed?: string;
 }
 
 type ControlOutline = { label: string } & (
@@ -75,7 +92,10 @@ interface Frame {
   numbers: Markup;
   remark: Markup;
   spoken: string;
+  /** For each panel and each control, whether it is left out. */
+  hidden: { panels: boolean[]; controls: boolean[] };
   notice?: string;
+  opened?: Opened;
   held?: number;
 }
 
