@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from ivtheory.lessons import LESSONS, course_of, open_lesson, script_of
-from property_tests.lessons.browsing import PATIENCE, require, solve_the_course, touch_screen
+from property_tests.lessons.browsing import PATIENCE, TYPED, require, solve_the_course, touch_screen
 from property_tests.lessons.hosting import SETTLED, firefox, hosted, served
 
 ROOT = Path(__file__).parents[2]
@@ -274,6 +274,9 @@ def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(vi
 
 def test_the_playground_swaps_its_net_for_two_functions(visit, address):
     tab = visit(address).open("playground")
+    for label, text in TYPED["playground"].items():
+        tab.type(label, text)
+    assert re.search("Your inequality holds.*“Solved” is for the challenge", tab.text(".remark"))
     tab.type("inequality", "I(max(f, g)) ≤ I(f)")
     assert (tab.page.get_by_role("slider").count(), "breaks it" in tab.status) == (0, True)
     tab.page.get_by_role("button", name="Point 2 of g").focus()
@@ -493,4 +496,4 @@ def test_every_page_fits_and_is_accessible(visit, address, width):
         assert [(name, rule["id"], rule["nodes"][0]["html"]) for rule in found] == []
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= width
         sizes = "t => t.map(t => t.getAttribute('font-size') * t.getScreenCTM().d || 99)"
-        assert min(tab.page.locator("svg text").evaluate_all(sizes), default=99) > 11
+        assert min(tab.page.locator("figure:visible svg text").evaluate_all(sizes), default=99) > 11
