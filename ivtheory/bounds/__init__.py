@@ -3,7 +3,7 @@
 from ivtheory.bounds._box import Box, require_box
 from ivtheory.bounds._chord import Bracket, Chord
 from ivtheory.bounds._problem import Output
-from ivtheory.bounds._slope import steepest_slope, steepest_slopes
+from ivtheory.bounds._steepest import steepest_slope, steepest_slopes
 from ivtheory.bounds.certificates import Attack, Certificates, attack, certify
 from ivtheory.bounds.methods import (
     METHODS,

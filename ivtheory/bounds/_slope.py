@@ -15,20 +15,18 @@ from typing import Any
 
 import numpy as np
 
-from ivtheory._support import Progress, require_integer
-from ivtheory.algebra import Floats, Number, to_float
+from ivtheory.algebra import Floats, to_float
 from ivtheory.bounds._chord import Chord
 from ivtheory.bounds._clock import Clock
 from ivtheory.bounds._cost import float_cost
 from ivtheory.bounds._directions import dual, norms, rescaled, steepest_directions
-from ivtheory.bounds._problem import ALL, Output, Problem
+from ivtheory.bounds._problem import ALL, Problem
 from ivtheory.bounds._unfolding import unfolded
 from ivtheory.linalg import RationalArray, square_root
 from ivtheory.networks import (
     Activation,
     Affine,
     GradientRules,
-    Network,
     Pool,
     exact_outputs,
     float_values,
@@ -48,49 +46,6 @@ _FULL_COST = 2.4e8
 _UNFOLDED_MEMBERS = 2**15
 _CHORD_BITS = 48
 _INSIDE = 1 - 2.0**-30
-
-
-def steepest_slope(
-    net: Network,
-    *,
-    p: float = math.inf,
-    output: Output | None = None,
-    box: object = None,
-    seed: int = 0,
-    seconds: Number | None = None,
-) -> Chord:
-    """The steepest chord found, in the box or anywhere. No Lipschitz constant is below its slope.
-
-    The search has a fixed length, so a seed fixes its result. With `seconds` it goes on that long.
-    """
-    problem, clock = Problem.of(net, p, [output], box), _clock(seconds, None)
-    effort = 1 if clock.end == math.inf else math.inf
-    return steepest_chord(problem, require_integer(seed, "seed", least=0), clock, effort=effort)
-
-
-def steepest_slopes(
-    net: Network,
-    outputs: Iterable[Output | None],
-    *,
-    p: float = math.inf,
-    box: object = None,
-    seed: int = 0,
-    seconds: Number | None = None,
-    progress: Progress | None = None,
-) -> tuple[Chord, ...]:
-    """`steepest_slope` for each output. They share the effort. `seconds` only limits it."""
-    problem, chords = Problem.of(net, p, outputs, box), []
-    require_integer(seed, "seed", least=0)
-    clock, count = _clock(seconds, progress), len(problem.outputs)
-    for index, single in enumerate(problem.singles()):
-        chords.append(steepest_chord(single, seed, clock.share(count - index), effort=1 / count))
-        if seconds is None:
-            clock.report(index + 1, count)
-    return tuple(chords)
-
-
-def _clock(seconds: Number | None, progress: Progress | None) -> Clock:
-    return Clock.of(math.inf if seconds is None else seconds, progress)
 
 
 def steepest_chord(problem: Problem, seed: int, clock: Clock, *, effort: float) -> Chord:

@@ -93,7 +93,7 @@ def _recognised(
     sources = sources.reshape(-1, *(axis.length for axis in convolution.axes))
     if not (sources.reshape(len(sources), -1) >= 0).any(axis=1).all():
         return None
-    anchor = np.unravel_index(np.argmax(sources >= 0), sources.shape)
+    anchor = np.argwhere(sources >= 0)[0].tolist()
     axes = [
         _Padded(axis, _renumbered(sources[(*anchor[:place], slice(None), *anchor[place + 1 :])]))
         for place, axis in enumerate(convolution.axes, start=1)

@@ -188,6 +188,13 @@ def test_a_sliver_that_floats_cannot_see_counts():
     assert 1 < found.chord.start[0] < 1 + gap
 
 
+def test_with_seconds_the_steepest_slope_finds_a_sliver_too(monkeypatch):
+    monkeypatch.setattr(Clock, "share", lambda clock, parts: Clock.of(0))
+    net = iv.Network.from_weights([[[1], [1]], [[7, -7]]], [[-1, -1 - Fraction(1, 10**40)], [0]])
+    assert iv.steepest_slope(net).slope == 0
+    assert iv.steepest_slope(net, seconds=1000).slope == 7
+
+
 @pytest.mark.parametrize("seconds", [0, 0.2])
 def test_when_time_is_up_there_is_a_bracket(seconds):
     net = gaussian_chain(0, 10, 30, 30, 1)

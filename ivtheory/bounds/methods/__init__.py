@@ -9,6 +9,7 @@ from ivtheory.bounds.methods._choice import (
     lipschitz_bounds,
     require_method,
 )
+from ivtheory.bounds.methods._exact import steepened
 from ivtheory.bounds.methods._path import (
     scaled_ceilings,
     theorem_4_9_obstacle,
@@ -24,6 +25,7 @@ __all__ = [
     "lipschitz_bounds",
     "require_method",
     "scaled_ceilings",
+    "steepened",
     "theorem_4_9_obstacle",
     "variability_ceilings",
 ]

@@ -1,4 +1,13 @@
-"""The atomic bound k_p: the product of the layers' norms, taken node by node on a graph."""
+"""The atomic bound k_p: the product of the layers' norms, taken node by node on a graph.
+
+The input has k = 1. The last affine map is cut to row i, or row i minus row j. Then k becomes:
+
+- at an affine node, the sum of k_i |W_i|_p; or for p = inf, the norm of [k_1 W_1 ... k_m W_m];
+- at an activation, k times the steepest slope of any unit;
+- at a sort, k, so that an orthonormal MaxMin network has the textbook certificate;
+- at a pool whose groups share a unit at most m times, k times m^(1/p);
+- at any other maximum, the p-norm of the parents' k.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

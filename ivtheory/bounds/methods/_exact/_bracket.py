@@ -1,5 +1,6 @@
 """The search, between the steepest chord and the least of the other methods' bounds."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -36,6 +37,14 @@ def exact(problem: Problem, clock: Clock, *, others: Sequence[_Method]) -> Itera
     ceilings = timely_atomic(problem, clock)
     for index, (single, ceiling) in enumerate(zip(problem.singles(), ceilings, strict=True)):
         yield _bracket(single, ceiling.value, clock.share(len(problem.outputs) - index), others)
+
+
+def steepened(problem: Problem, chord: Chord, clock: Clock) -> Chord:
+    """This chord or a steeper one, for a problem with one output and an input that can vary."""
+    search = Search(problem)
+    search.offer(chord)
+    search.run(clock, math.inf)
+    return search.chord
 
 
 def _bracket(problem: Problem, value: Fraction, clock: Clock, others: Sequence[_Method]) -> Bracket:

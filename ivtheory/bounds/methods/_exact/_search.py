@@ -89,11 +89,11 @@ class Search:
         return max(top, Fraction(max(waiting, 0)))
 
     def offer(self, chord: Chord) -> None:
-        if chord.slope > self.chord.slope:
+        if chord.slope >= self.chord.slope:
             self.chord = chord
             self._top = max(self._top, chord.slope ** (2 if self._p == 2 else 1))
 
-    def run(self, clock: Clock, enough: Fraction, cells: float = math.inf) -> None:
+    def run(self, clock: Clock, enough: Fraction | float, cells: float = math.inf) -> None:
         """Until it is settled, has a chord that is steep enough, or has made so many cells.
 
         Dives for a steep chord take turns with the cells that hold the ceiling up.

@@ -1,4 +1,9 @@
-"""Paired bounds: how a chain splits into pairs of layers, whichever way a pair is bounded."""
+"""Paired bounds: how a chain splits into pairs of layers, whichever way a pair is bounded.
+
+A pair's bound is the largest 1-norm of a row of W_2 diag(s) W_1, where each s ranges from its
+unit's least slope to its greatest. Layers are paired from the output end. A leftover layer gives
+its inf-norm, and an activation between pairs its steepest slope.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

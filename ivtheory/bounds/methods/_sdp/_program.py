@@ -1,4 +1,9 @@
-"""The semidefinite bound at any depth: LipSDP (Fazlyab et al.), proved a layer at a time."""
+"""The semidefinite bound at any depth: LipSDP (Fazlyab et al.), proved a layer at a time.
+
+Each unit has one multiplier. Rounds of an ascent on the primal propose them, and each round ends in
+a proof. It stops within `_GAP` of the primal, or `_SMALL_GAP` on a small network. A skip connection
+rides along as linear units, and a maximum becomes b + relu(a - b).
+"""
 
 import math
 from collections.abc import Iterator, Sequence
