@@ -14,7 +14,10 @@ from typing import Any
 from ivtheory import PiecewiseLinear, conjecture
 from ivtheory.lean import lean_counterexample, lean_proof
 from ivtheory.networks import chain_network, residual_chain
-from ivtheory.proving import Effort, Proof, prove
+from ivtheory.proving import Effort, Proof, State, prove
+from ivtheory.proving._finding import with_multipliers
+from ivtheory.proving._layout import layout_of
+from ivtheory.proving.checking import parts, parts_of
 from proofs.audit import STANDARD_AXIOMS
 from proofs.lake import LIBRARIES, PROJECT, CheckError, lake
 
@@ -48,7 +51,7 @@ REFUTED: dict[str, dict[str, Any]] = {
 }
 PROVED = (
     "2*I(f) >= V(abs(f)) - V(f)/3",
-    "I(clip(f, -1/2, 1)) + V(max(f, g) - max(f, g)) <= I(f)",
+    "I(clip(f, -1/2, 1)) + V(abs(f - 2) - abs(f - 2)) <= I(f)",
     "V(f - g) == V(-2*(g - f)) / 2",
 )
 
@@ -81,6 +84,19 @@ def proved(formula: str) -> str:
     if not isinstance(proof, Proof):
         raise CheckError(f"the prover did not prove {formula}: {proof.detail}")
     return lean_proof(proof)
+
+
+def proved_with_cones() -> str:
+    """The prover seldom needs a potential that bends. This one is Lemma 4.7's, plus |f'| / 2."""
+    claim = conjecture("I(relu(f)) <= 2*I(f)")
+    [(_, goal)] = parts_of(claim.formula, None)
+    layout = layout_of(goal, 1)
+    slopes = {
+        State(name, leaf): (cell.points.is_above((0, -1)) + Fraction(cone.rays[0][0], 2),)
+        for name, cell in layout.cells.items()
+        for leaf, cone in parts(layout.cones[name], cell.velocities)
+    }
+    return lean_proof(Proof(claim.formula, claim.family, (with_multipliers(goal, layout, slopes),)))
 
 
 def forged() -> Iterator[tuple[str, str]]:
@@ -119,9 +135,11 @@ def check_exports() -> Iterator[str]:
         text, start = _verified(formula), time.perf_counter()
         _require_theorem(formula, text)
         yield f"Lean checked the file for {formula} in {time.perf_counter() - start:.0f} s."
-    for formula in (*REFUTED, *PROVED):
-        _require_theorem(formula, _importing((refuted if formula in REFUTED else proved)(formula)))
-    yield f"Lean accepted {len(REFUTED)} more counterexamples and {len(PROVED)} more proofs."
+    texts = {formula: refuted(formula) for formula in REFUTED}
+    texts |= {formula: proved(formula) for formula in PROVED} | {"cones": proved_with_cones()}
+    for subject, text in texts.items():
+        _require_theorem(subject, _importing(text))
+    yield f"Lean accepted {len(texts)} more counterexamples and proofs."
     forgeries = dict(forged())
     for fault, text in forgeries.items():
         try:

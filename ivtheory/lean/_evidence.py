@@ -27,7 +27,7 @@ from ivtheory.proving import (
     primitive,
 )
 
-_MOST_CASES = 20_000
+_MOST_CASES = 2_000
 
 _Content = TypeVar("_Content")
 _Walls: TypeAlias = tuple[Ray, ...]

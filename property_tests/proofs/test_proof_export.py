@@ -63,6 +63,10 @@ def test_a_potential_that_proves_nothing_gets_no_file():
         lean_proof(proof)
 
 
+def test_a_potential_that_bends_keeps_its_cones():
+    assert "(.node [1] (.leaf [1 / 2]) (.leaf [3 / 2]))" in exports.proved_with_cones()
+
+
 def test_a_proof_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(_evidence, "_MOST_CASES", 10)
     with pytest.raises(iv.IVTheoryError, match="more than 10 cases"):
