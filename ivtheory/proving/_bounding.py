@@ -92,6 +92,8 @@ def _estimates(
         if all(solutions):
             yield max(nearest_simple(solution.scales[0] for solution in solutions if solution))
         for contest, layout, solution in zip(contests, layouts, solutions, strict=True):
+            if not solution and not fineness:
+                continue
             # The finer programs are slow, but the finer walks are slower, and find little more.
             share = time.monotonic() + (deadline - time.monotonic()) / 3
             yield from cases_for(contest, expression, layout, solution, _LEAST_RATIO, share)

@@ -148,7 +148,12 @@ def cases_for(
 ) -> Iterator[Case]:
     """Witnesses as cases of the statement, if its only variables are functions."""
     names = contest.goal.coordinates
-    if names and is_about_curves(statement) and set(statement.variables) <= set(FUNCTION_NAMES):
+    if (
+        names
+        and layout.cells
+        and is_about_curves(statement)
+        and set(statement.variables) <= set(FUNCTION_NAMES)
+    ):
         hints = solution.velocities if solution else np.zeros((0, len(names)))
         for curve in witnesses(contest, layout, hints, ratio, deadline):
             yield _case(curve, names, statement)
