@@ -54,6 +54,8 @@ def proved_factor(formula: Formula, family: Family, effort: Effort) -> Fraction 
             return None
     if factor is None or factor <= 1:
         return None
+    if factor.denominator > 1000:
+        factor = Fraction(math.ceil(factor * 1000), 1000)
     # A bound on the ratio says nothing where the larger side is 0, or below it.
     smaller, larger = formula.sides
     widened = replace(larger, term=Call("*", (factor, larger.term)))

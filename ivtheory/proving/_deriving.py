@@ -18,7 +18,7 @@ from ivtheory.proving.checking import (
     vertices,
 )
 
-_MOST_ROWS, _MOST_USES = 500, 16
+_MOST_ROWS, _MOST_USES = 250, 16
 _HUGE = Fraction(10**14)
 
 
@@ -76,14 +76,14 @@ def _multiples(
         for bounded, factor in polynomial.terms
         if factor < 0 and (bounded or source == HYPOTHESIS or polynomial.names & spare)
     ]
-    degree = max((len(monomial) for monomial, _ in target.terms), default=0) + 3
+    degree = max((len(monomial) for monomial, _ in target.terms), default=0) + 2
     needed = [monomial for monomial, factor in target.terms if factor < 0]
     for monomial in needed:
         powers = Counter(monomial)
-        for text, polynomial, bounded in uppers:
-            if len(rows) < _MOST_ROWS and all(powers[name] >= k for name, k in bounded.items()):
+        for text, polynomial, bounded in uppers if len(rows) < _MOST_ROWS else ():
+            if bounded.keys() <= powers.keys() and bounded <= powers:
                 cofactor = tuple((powers - bounded).elements())
-                row = polynomial * Polynomial.product(*cofactor)
+                row = Polynomial.of((m + cofactor, factor) for m, factor in polynomial.terms)
                 if all(len(m) <= degree for m, _ in row.terms):
                     rows[Use(text, Fraction(1), cofactor)] = row
                     needed += [m for m, factor in row.terms if factor > 0 and m not in needed]

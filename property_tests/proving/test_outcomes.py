@@ -30,11 +30,11 @@ def test_only_a_certificate_makes_a_claim_proved():
 
 
 def test_an_open_formula_says_why(run):
-    result = run("verify", "I <= 6*k2", "2**V(f) <= 2**I(f)", "--examples", 30)
+    result = run("verify", "I <= 2.8*k2", "V**(1/3) <= I**(1/3)", "--shape", "2,2", "--examples", 5)
     assert result.exit_code == 0
     assert result.stdout.count("OPEN  ") == 2
     assert "PROVED" not in result.stdout
-    assert "proved only with the larger side multiplied by ~1.13" in result.stdout
+    assert "proved only with the larger side multiplied by 1011/1000" in result.stdout
     assert "outside what the prover covers" in result.stdout
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
 from ivtheory._support import LimitError
@@ -20,11 +21,16 @@ class Polynomial:
     terms: tuple[tuple[Monomial, Fraction], ...] = ()
 
     @classmethod
-    def of(cls, terms: Iterable[tuple[Iterable[str], Fraction | int]]) -> "Polynomial":
+    def of(cls, terms: Iterable[tuple[tuple[str, ...], Fraction | int]]) -> "Polynomial":
         totals: dict[Monomial, Fraction] = {}
         for names, factor in terms:
             monomial, square = _reduced(names)
-            totals[monomial] = totals.get(monomial, Fraction()) + factor * square
+            share = (
+                factor
+                if square == 1 and isinstance(factor, Fraction)
+                else Fraction(factor * square)
+            )
+            totals[monomial] = totals[monomial] + share if monomial in totals else share
         return cls(tuple(sorted(item for item in totals.items() if item[1])))
 
     @classmethod
@@ -55,7 +61,9 @@ class Polynomial:
 
     def __mul__(self, other: "Polynomial | Fraction | int") -> "Polynomial":
         if not isinstance(other, Polynomial):
-            other = Polynomial.number(other)
+            return self if other == 1 else Polynomial.of((m, a * other) for m, a in self.terms)
+        if other.terms == (((), 1),):
+            return self
         if len(self.terms) * len(other.terms) > _MAX_PRODUCTS:
             raise LimitError(f"multiplied out, it has more than {_MAX_PRODUCTS:,} terms")
         return Polynomial.of((m + n, a * b) for m, a in self.terms for n, b in other.terms)
@@ -76,7 +84,8 @@ def sum_text(terms: Iterable[tuple[Fraction | int, str]]) -> str:
     return text or "0"
 
 
-def _reduced(names: Iterable[str]) -> tuple[Monomial, int]:
+@lru_cache(maxsize=4096)
+def _reduced(names: tuple[str, ...]) -> tuple[Monomial, int]:
     """The monomial without its squares of roots, and their product."""
     kept: list[str] = []
     square = 1
