@@ -224,7 +224,9 @@ def _proofs(claim: "BuiltIn") -> str:
 def _row(entry: dict[str, Any]) -> list[str]:
     ratio = entry["tightest_ratio"]
     words = (entry[key] for key in ("id", "statement", "expected"))
-    verdict = "proved" if entry["proved"] else entry["verdict"] or "no verdict"
+    # A built-in claim's row gives the search's verdict, as its proof is known beforehand.
+    is_newly_proved = entry["proved"] and not any(entry["proofs"].values())
+    verdict = "proved" if is_newly_proved else entry["verdict"] or "no verdict"
     cases = str(entry["examples"])
     return [*words, verdict, cases, "" if ratio is None else brief(ratio)]
 

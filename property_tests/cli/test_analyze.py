@@ -73,11 +73,13 @@ def test_floats_take_over_when_exact_is_slow_and_say_so(run, two_outputs, monkey
     assert report(run, two_outputs, "--whole-line", "--exact") == exact
 
 
-def test_a_slow_line_shows_progress(run, two_outputs, monkeypatch):
+def test_a_slow_line_shows_progress(run, saved, monkeypatch):
+    random = np.random.default_rng(0)
+    model = saved(iv.Network.from_weights([random.normal(size=s) for s in ((99, 2), (2, 99))]))
     monkeypatch.setattr(_analysis, "_WORTHWHILE_WORK", 0)
     monkeypatch.setattr(_bound_options, "_QUIET_SECONDS", -1)
-    result = run("analyze", two_outputs, "--from", "0, 1", "--to", "1, 0", "--json")
-    assert "along the line: 59 of 100" in result.stderr
+    result = run("analyze", model, "--from", "0, 1", "--to", "1, 0", "--json")
+    assert "along the line: 9" in result.stderr
     assert json.loads(result.stdout)["arithmetic"] == "float64"
 
 

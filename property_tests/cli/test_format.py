@@ -128,6 +128,7 @@ def test_every_commands_tables_compile(run, model, tmp_path, monkeypatch):
         "sweep I<=2*kinf --nets 50 --workers 1",
         "maximize I/k2 --widths 2 --depths 1 --examples 20",
         "teach",
+        "discover I(f) I(relu(f))",
     ]
     tables = [run(*command.split(), "--format", "latex").stdout for command in commands]
     assert [c for c, table in zip(commands, tables, strict=True) if "tabular" not in table] == []
