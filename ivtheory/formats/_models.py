@@ -79,13 +79,15 @@ def load_network(path: Any, *, activation: object = None, biases: Any = None) ->
 
 class _Source(NamedTuple):
     content: Any
-    """Bytes, or a state dict in memory."""
+    """Bytes, or a state dict or JSON values in memory."""
     kind: str
     name: str
     place: Path | None = None
 
 
 def _opened(path: Any) -> _Source:
+    if isinstance(path, Mapping) and "nodes" in path:
+        return _Source(path, "nodes", "the network")
     if isinstance(path, Mapping):
         return _Source(path, "mapping", "the state dict")
     if hasattr(path, "SerializeToString"):
@@ -163,6 +165,8 @@ def _graph(source: _Source) -> Network:
             raise IVTheoryError(f"cannot load {name}: unpack it first, as JSON is not read packed")
         document = parse_document(content, name, kind="network", version=VERSION)
     with _loading(name):
+        if kind == "nodes":
+            return network_from_json(dict(content))
         if kind == ".onnx":
             from ivtheory.formats._onnx import read_onnx
 

@@ -14,6 +14,7 @@ from ivtheory.networks._network import (
     relu_layers,
     require_network,
 )
+from ivtheory.networks._node_json import json_list, json_members, node_from_json, node_to_json
 from ivtheory.networks._nodes import Activation, Affine, Input, Maximum, Node, Pool, Sort
 from ivtheory.networks._ramps import as_ramps, piece_offsets
 from ivtheory.networks._random import WEIGHT_LAWS, random_layers
@@ -57,9 +58,13 @@ __all__ = [
     "describe",
     "exact_outputs",
     "float_values",
+    "json_list",
+    "json_members",
     "last_readers",
     "maps_of",
     "maxmin_network",
+    "node_from_json",
+    "node_to_json",
     "own_layers",
     "parse_activation",
     "piece_offsets",

@@ -16,9 +16,13 @@ from ivtheory.linalg import Indices, Matrix, Objects, RationalArray
 from ivtheory.networks._forward import exact_outputs, float_outputs
 from ivtheory.networks._groups import regrouped
 from ivtheory.networks._nodes import Activation, Affine, Input, Node, Pool, Sort
+from ivtheory.networks._source import source_of
+from ivtheory.networks._walk import maps_of
 
 if TYPE_CHECKING:
     import networkx
+
+_MOST_PRINTED_NUMBERS = 20_000
 
 Limits: TypeAlias = tuple[tuple[Extended, ...], tuple[Extended, ...]]
 
@@ -134,6 +138,16 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network: {describe(self)}>"
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """Hypothesis prints a failing example through this, so it gives code to paste."""
+        count = sum(self.sizes) + sum(weight.stored_count for weight in maps_of(self.nodes))
+        is_short = count <= _MOST_PRINTED_NUMBERS
+        printer.text(source_of(self.nodes, chain_layers(self)) if is_short else repr(self))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """Keeps IPython, which also knows `_repr_pretty_`, to the short form."""
+        return {"text/plain": repr(self)}
 
 
 def relu_layers(net: Network) -> tuple[Affine, ...] | None:

@@ -10,7 +10,7 @@ from ivtheory._support import IVTheoryError
 from ivtheory.linalg import Matrix, zeros
 from ivtheory.networks._chains import Nonlinearity, chain_network
 from ivtheory.networks._network import Network
-from ivtheory.networks._nodes import Affine, Node
+from ivtheory.networks._nodes import Activation, Affine, Node, Sort
 
 
 def residual_chain(
@@ -24,10 +24,13 @@ def residual_chain(
     nodes: list[Node] = list(plain.nodes[:3])
     for index in range(3, len(plain.nodes), 2):
         before, width = len(nodes) - 1, plain.sizes[index]
-        nodes.append(replace(plain.nodes[index], parents=(before,)))  # type: ignore[call-arg]
-        if index + 1 < len(plain.nodes):
+        layer, *following = plain.nodes[index : index + 2]
+        assert isinstance(layer, Affine)
+        nodes.append(replace(layer, parents=(before,)))
+        for nonlinearity in following:
+            assert isinstance(nonlinearity, Activation | Sort)
             same = Matrix.of(np.eye(width))
-            nodes.append(replace(plain.nodes[index + 1], parent=before + 1))  # type: ignore[call-arg]
+            nodes.append(replace(nonlinearity, parent=before + 1))
             nodes.append(Affine((before, before + 2), (same, same), zeros(width)))
     return Network(tuple(nodes))
 

@@ -4,7 +4,7 @@ from ivtheory.formats._lowering._assembly import assemble
 from ivtheory.formats._lowering._batch import is_batched
 from ivtheory.formats._lowering._entrywise import (
     SAME,
-    Table,
+    Entrywise,
     bent,
     joined,
     on_one_base,
@@ -16,8 +16,8 @@ from ivtheory.formats._lowering._tape import Tape, Units, by_step
 
 __all__ = [
     "SAME",
+    "Entrywise",
     "Jumpy",
-    "Table",
     "Tape",
     "Units",
     "assemble",

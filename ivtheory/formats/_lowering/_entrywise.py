@@ -21,62 +21,62 @@ _MOST_STEPS = 5
 _MOST_KNOTS = 64
 
 
-class Table(NamedTuple):
+class Entrywise(NamedTuple):
     """A function for each entry: functions[choices], where `choices` broadcasts."""
 
     functions: Sequence[Jumpy]
     choices: Indices
 
     @classmethod
-    def of(cls, function: Jumpy) -> "Table":
+    def of(cls, function: Jumpy) -> "Entrywise":
         return cls([function], np.zeros((), np.intp))
 
     @classmethod
-    def of_constants(cls, values: RationalArray) -> "Table":
-        table, codes = distinct(values)
-        require_at_most(len(table), MAX_NODES, "distinct activations")
-        return cls(list(map(constant, table)), codes)
+    def of_constants(cls, values: RationalArray) -> "Entrywise":
+        numbers, codes = distinct(values)
+        require_at_most(len(numbers), MAX_NODES, "distinct activations")
+        return cls(list(map(constant, numbers)), codes)
 
 
-SAME = Table.of(Jumpy.of(IDENTITY, ()))
+SAME = Entrywise.of(Jumpy.of(IDENTITY, ()))
 
 
-def joined(make: Callable[..., Jumpy], *tables: Table) -> Table:
+def joined(make: Callable[..., Jumpy], *parts: Entrywise) -> Entrywise:
     """`make` of each entry's functions, worked out once for each distinct case."""
-    codes = np.broadcast_arrays(*(table.choices for table in tables))
-    sizes = [len(table.functions) for table in tables]
+    codes = np.broadcast_arrays(*(part.choices for part in parts))
+    sizes = [len(part.functions) for part in parts]
     cases, choices = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
     require_at_most(len(cases), MAX_NODES, "distinct activations")
     functions = [
-        make(*(table.functions[code] for table, code in zip(tables, case, strict=True)))
+        make(*(part.functions[code] for part, code in zip(parts, case, strict=True)))
         for case in zip(*np.unravel_index(cases, sizes), strict=True)
     ]
     most_knots = max(len(function.knots) for function in functions)
     require_at_most(most_knots, _MOST_KNOTS, "knots in a masked activation")
-    return Table(functions, choices.reshape(codes[0].shape))
+    return Entrywise(functions, choices.reshape(codes[0].shape))
 
 
-def on_one_base(tape: Tape, operands: Sequence[Units]) -> tuple[Units, list[Table]] | None:
+def on_one_base(tape: Tape, operands: Sequence[Units]) -> tuple[Units, list[Entrywise]] | None:
     """The nearest tensor that the first operand comes from, and of which all are functions."""
     base: Units | None = operands[0]
     for _ in range(_MOST_STEPS):
         if base is None:
             break
-        tables = [_function_of(tape, units, base, _MOST_STEPS) for units in operands]
-        if len(found := [table for table in tables if table is not None]) == len(tables):
+        parts = [_function_of(tape, units, base, _MOST_STEPS) for units in operands]
+        if len(found := [part for part in parts if part is not None]) == len(parts):
             return base, found
         base = _source(tape, base)
     return None
 
 
-def bent(tape: Tape, base: Units, table: Table) -> Units | None:
+def bent(tape: Tape, base: Units, entrywise: Entrywise) -> Units | None:
     """The functions as an activation, or None if one of them jumps."""
-    functions = [found for function in table.functions if (found := function.continuous())]
-    if len(functions) < len(table.functions):
+    functions = [found for function in entrywise.functions if (found := function.continuous())]
+    if len(functions) < len(entrywise.functions):
         return None
     if all(function == IDENTITY for function in functions):
-        return np.broadcast_to(base, tape.broadcast(base.shape, table.choices.shape))
-    return tape.bend(base, functions, table.choices)
+        return np.broadcast_to(base, tape.broadcast(base.shape, entrywise.choices.shape))
+    return tape.bend(base, functions, entrywise.choices)
 
 
 def summed_units(tape: Tape, terms: Sequence[Units]) -> Units:
@@ -119,7 +119,7 @@ def _source(tape: Tape, units: Units) -> Units | None:
     return next((x for x in operands if not (m := _maker(tape, x)) or m[0].operands.size), None)
 
 
-def _function_of(tape: Tape, units: Units, base: Units, depth: int) -> Table | None:
+def _function_of(tape: Tape, units: Units, base: Units, depth: int) -> Entrywise | None:
     if (units == base).all():
         return SAME
     if not depth or (made := _maker(tape, units)) is None:
@@ -130,9 +130,9 @@ def _function_of(tape: Tape, units: Units, base: Units, depth: int) -> Table | N
             return None
         terms.append(term)
     if isinstance(rule := step.rule, Bend):
-        outer = Table([Jumpy.of(g, g.knots) for g in rule.functions], rule.choices[blocks])
+        outer = Entrywise([Jumpy.of(g, g.knots) for g in rule.functions], rule.choices[blocks])
         return joined(Jumpy.after, outer, *terms)
     if isinstance(rule, Fixed | Scale):
-        values = Table.of_constants(rule.values[blocks])
+        values = Entrywise.of_constants(rule.values[blocks])
         return joined(partial(pointwise, operator.mul), values, *terms) if terms else values
     return joined(partial(pointwise, lambda *values: sum(values, Fraction())), *terms)

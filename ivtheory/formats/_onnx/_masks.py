@@ -15,8 +15,8 @@ import numpy as np
 from ivtheory._support import IVTheoryError
 from ivtheory.formats._lowering import (
     SAME,
+    Entrywise,
     Jumpy,
-    Table,
     Units,
     bent,
     joined,
@@ -57,19 +57,19 @@ _ARITHMETIC: dict[str, Callable[..., Fraction]] = {
 def _compare(call: Call) -> Mask:
     test = _TESTS[call.operator]
     step = Jumpy.of(lambda t: Fraction(test(t, 0)), [Fraction()])
-    if (found := _tables(call)) is None:
+    if (found := _on_one_base(call)) is None:
         # Two tensors that are no functions of one: the mask is a function of their difference.
         rivals = call.units(0), call.units(1)
         gap = call.tape.total(rivals[0], call.tape.negate(rivals[1]))
-        return Mask(gap, Table.of(step), _BOOLEAN, call.label, rivals)
+        return Mask(gap, Entrywise.of(step), _BOOLEAN, call.label, rivals)
     base, sides = found
-    table = joined(lambda *pair: step.after(pointwise(operator.sub, *pair)), *sides)
-    return Mask(base, table, _BOOLEAN, call.label)
+    entrywise = joined(lambda *pair: step.after(pointwise(operator.sub, *pair)), *sides)
+    return Mask(base, entrywise, _BOOLEAN, call.label)
 
 
 def _sign(call: Call) -> Mask:
     sign = Jumpy.of(lambda t: Fraction((t > 0) - (t < 0)), [Fraction()])
-    return Mask(call.units(0), Table.of(sign), call.tensor(0).dtype, call.label)
+    return Mask(call.units(0), Entrywise.of(sign), call.tensor(0).dtype, call.label)
 
 
 def _where(call: Call) -> Result:
@@ -92,27 +92,29 @@ def follow_mask(call: Call) -> Result | None:
         return None
     if name == "Where" and (extreme := _extreme(call, mask)) is not None:
         return Signal(extreme, dtype)
-    if (found := _tables(call)) is None:
+    if (found := _on_one_base(call)) is None:
         return None
-    base, tables = found
-    if name == "Mul" and not any(all(f.is_flat for f in table.functions) for table in tables):
+    base, parts = found
+    if name == "Mul" and not any(
+        all(f.is_flat for f in entrywise.functions) for entrywise in parts
+    ):
         raise IVTheoryError("both of its factors have a slope, so it is not piecewise linear")
-    table = joined(partial(pointwise, (_ARITHMETIC | _LOGIC)[name]), *tables)
-    units = bent(call.tape, base, table) if is_real(dtype) else None
-    return Mask(base, table, dtype, mask.origin) if units is None else Signal(units, dtype)
+    entrywise = joined(partial(pointwise, (_ARITHMETIC | _LOGIC)[name]), *parts)
+    units = bent(call.tape, base, entrywise) if is_real(dtype) else None
+    return Mask(base, entrywise, dtype, mask.origin) if units is None else Signal(units, dtype)
 
 
 def rearranged_mask(call: Call, mask: Mask) -> Result | list[Result]:
     """The result of a node that moves, copies and drops the entries of one mask."""
-    base, choices = np.broadcast_arrays(mask.base, mask.table.choices)
+    base, choices = np.broadcast_arrays(mask.base, mask.entrywise.choices)
     call.inputs[0] = Signal(np.arange(base.size).reshape(base.shape), mask.dtype)
     results = SELECTIONS[call.operator](call)
 
     def moved(places: Result) -> Mask:
         assert isinstance(places, Signal)
-        table = mask.table._replace(choices=choices.take(places.units))
+        entrywise = mask.entrywise._replace(choices=choices.take(places.units))
         rivals = tuple(np.broadcast_to(x, base.shape).take(places.units) for x in mask.rivals)
-        return replace(mask, base=base.take(places.units), table=table, rivals=rivals)
+        return replace(mask, base=base.take(places.units), entrywise=entrywise, rivals=rivals)
 
     return [*map(moved, results)] if isinstance(results, list) else moved(results)
 
@@ -123,7 +125,7 @@ def _extreme(call: Call, mask: Mask) -> Units | None:
     units = [branch.units for branch in branches if isinstance(branch, Signal)]
     if test is not mask or not mask.rivals or len(units) < 2:
         return None
-    below, above = (mask.table.functions[0](Fraction(t)) for t in (-1, 1))
+    below, above = (mask.entrywise.functions[0](Fraction(t)) for t in (-1, 1))
     for order, takes_first in (units, above), (units[::-1], below):
         if above != below and all(map(np.array_equal, order, mask.rivals)):
             return (call.tape.largest if takes_first else call.tape.smallest)(
@@ -132,7 +134,7 @@ def _extreme(call: Call, mask: Mask) -> Units | None:
     return None
 
 
-def _tables(call: Call) -> tuple[Units, list[Table]] | None:
+def _on_one_base(call: Call) -> tuple[Units, list[Entrywise]] | None:
     """The node's inputs as functions of one tensor, if they are such."""
     sources = {
         index: value.base if isinstance(value, Mask) else call.units(index)
@@ -142,15 +144,15 @@ def _tables(call: Call) -> tuple[Units, list[Table]] | None:
     if (found := on_one_base(call.tape, list(sources.values()))) is None:
         return None
     base, inner = found[0], dict(zip(sources, found[1], strict=True))
-    tables = []
+    parts = []
     for index, value in enumerate(call.inputs):
         if isinstance(value, Constant):
-            tables.append(Table.of_constants(value.exact()))
+            parts.append(Entrywise.of_constants(value.exact()))
         else:
-            tables.append(joined(Jumpy.after, getattr(value, "table", SAME), inner[index]))
+            parts.append(joined(Jumpy.after, getattr(value, "entrywise", SAME), inner[index]))
     shape = call.tape.broadcast(*(units.shape for units in sources.values()))
-    call.tape.broadcast(shape, *(table.choices.shape for table in tables))
-    return np.broadcast_to(base, shape), tables
+    call.tape.broadcast(shape, *(entrywise.choices.shape for entrywise in parts))
+    return np.broadcast_to(base, shape), parts
 
 
 MASKS: dict[str, Operator] = {**dict.fromkeys(_TESTS, _compare), "Sign": _sign, "Where": _where}

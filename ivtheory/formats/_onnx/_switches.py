@@ -59,7 +59,7 @@ def follow_switch(call: Call, run: Callable[[Call], Value]) -> Result:
 
 
 def _as_switch(call: Call, mask: Mask) -> Switch:
-    functions, choices = mask.table
+    functions, choices = mask.entrywise
     if any(len(function.breaks) > 1 for function in functions):
         raise IVTheoryError(
             f"{mask.origin} has several boundaries, so each operand must be an entrywise function "

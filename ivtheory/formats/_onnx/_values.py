@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory.formats._lowering import Table, Units
+from ivtheory.formats._lowering import Entrywise, Units
 from ivtheory.linalg import RationalArray
 
 
@@ -68,7 +68,7 @@ class Mask:
     """Functions of the units `base` that jump, as a comparison does."""
 
     base: Units
-    table: Table
+    entrywise: Entrywise
     dtype: np.dtype[Any]
     origin: str
     rivals: tuple[Units, ...] = ()

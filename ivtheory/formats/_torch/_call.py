@@ -48,8 +48,8 @@ class Call:
         return self.node("Reshape", name, np.array(lengths, np.int64))
 
 
-Operator: TypeAlias = Callable[[Call], str]
-"""Records ONNX nodes, and returns the name of the first result.
+Operator: TypeAlias = Callable[[Call], str | tuple[str, ...]]
+"""Records ONNX nodes, and returns the name of each result that is not an array of indices.
 
 It raises NotImplementedError for an option that is not read. Numbers go into constants, never into
 ONNX attributes, which would round them to float32.

@@ -20,6 +20,7 @@ from ivtheory.formats._torch._tracing import trace
 from ivtheory.networks import Network
 
 _TRAINING = "The module is in training mode; it is read as it is in eval mode."
+_NARROW = torch.float16, torch.bfloat16
 _HEADS = ("LogSoftmax", "Sigmoid", "Softmax")
 
 
@@ -91,14 +92,14 @@ def _copied(module: Any) -> Any:
             if re.match(r"_forward_(pre_)?hooks", key)
         }
         vars(copied).update(copy.deepcopy(hooks, copies))
-    is_narrow = any(p.is_floating_point() and p.element_size() < 4 for p in duplicate.parameters())
+    is_narrow = any(p.dtype in _NARROW for p in duplicate.parameters())
     return (duplicate.float() if is_narrow else duplicate).cpu().eval()
 
 
 def _as_input(example: Any, module: Any) -> Any:
     """In the module's precision. A module with no weights computes in that of its input."""
     stored = *module.parameters(), *module.buffers(), *tensors_in(example)
-    kinds = (t.dtype for t in stored if t.is_floating_point() and t.element_size() >= 4)
+    kinds = (t.dtype for t in stored if t.dtype in (torch.float32, torch.float64))
     dtype = next(kinds, torch.get_default_dtype())
     point = torch.as_tensor(example).detach().cpu()
     return point.to(dtype, copy=True, memory_format=torch.contiguous_format)

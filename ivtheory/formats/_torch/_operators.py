@@ -32,6 +32,27 @@ def _product_plus(first: str, second: str, call: Call) -> str:
     return call.node("Add", product, call.times("self", "beta")) if call["beta"] else product
 
 
+def _plus_product(operator: str, call: Call) -> str:
+    product = call.node(operator, call("tensor1"), call("tensor2"))
+    return call.node("Add", call("self"), call.node("Mul", product, call("value")))
+
+
+def _cross(call: Call) -> str:
+    def product(first: list[int], second: list[int]) -> str:
+        sides = ("self", first), ("other", second)
+        return call.node(
+            "Mul",
+            *(call.node("Gather", call(key), order, axis=call["dim"]) for key, order in sides),
+        )
+
+    return call.node("Sub", product([1, 2, 0], [2, 0, 1]), product([2, 0, 1], [1, 2, 0]))
+
+
+def _hard_shrink(call: Call) -> str:
+    is_small = call.node("LessOrEqual", call.node("Abs", call("self")), call("lambd"))
+    return call.node("Where", is_small, call.typed(0), call("self"))
+
+
 def _between(call: Call) -> str:
     gap = call.node("Mul", call.node("Sub", call("end"), call("self")), call("weight"))
     return call.node("Add", call("self"), gap)
@@ -114,7 +135,7 @@ def _reduce(operator: str, call: Call, name: Any = None) -> str:
     return call.reshaped(call.node(operator, name, axes))
 
 
-def _norm(order: float, call: Call, name: Any) -> tuple[str, str]:
+def _norm(order: float | None, call: Call, name: Any) -> tuple[str, str]:
     """The reduction that gives a norm, and what it reduces."""
     reductions = {1: "ReduceSum", math.inf: "ReduceMax", -math.inf: "ReduceMin"}
     if order not in reductions:
@@ -123,7 +144,7 @@ def _norm(order: float, call: Call, name: Any) -> tuple[str, str]:
 
 
 def _vector_norm(call: Call) -> str:
-    operator, sizes = _norm(call["ord"], call, call("self"))
+    operator, sizes = _norm(call["ord"] if call["p"] is None else call["p"], call, call("self"))
     return _reduce(operator, call, sizes)
 
 
@@ -140,6 +161,16 @@ def _sort(call: Call) -> str:
     if call["sorted"] is False:
         raise NotImplementedError("with sorted=False, which leaves the order open")
     return call.node("TopK", call("self"), [count], axis=call["dim"], largest=int(is_descending))
+
+
+def _ranked(call: Call) -> str:
+    """The k-th smallest entry, or the median, of which torch takes the lower one."""
+    shape, axis, name = call["self"].shape, call["dim"], call("self")
+    if axis is None:
+        shape, axis, name = [math.prod(shape)], 0, call.reshaped(name, [-1])
+    count = call["k"] or (shape[axis] + 1) // 2
+    smallest = call.node("TopK", name, [count], axis=axis, largest=0)
+    return call.reshaped(call.node("Gather", smallest, count - 1, axis=axis))
 
 
 def _softmax(operator: str, call: Call) -> str:
@@ -159,6 +190,10 @@ OPERATORS: dict[str, Operator] = {
     "neg": _plain("Neg"),
     "pow": _plain("Pow", "self", "exponent"),
     "lerp": _between,
+    "addcmul": partial(_plus_product, "Mul"),
+    "addcdiv": partial(_plus_product, "Div"),
+    "linalg_cross": _cross,
+    "nan_to_num": _plain("Identity"),
     "mm": _plain("MatMul", "self", "mat2"),
     "bmm": _plain("MatMul", "self", "mat2"),
     "mv": _plain("MatMul", "self", "vec"),
@@ -179,13 +214,16 @@ OPERATORS: dict[str, Operator] = {
     **dict.fromkeys(("clamp", "clamp_min", "clamp_max"), partial(_clamp, "min", "max")),
     "hardsigmoid": _hard_sigmoid,
     "softshrink": _soft_shrink,
+    "hardshrink": _hard_shrink,
     "threshold": _threshold,
     **dict.fromkeys(("maximum", "fmax"), _plain("Max", "self", "other")),
     **dict.fromkeys(("minimum", "fmin"), _plain("Min", "self", "other")),
     **dict.fromkeys(("amax", "max"), partial(_reduce, "ReduceMax")),
     **dict.fromkeys(("amin", "min"), partial(_reduce, "ReduceMin")),
     **dict.fromkeys(("sort", "topk"), _sort),
-    "linalg_vector_norm": _vector_norm,
+    **dict.fromkeys(("median", "kthvalue"), _ranked),
+    "aminmax": lambda call: (_reduce("ReduceMin", call), _reduce("ReduceMax", call)),
+    **dict.fromkeys(("linalg_vector_norm", "norm"), _vector_norm),
     "_cdist_forward": _distances,
     **{name: partial(_compare, operator) for name, operator in _TESTS.items()},
     **dict.fromkeys(("sign", "sgn"), _plain("Sign")),

@@ -15,6 +15,7 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from itertools import zip_longest
 from typing import Any, NoReturn
 from unittest.mock import patch
 
@@ -156,13 +157,15 @@ class _Tracer(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         results = list(tensors_in(result := function(*args, **kwargs)))
         call.result = results[0]
         try:
-            made = OPERATORS[name](call) if name in OPERATORS else None
+            made = OPERATORS[name](call) if name in OPERATORS else ()
         except NotImplementedError as error:
-            made, unknown = None, f"calls {name} {error}"
-        recording.write(results[0], made or recording.unreadable(f"{self._layers[-1]} {unknown}"))
-        for indices in results[1:]:
-            reason = f"uses the indices from {name}, which are not piecewise linear"
-            recording.write(indices, recording.unreadable(f"{self._layers[-1]} {reason}"))
+            made, unknown = (), f"calls {name} {error}"
+        names = [made] if isinstance(made, str) else made
+        reason = (
+            f"uses the indices from {name}, which are not piecewise linear" if made else unknown
+        )
+        for tensor, value in zip_longest(results, names):
+            recording.write(tensor, value or recording.unreadable(f"{self._layers[-1]} {reason}"))
         return result
 
 
