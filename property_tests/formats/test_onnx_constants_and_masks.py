@@ -189,3 +189,14 @@ def test_thresholded_relu_is_continuous_only_at_0():
     assert iv.load_network(parsed(text.format(0.0))).evaluate([-1, 2]) == (0, 2)
     with pytest.raises(iv.IVTheoryError, match="continuous only"):
         iv.load_network(parsed(text.format(1.0)))
+
+
+def test_softshrink_as_torch_exports_it_is_one_activation():
+    net = iv.load_network(
+        parsed("""g (float[1,2] x) => (y) <float a = {1}, float b = {-1}, float zero = {0}> {
+            high = Greater(x, a) down = Sub(x, a) right = Where(high, down, zero)
+            low = Less(x, b) up = Add(x, a) left = Where(low, up, zero)
+            y = Add(right, left) }""")
+    )
+    assert [node.kind for node in net.nodes] == ["input", "activation"]
+    assert net.evaluate([-3, 0.5]) == (-2, 0)

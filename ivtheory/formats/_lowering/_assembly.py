@@ -1,7 +1,14 @@
 """From a tape to a network with few nodes.
 
 Affine steps are carried along as forms, and composed for as long as that is cheap. A form becomes
-a node when an activation, a maximum or a sort reads it, or when it is read twice.
+a node when an activation, a maximum or a sort reads it, or when it is read twice. Steps also stay
+apart where their product would be large: over 2^20 terms and more than both factors, or over 2^22
+distinct numbers that float64 cannot hold. Folding a division into a large dense layer is the slow
+case, as each weight becomes a fraction.
+
+A convolution keeps its kernel, with any scaling of whole channels folded in. Where another step,
+such as a transposition or a crop, adjoins it, one of up to 2^23 products is unrolled and joined
+with that step; a larger one stays a node of its own.
 """
 
 from collections import defaultdict
