@@ -17,7 +17,7 @@ from ivtheory.proving._prover import Case, Effort, cases_for, is_about_curves, p
 from ivtheory.proving.checking import (
     Branch,
     CurveReader,
-    Sizes,
+    Reading,
     facts_for,
     in_each_branch,
     known_in,
@@ -87,7 +87,7 @@ def _estimates(
         goal = reader.goal(costs + gains, expression.hypotheses, family.interval)
         return Contest(goal, costs, gains)
 
-    contests = list(in_each_branch(read, expression.hypotheses, Sizes(), keeps_tails_signed=True))
+    contests = list(in_each_branch(read, Reading(expression.hypotheses, keeps_tails_signed=True)))
     for fineness in FINENESSES if is_about_curves(expression) else FINENESSES[:1]:
         layouts = [layout_of(contest.goal, fineness) for contest in contests]
         solutions = [least_ratio(*pair, deadline) for pair in zip(contests, layouts, strict=True)]
@@ -113,7 +113,7 @@ def _by_facts(expression: Expression, family: Family, deadline: float) -> Iterat
         def read(branch: Branch) -> Fraction | None:
             return least_factor(*branch.number(expression.term), known_in(branch, facts))  # noqa: B023
 
-        for factor in in_each_branch(read, expression.hypotheses, sizes):
+        for factor in in_each_branch(read, Reading(expression.hypotheses, sizes)):
             if factor is None or time.monotonic() > deadline:
                 return
             largest = max(largest, factor)

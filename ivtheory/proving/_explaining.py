@@ -147,7 +147,7 @@ def _potential(goal: Goal, potential: Potential) -> Iterator[Paragraph]:
             walls = [
                 _wall(wall, positions) for wall in _facets(cells[cell].points) if any(wall[1:])
             ]
-            walls = [text for text in walls if not re.fullmatch(r"\|\w\| >= 0", text)]
+            walls = [text for text in walls if not re.fullmatch(r"(\|\w\||\([^()]*\)) >= 0", text)]
             own = _facets(cones[cell][cone])
             walls += [_wall(w, rates) for w in own if w not in cells[cell].velocities.walls]
             words = f"{{}} where {_listed(['{}'] * len(walls), 'and')}" if walls else "{}"

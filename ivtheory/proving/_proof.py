@@ -1,6 +1,6 @@
 """A proof of a formula, which is checked when it is made, and its file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from ivtheory.proving.checking import (
     SCOPES,
     FlawError,
     Goal,
+    Part,
     Potential,
     Split,
     State,
@@ -37,7 +38,8 @@ _MAX_TREE_DEPTH = 100
 class Proof:
     """It has a potential for each goal of the formula, or else a derivation for each task.
 
-    `scope`, one of `SCOPES`, says for which sizes of net it holds.
+    `scope`, one of `SCOPES`, says for which sizes of net it holds. `uses_ranges` says how
+    the goals read the free numbers, as in `Reading`.
     """
 
     formula: Formula
@@ -45,6 +47,7 @@ class Proof:
     potentials: tuple[Potential, ...] = field(default=(), hash=False)
     derivations: tuple[tuple[Use, ...], ...] = ()
     scope: str = "all"
+    uses_ranges: bool = False
 
     def __post_init__(self) -> None:
         if self.scope not in SCOPES or (self.potentials and self.derivations):
@@ -62,7 +65,7 @@ class Proof:
         """Each goal with its potential. A proof from facts has none."""
         if not self.potentials:
             return []
-        goals = [part.goal for part in parts_of(self.formula, self.family.interval)]
+        goals = [part.goal for part in self._branches()]
         return _paired(goals, self.potentials)
 
     @property
@@ -82,6 +85,7 @@ class Proof:
         document = {
             "formula": {"text": self.formula.text, **self.family.options()},
             "scope": self.scope,
+            "ranges": self.uses_ranges,
             "potentials": [_potential_to_json(potential) for potential in self.potentials],
             "derivations": [
                 [[use.fact, exact_text(use.multiplier), list(use.cofactor)] for use in uses]
@@ -96,11 +100,12 @@ class Proof:
     def __repr__(self) -> str:
         return f"<Proof of {self.formula.text}, {self.covers}>"
 
+    def _branches(self) -> Iterator[Part]:
+        return parts_of(self.formula, self.family.interval, self.uses_ranges)
+
     def _steps(self) -> list[Paragraph]:
         if self.potentials:
-            return list(
-                by_potentials(parts_of(self.formula, self.family.interval), self.potentials)
-            )
+            return list(by_potentials(self._branches(), self.potentials))
         return list(by_facts(tasks_of(self.formula, self.family, self.scope), self.derivations))
 
 
@@ -108,7 +113,10 @@ def proof_from_json(document: Mapping[str, Any], formula: Formula, family: Famil
     """The document's certificates, checked as a proof of this formula."""
     potentials = _each(_potential_from_json, document.get("potentials"))
     derivations = _each(lambda uses: _each(_use_from_json, uses), document.get("derivations"))
-    return Proof(formula, family, potentials, derivations, str(document.get("scope")))
+    scope, uses_ranges = str(document.get("scope")), document.get("ranges")
+    if not isinstance(uses_ranges, bool):
+        raise _malformed(uses_ranges, 'true or false, for "ranges",')
+    return Proof(formula, family, potentials, derivations, scope, uses_ranges)
 
 
 def _paired(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -88,7 +89,7 @@ def _beyond(formula: Formula) -> str:
     if "net" in formula.variables:
         return "it does not follow from the table of facts about networks"
     if any(isinstance(node, Measure) for node in formula.nodes):
-        return "potentials do not reach pieces or compositions, and the facts do not give it"
+        return "no potential reaches pieces, values or compositions, and no facts give it"
     return "it measures no function, and is not plain from its signs"
 
 
@@ -111,20 +112,36 @@ def _by_facts(formula: Formula, family: Family, effort: Effort) -> Proof | None:
 
 
 def _by_potentials(formula: Formula, family: Family, effort: Effort) -> Proof | Unproved:
+    """Neither reading of a number's range proves all that the other does."""
+    plain, ranged = (
+        [part.goal for part in parts_of(formula, family.interval, uses_ranges)]
+        for uses_ranges in (False, True)
+    )
+    if ranged != plain:
+        with suppress(LimitError):
+            if potentials := _settle_all(ranged, formula, effort, FINENESSES[:2]):
+                return Proof(formula, family, potentials, uses_ranges=True)
+    finenesses = FINENESSES if is_about_curves(formula) else FINENESSES[:1]
+    if potentials := _settle_all(plain, formula, effort, finenesses):
+        return Proof(formula, family, potentials)
+    return Unproved("outside", "no potential that was tried proves it")
+
+
+def _settle_all(
+    goals: list[Goal], formula: Formula, effort: Effort, finenesses: range
+) -> tuple[Potential, ...]:
     potentials: dict[Goal, Potential] = {}
-    goals = [part.goal for part in parts_of(formula, family.interval)]
     for goal in dict.fromkeys(goals):
-        found = _settle(goal, formula, effort)
-        if isinstance(found, Unproved):
-            return found
+        if (found := _settle(goal, formula, effort, finenesses)) is None:
+            return ()
         potentials[goal] = found
-    return Proof(formula, family, tuple(potentials[goal] for goal in goals))
+    return tuple(potentials[goal] for goal in goals)
 
 
-def _settle(goal: Goal, formula: Formula, effort: Effort) -> Potential | Unproved:
+def _settle(goal: Goal, formula: Formula, effort: Effort, finenesses: range) -> Potential | None:
     """Finer and finer potentials take turns with the search for a witness."""
     contest, deadline = Contest.of(goal), effort.deadline
-    for fineness in FINENESSES if is_about_curves(formula) else FINENESSES[:1]:
+    for fineness in finenesses:
         effort.on_stage()
         layout = layout_of(goal, fineness, effort.most_conditions)
         if (potential := find_potential(goal, layout, deadline)) is not None:
@@ -135,7 +152,7 @@ def _settle(goal: Goal, formula: Formula, effort: Effort) -> Potential | Unprove
             map(effort.offer, cases_for(contest, formula, layout, solution, 1 - 1e-6, deadline))
         ):
             raise _RefutedError
-    return Unproved("outside", "no potential that was tried proves it")
+    return None
 
 
 def cases_for(

@@ -4,6 +4,7 @@ from ivtheory.proving.checking._branches import (
     Branch,
     Inequality,
     OutsideError,
+    Reading,
     Sizes,
     in_each_branch,
 )
@@ -89,6 +90,7 @@ __all__ = [
     "Potential",
     "Premise",
     "Ray",
+    "Reading",
     "Side",
     "Sizes",
     "Split",

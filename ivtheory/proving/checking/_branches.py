@@ -26,7 +26,7 @@ from ivtheory.formulas import (
     written,
 )
 from ivtheory.linalg import Enclosure
-from ivtheory.proving.checking._polynomial import Polynomial
+from ivtheory.proving.checking._polynomial import Polynomial, sum_text
 
 _Read = TypeVar("_Read")
 _MAX_BRANCHES, _MAX_EXPONENT, _MAX_FACTORED = 128, 8, 10**12
@@ -79,16 +79,20 @@ class Sizes(NamedTuple):
     widths: tuple[int, ...] | None = None
 
 
+class Reading(NamedTuple):
+    """With `uses_ranges`, a free number is measured from the limits that its hypotheses set."""
+
+    hypotheses: Sequence[Condition] = ()
+    sizes: Sizes = Sizes()
+    keeps_tails_signed: bool = False
+    uses_ranges: bool = False
+
+
 class Branch:
-    def __init__(
-        self,
-        answers: dict[object, int],
-        hypotheses: Sequence[Condition],
-        sizes: Sizes,
-        keeps_tails_signed: bool,
-    ) -> None:
-        self._answers, self._hypotheses, self._sizes = answers, hypotheses, sizes
-        self._keeps_tails_signed = keeps_tails_signed
+    def __init__(self, answers: dict[object, int], reading: Reading) -> None:
+        self._answers, self._reading = answers, reading
+        self.shares: dict[Parameter, tuple[str, str]] = {}
+        """For a number between two limits, two names whose sum is 1."""
         self.signed: set[str] = set()
         self.measures: dict[str, Measure] = {}
         self.constants: dict[str, Enclosure] = {}
@@ -98,11 +102,16 @@ class Branch:
     def premises(self) -> dict[str, Inequality]:
         """What is known in this branch. Ask last, as reading a term may add to it."""
         known = {}
-        for hypothesis in self._hypotheses:
+        for hypothesis in self._reading.hypotheses:
             if isinstance(hypothesis, Compared):
                 for side, inequality in enumerate(self.inequalities(hypothesis)):
                     known[written(hypothesis) + ", reversed" * side] = inequality
         return known | {text: x for text, x in self.assumptions.items() if x is not None}
+
+    def heading(self, relation: str, side: int) -> tuple[str, ...]:
+        """What the branch assumes, and for an equality which of its two inequalities is meant."""
+        direction = (f"for the {('upper', 'lower')[side]} bound",) * (relation == "==")
+        return (*self.assumptions, *direction)
 
     def inequalities(self, comparison: Compared) -> list[Inequality]:
         gap = self.number(comparison.right).plus(self.number(comparison.left), -1).above
@@ -116,7 +125,7 @@ class Branch:
         return [Inequality(gap * sign, comparison.relation in ("<", ">")) for sign in signs]
 
     def number(self, term: Term) -> Quotient:
-        depth, widths = self._sizes
+        depth, widths = self._reading.sizes
         match term:
             case Fraction():
                 return Quotient(Polynomial.number(term))
@@ -132,14 +141,16 @@ class Branch:
                 return self.number(unfolded(term, depth))
             case Fold(operation, over, body):
                 # A branch cannot take one side for every layer at once.
-                inner = Branch({}, (), Sizes(), False)
+                inner = Branch({}, Reading())
                 try:
                     value = inner.number(body)
                 except _UndecidedError:
                     raise OutsideError(f"{written(term)} needs a depth") from None
                 return self._opaque(f"{operation}[{over}]({value})", value)
-            case Measure("left" | "right") if self._keeps_tails_signed:
+            case Measure("left" | "right") if self._reading.keeps_tails_signed:
                 self.signed.add(written(term))
+            case Parameter() if self._reading.uses_ranges and (ranged := self._in_range(term)):
+                return ranged
             case Parameter() | Measure("left" | "right" | "value"):
                 sign = self._sign_of_leaf(term)
                 self.assumptions[f"{written(term)} {'>=' if sign > 0 else '<='} 0"] = None
@@ -156,18 +167,38 @@ class Branch:
             raise _UndecidedError(question, answers)
         return self._answers[question]
 
-    def _sign_of_leaf(self, leaf: Term) -> int:
-        for hypothesis in self._hypotheses:
+    def _limits(self, leaf: Term) -> tuple[Fraction | None, Fraction | None]:
+        lows, highs = [], []
+        for hypothesis in self._reading.hypotheses:
             match hypothesis:
-                case Compared(Fraction() as low, "<=" | "<" | "==", same) | Compared(
-                    same, ">=" | ">" | "==", Fraction() as low
-                ) if same == leaf and low >= 0:
-                    return 1
-                case Compared(Fraction() as high, ">=" | ">" | "==", same) | Compared(
-                    same, "<=" | "<" | "==", Fraction() as high
-                ) if same == leaf and high <= 0:
-                    return -1
-        return (1, -1)[self._answer(leaf, 2)]
+                case Compared(same, relation, Fraction() as end) if same == leaf:
+                    lows += [end] * ("<" not in relation)
+                    highs += [end] * (">" not in relation)
+                case Compared(Fraction() as end, relation, same) if same == leaf:
+                    lows += [end] * (">" not in relation)
+                    highs += [end] * ("<" not in relation)
+        return max(lows, default=None), min(highs, default=None)
+
+    def _sign_of_leaf(self, leaf: Term) -> int:
+        low, high = self._limits(leaf)
+        if low is not None and low >= 0:
+            return 1
+        return -1 if high is not None and high <= 0 else (1, -1)[self._answer(leaf, 2)]
+
+    def _in_range(self, number: Parameter) -> Quotient | None:
+        def distance(end: Fraction, unit: Fraction | int) -> str:
+            return f"({sum_text([(1 / Fraction(unit), number.name), (-end / unit, '')])})"
+
+        low, high = self._limits(number)
+        if low is None or high is None:
+            end, sign = (high, -1) if low is None else (low, 1)
+            if end is None:
+                return None
+            return Quotient(Polynomial.of([((), end), ((distance(end, sign),), sign)]))
+        if low >= high:
+            return self.number(low)
+        self.shares[number] = up, down = distance(low, high - low), distance(high, low - high)
+        return Quotient(Polynomial.of([((up,), high), ((down,), low)]))
 
     def _sign(self, value: Quotient, term: Term) -> int:
         for sign in (1, -1):
@@ -257,19 +288,13 @@ class Branch:
         return Quotient(Polynomial.product(name))
 
 
-def in_each_branch(
-    read: Callable[[Branch], _Read],
-    hypotheses: Sequence[Condition],
-    sizes: Sizes,
-    *,
-    keeps_tails_signed: bool = False,
-) -> Iterator[_Read]:
+def in_each_branch(read: Callable[[Branch], _Read], reading: Reading) -> Iterator[_Read]:
     """Reading starts again, once for each answer, whenever it meets a question."""
     waiting: list[dict[object, int]] = [{}]
     for _ in range(2 * _MAX_BRANCHES):
         answers = waiting.pop()
         try:
-            yield read(Branch(answers, hypotheses, sizes, keeps_tails_signed))
+            yield read(Branch(answers, reading))
         except _UndecidedError as open_:
             waiting += [answers | {open_.question: i} for i in reversed(range(open_.answers))]
         if not waiting:

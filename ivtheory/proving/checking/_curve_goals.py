@@ -4,12 +4,13 @@ A goal knows only measures of curves, so everything else becomes a coordinate of
 
 - a positive number x times f is a function x*f of its own, as x I(f) = I(x*f);
 - x inside a function is a coordinate that stands still, and x outside one is the slope of x*t;
-- lip(e), where it helps the claim, is the slope of a line that is at least as steep as e.
+- lip(e), where it helps the claim, is the slope of a line that is at least as steep as e;
+- a number from 0 to 1 may be read as x, where x + y = 1, and then f is x*f + y*f.
 
 The goal holds for every such curve, so it holds for those that the formula speaks of.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from math import isinf, prod
@@ -18,13 +19,13 @@ from typing import NamedTuple
 from ivtheory import formulas
 from ivtheory._support import LimitError
 from ivtheory.algebra import Interval
-from ivtheory.formulas import Compared, Condition, Formula, Function, written
+from ivtheory.formulas import Compared, Condition, Formula, Function, nodes, written
 from ivtheory.linalg import Enclosure
 from ivtheory.proving.checking._branches import (
     Branch,
     Inequality,
     OutsideError,
-    Sizes,
+    Reading,
     in_each_branch,
 )
 from ivtheory.proving.checking._goal import ONE, Expression, Goal, Maximum, Premise, Term, collected
@@ -40,20 +41,24 @@ class Part(NamedTuple):
     goal: Goal
 
 
-def parts_of(formula: Formula, interval: Interval | None) -> Iterator[Part]:
+def parts_of(
+    formula: Formula, interval: Interval | None, uses_ranges: bool = False
+) -> Iterator[Part]:
     def read(branch: Branch) -> list[Part]:
         parts = []
+        # The hypotheses name every number that has a range, so read them before any function.
+        branch.premises()
         claims = branch.inequalities(
             Compared(formula.left.term, formula.relation, formula.right.term)
         )
         for side, (polynomial, is_strict) in enumerate(claims):
             reader = CurveReader(branch)
             goal = reader.goal(reader.terms(polynomial), formula.hypotheses, interval, is_strict)
-            direction = [f"for the {('upper', 'lower')[side]} bound"] * (len(claims) - 1)
-            parts.append(Part((*branch.assumptions, *direction), goal))
+            parts.append(Part(branch.heading(formula.relation, side), goal))
         return parts
 
-    for parts in in_each_branch(read, formula.hypotheses, Sizes(), keeps_tails_signed=True):
+    reading = Reading(formula.hypotheses, keeps_tails_signed=True, uses_ranges=uses_ranges)
+    for parts in in_each_branch(read, reading):
         yield from parts
 
 
@@ -68,7 +73,20 @@ class CurveReader:
 
     def terms(self, polynomial: Polynomial) -> tuple[Term, ...]:
         """Terms whose sum is at most the polynomial."""
-        return collected(self._term(*term) for term in polynomial.terms)
+        padded = Polynomial()
+        for monomial, weight in polynomial.terms:
+            measures = [x for name in monomial if (x := self._branch.measures.get(name))]
+            inside = {node for measure in measures for node in nodes(measure)}
+            padded += self._padded(monomial, inside) * weight
+        return collected(self._term(*term) for term in padded.terms)
+
+    def _padded(self, monomial: Monomial, inside: Container[object] = ()) -> Polynomial:
+        """The same number, in the shares of each free number that it and `inside` both lack."""
+        padded = Polynomial.product(*monomial)
+        for number, shares in self._branch.shares.items():
+            if number not in inside and set(shares).isdisjoint(monomial):
+                padded *= Polynomial.of(((name,), 1) for name in shares)
+        return padded
 
     def goal(
         self,
@@ -179,7 +197,7 @@ class CurveReader:
         """The function times `scale`, which is positive, and so passes through a maximum."""
         match function:
             case formulas.Identity():
-                return self._line(scale)
+                return _sum(self._line(m) * x for m, x in self._padded(scale).terms)
             case formulas.Constant(value):
                 return _sum(self._number(m) * x for m, x in self._scales(value, scale))
             case formulas.Scaled(factor, inner):
@@ -192,7 +210,7 @@ class CurveReader:
                 return reduce(_maximum, (self._function(x, scale) * -1 for x in functions)) * -1
             case formulas.Absolute(inner):
                 return _maximum(signed := self._function(inner, scale), signed * -1)
-        return _coordinate(*scale, written(function))
+        return _sum(_coordinate(*m, written(function)) * x for m, x in self._padded(scale).terms)
 
 
 def _coordinate(*factors: str) -> Expression:

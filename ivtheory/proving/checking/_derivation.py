@@ -23,6 +23,7 @@ from ivtheory.formulas import (
 from ivtheory.proving.checking._branches import (
     Branch,
     Inequality,
+    Reading,
     Sizes,
     in_each_branch,
 )
@@ -136,9 +137,12 @@ def tasks_of(formula: Formula, family: Family, scope: str) -> Iterator[Task]:
         def read(branch: Branch, facts: list[Fact] = facts, sizes: Sizes = sizes) -> list[Task]:
             targets = [_without_roots(x, branch) for x in branch.inequalities(claim)]
             known = known_in(branch, facts)
-            return [Task(sizes, tuple(branch.assumptions), target, known) for target in targets]
+            return [
+                Task(sizes, branch.heading(claim.relation, side), target, known)
+                for side, target in enumerate(targets)
+            ]
 
-        for tasks in in_each_branch(read, formula.hypotheses, sizes):
+        for tasks in in_each_branch(read, Reading(formula.hypotheses, sizes)):
             yield from tasks
 
 
