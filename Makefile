@@ -3,10 +3,15 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 FLOORS ?= $(VENV)/floors
 
-.PHONY: verify test floors lint proofs bench figures
+EXAMPLES ?= 2000
+
+.PHONY: verify headline test floors lint proofs bench figures
 
 verify: $(VENV)/.has-fast
 	$(BIN)/ivtheory verify --out counterexamples
+
+headline: $(VENV)/.has-headline
+	$(BIN)/pytest property_tests/test_headline.py --examples $(EXAMPLES)
 
 test: $(VENV)/.has-test node_modules
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
@@ -16,7 +21,7 @@ FLOOR_TESTS = released support/test_files.py algebra linalg/test_maps.py data/te
 	formats/test_onnx_lowering.py formats/test_saving.py formats/test_state_dicts.py \
 	networks/test_network.py bounds/test_exact.py search/test_check.py \
 	cli/test_analyze.py cli/test_certify.py cli/test_separation.py cli/test_synthesize.py \
-	cli/test_verify.py
+	cli/test_verify.py proving/test_outcomes.py
 
 floors: $(FLOORS)/.has-floors
 	IVTHEORY_REFERENCE= OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest -q -W ignore \
@@ -35,6 +40,7 @@ proofs: $(VENV)/.has-fast
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.evaluators
 	$(BIN)/python -m benchmarks.formulas
+	$(BIN)/python -m benchmarks.proving
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.bounds

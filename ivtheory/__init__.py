@@ -16,7 +16,7 @@ from ivtheory.algebra import (
 from ivtheory.networks import Network, NetworkStack, maxmin_network
 from ivtheory.restriction import BatchResult, batch_variability, restrict, trace
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BatchResult",

@@ -1,4 +1,4 @@
-"""The paper's three headline claims: pytest property_tests/test_headline.py --examples 10000"""
+"""The paper's three headline claims: make headline EXAMPLES=10000"""
 
 from collections.abc import Mapping
 

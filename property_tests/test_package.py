@@ -27,7 +27,7 @@ def python(*arguments):
 def test_importing_the_package_loads_no_slow_library():
     loaded = set(python("-c", "import sys, ivtheory; print(*sys.modules)").split())
     assert "ivtheory" in loaded
-    assert not loaded & {"matplotlib", "sympy", "hypothesis", "scipy", "onnx"}
+    assert not loaded & {"matplotlib", "sympy", "hypothesis", "scipy", "onnx", "numba", "torch"}
 
 
 def test_every_public_name_resolves_and_is_in_the_manual():
@@ -82,9 +82,19 @@ def test_the_tutorial_runs_with_its_commands(run, tmp_path, monkeypatch):
         if language == "python":
             run_python(block, TUTORIAL, namespace)
             continue
-        for _, *arguments in map(shlex.split, block.splitlines()):
-            result = run(*arguments)
-            assert result.exit_code == (arguments[0] == "verify"), result.stderr
+        for line in block.splitlines():
+            result = run(*shlex.split(line, comments=True)[1:])
+            assert result.exit_code == line.endswith("# refuted"), result.stderr
+
+
+def test_the_readme_shows_what_its_commands_print(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shown = re.findall(
+        r"^\$ ivtheory ([^\n]*)\n(.*?)^```", PAGES[0].read_text("utf-8"), re.S | re.M
+    )
+    assert len(shown) == 2
+    for command, output in shown:
+        assert set(output.splitlines()) <= set(run(*shlex.split(command)).stdout.splitlines())
 
 
 def test_links_between_pages_lead_somewhere():

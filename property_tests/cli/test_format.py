@@ -127,6 +127,7 @@ def test_every_commands_tables_compile(run, model, tmp_path, monkeypatch):
         "verify lemma-4.7 I<=kinf**2 --examples 20",
         "sweep I<=2*kinf --nets 50 --workers 1",
         "maximize I/k2 --widths 2 --depths 1 --examples 20",
+        "discover I(f) V(f)",
         "teach",
         "discover I(f) I(relu(f))",
     ]
