@@ -40,7 +40,7 @@ def _sorts_neighbours(node: Node, before: Affine) -> bool:
 
 
 def _literals(array: RationalArray) -> object:
-    return np.frompyfunc(_literal, 1, 1)(array.fractions()).tolist()
+    return np.asarray(np.frompyfunc(_literal, 1, 1)(array.fractions())).tolist()
 
 
 def _literal(value: Fraction) -> int | float | str:
