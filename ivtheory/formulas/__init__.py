@@ -2,7 +2,7 @@
 
 from ivtheory.formulas._arithmetic import exact_value
 from ivtheory.formulas._batch import Batch
-from ivtheory.formulas._chain_moves import ALL, HIDDEN, LAST, Architecture, Change, Move, composed
+from ivtheory.formulas._chain_moves import ALL, HIDDEN, Architecture, Change, Move, composed
 from ivtheory.formulas._chain_options import DEPTHS, WIDTHS, ChainOptions
 from ivtheory.formulas._chains import Chains
 from ivtheory.formulas._family import Family, Population, Start, Stratum
@@ -49,7 +49,6 @@ __all__ = [
     "DEPTHS",
     "FUNCTION_NAMES",
     "HIDDEN",
-    "LAST",
     "NET",
     "NUMBER_NAMES",
     "WIDTHS",

@@ -32,7 +32,7 @@ def orthonormal_near(matrix: object, denominator: int = 16) -> Objects:
         vector = np.array([Fraction(1), *normal])
         rest -= np.outer(rest.dot(vector), 2 * vector / vector.dot(vector))
         rest[:, 0] *= -sign
-    return basis[:, : given.shape[1]]
+    return np.asarray(basis[:, : given.shape[1]])
 
 
 def _length(vector: Objects) -> tuple[Fraction, bool]:

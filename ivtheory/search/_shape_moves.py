@@ -5,9 +5,11 @@ from fractions import Fraction
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.search._table_moves import Edit, Move, floats, magnitude, rounded, scale
+from ivtheory.claims.strategies import Table
+from ivtheory.formulas import ALL, HIDDEN, Change, Move as LayerMove, composed
+from ivtheory.search._table_moves import Edit, Move, floats, magnitude, rounded
 
-_PROBES_PER_PIECE = 32
+_FINEST = 0.03
 
 
 def add_knot(edit: Edit) -> None:
@@ -54,37 +56,33 @@ def set_slope(edit: Edit) -> None:
         points[at - 1 :, 1] += (new - slopes[at]) * gaps[at - 2]
 
 
-def _inputs_of(edit: Edit, layer: int) -> Floats:
-    """Each unit of a layer before its activation, at points that cover the line's kinks."""
-    first = floats(edit.tables[0])
-    inputs = first.shape[1] - 1
-    has_line = edit.line is not None and len(edit.line[0]) == inputs
-    point, direction = edit.line if edit.line and has_line else (np.zeros(inputs), np.ones(inputs))
-    starts, slopes = first[:, 0] + first[:, 1:] @ point, first[:, 1:] @ direction
-    knots = np.sort(-starts[slopes != 0] / slopes[slopes != 0]) if slopes.any() else np.zeros(1)
-    reach = np.ptp(knots) or 1
-    ends = np.array([knots[0] - reach, *knots, knots[-1] + reach])
-    places = np.linspace(0, len(ends) - 1, _PROBES_PER_PIECE * (len(ends) - 1) + 1)
-    values: Floats = starts[:, None] + np.outer(slopes, np.interp(places, range(len(ends)), ends))
-    for table in map(floats, edit.tables[1 : layer + 1]):
-        values = table[:, :1] + table[:, 1:] @ edit.strategy.activated(values)
-    return values
-
-
-def _place_kinks(edit: Edit, layer: int, units: list[int]) -> None:
-    """Set biases so that units switch at some level that their input crosses, often many times."""
-    is_paired = edit.strategy.group == 2 and layer < len(edit.tables) - 1
+def _change(edit: Edit, move: LayerMove, layer: int) -> None:
+    """One of the annealer's moves, on a population of one. What it leaves alone stays exact."""
+    before = [floats(table)[None] for table in edit.tables]
+    random = np.random.default_rng(edit.random.getrandbits(64))
     with np.errstate(all="ignore"):
-        values = np.nan_to_num(_inputs_of(edit, layer), posinf=0, neginf=0)
-        for unit in units:
-            wave = values[unit] - (values[unit ^ 1] if is_paired else 0)
-            steps = np.unique(wave)
-            if len(steps) > 1:
-                tries = [edit.index(steps[1:]) for _ in range(edit.random.choice((1, 4, 16)))]
-                at = max(tries, key=lambda at: np.count_nonzero(np.diff(wave > steps[at])))
-                bias = edit.tables[layer][unit, :1]
-                level = steps[at] / 2 + steps[at + 1] / 2
-                bias[...] = rounded(floats(bias) - level, np.ptp(steps) / 256)
+        change = Change(random, before, layer, edit.strategy.architecture, _FINEST, _line(edit))
+        move(change)
+    for table, (old,), (new,) in zip(edit.tables, before, change.layers, strict=True):
+        moved = (new != old) & np.isfinite(new)
+        if moved.any():
+            sizes = np.abs(new - old)[moved].max(), magnitude(table), np.abs(new).max() or 1
+            table[moved] = rounded(new[moved], min(sizes) / 64)
+
+
+def _line(edit: Edit) -> tuple[Floats, Floats]:
+    inputs = edit.tables[0].shape[1] - 1
+    if edit.line is not None and len(edit.line[0]) == inputs:
+        return edit.line
+    return np.zeros(inputs), np.ones(inputs)
+
+
+def _shared(move: LayerMove, where: slice) -> Move:
+    def on_a_random_layer(edit: Edit) -> None:
+        if layers := range(len(edit.tables))[where]:
+            _change(edit, move, edit.random.choice(layers))
+
+    return on_a_random_layer
 
 
 def _hidden_unit(edit: Edit) -> tuple[int, int]:
@@ -92,32 +90,28 @@ def _hidden_unit(edit: Edit) -> tuple[int, int]:
     return layer, edit.index(edit.tables[layer])
 
 
-def move_kink(edit: Edit) -> None:
-    """For an output, it is the zeros that move."""
-    layer = edit.index(edit.tables)
-    _place_kinks(edit, layer, [edit.index(edit.tables[layer])])
-
-
-def move_all_kinks(edit: Edit) -> None:
+def aim_later_layers(edit: Edit) -> None:
     for layer in range(_hidden_unit(edit)[0], len(edit.tables)):
-        _place_kinks(edit, layer, list(range(len(edit.tables[layer]))))
+        _change(edit, Change.aim_layer, layer)
 
 
-def rewire_unit(edit: Edit) -> None:
-    layer, unit = _hidden_unit(edit)
-    weights = edit.tables[layer][:, 1:]
-    size, noise = magnitude(weights), edit.noise(weights.shape[1])
-    weights[unit] = rounded(size * edit.random.choice((noise, np.sign(noise))), size / 8)
-    _place_kinks(edit, layer, [unit])
-
-
-def rebalance_unit(edit: Edit) -> None:
-    """Scale a unit up and its outgoing weights down, which a ReLU does not notice, but norms do."""
-    layer, unit = _hidden_unit(edit)
-    if layer < len(edit.tables) - 1:
-        factor = 4 ** (edit.sign() * edit.step())
-        scale(edit.tables[layer][unit], factor)
-        scale(edit.tables[layer + 1][:, 1 + unit], 1 / factor)
+def compose(edit: Edit) -> None:
+    """Compose a shallow part of the net with itself, up to three times, or else with the net."""
+    tables, (point, direction) = edit.tables, _line(edit)
+    if len(tables) < 2:
+        return
+    first, second = tables[0], tables[1][[edit.index(tables[1])]]
+    on_the_line = np.column_stack([floats(first) @ [*direction, 0], floats(first) @ [*point, 1]])
+    entry = rounded(on_the_line, magnitude(first[:, :-1]) / 1024)
+    repeats = edit.random.choice((0, 1, 2, 2))
+    edit.tables = [first, second] if repeats else [*tables[:-1], tables[-1][:1]]
+    _change(edit, Change.fold_output, len(edit.tables) - 1)
+    outer = [entry[None], (edit.tables[-1] if repeats else second)[None]]
+    layers = [table[None] for table in edit.tables]
+    for _ in range(repeats or 1):
+        layers = composed(outer, layers)
+    edit.tables = [layer[0].copy() for layer in layers]
+    edit.tables[-1] = edit.tables[-1].repeat(len(tables[-1]), axis=0)
 
 
 def turn_unit(edit: Edit) -> None:
@@ -125,7 +119,7 @@ def turn_unit(edit: Edit) -> None:
     layer, unit = _hidden_unit(edit)
     edit.tables[layer][unit] *= -1
     if layer < len(edit.tables) - 1:
-        edit.tables[layer + 1][:, 1 + unit] *= edit.sign()
+        edit.tables[layer + 1][:, unit] *= edit.sign()
 
 
 def add_unit(edit: Edit) -> None:
@@ -133,11 +127,11 @@ def add_unit(edit: Edit) -> None:
     tables, (layer, unit) = edit.tables, _hidden_unit(edit)
     for _ in range(edit.strategy.group if layer < len(tables) - 1 else 0):
         tables[layer] = np.vstack([tables[layer], edit.sign() * tables[layer][unit]])
-        step = edit.step() * magnitude(tables[layer + 1][:, 1:])
-        outgoing = rounded(step * edit.noise(len(tables[layer + 1])), step / 4)
-        tables[layer + 1] = np.column_stack([tables[layer + 1], outgoing])
-    if layer < len(tables) - 1 and edit.random.random() < 0.7:
-        _place_kinks(edit, layer, [len(tables[layer]) - 1])
+        tables[layer + 1] = _with_input(edit, tables[layer + 1])
+    if layer < len(tables) - 1 and edit.random.random() < 0.7 and not edit.strategy.skip:
+        others = tables[layer][:-1].copy()
+        _change(edit, Change.aim_layer, layer)
+        tables[layer][:-1] = others
 
 
 def add_layer(edit: Edit) -> None:
@@ -148,21 +142,28 @@ def add_layer(edit: Edit) -> None:
     if len(table) == width and edit.random.random() < 0.5:
         edit.tables.insert(layer, table.copy())
     else:
-        edit.tables.insert(layer, rounded(np.eye(width, width + 1, 1), 1))
+        edit.tables.insert(layer, rounded(np.eye(width, width + 1), 1))
 
 
 def add_input(edit: Edit) -> None:
-    first = edit.tables[0]
-    step = edit.step() * magnitude(first[:, 1:])
-    edit.tables[0] = np.column_stack([first, rounded(step * edit.noise(len(first)), step / 4)])
+    edit.tables[0] = _with_input(edit, edit.tables[0])
+
+
+def _with_input(edit: Edit, table: Table) -> Table:
+    step = edit.step() * magnitude(table[:, :-1])
+    return np.insert(table, -1, rounded(step * edit.noise(len(table)), step / 4), axis=1)
 
 
 FUNCTION_MOVES: tuple[Move, ...] = (add_knot, shift_values, scale_function, set_slope)
 CHAIN_MOVES: tuple[Move, ...] = (
-    move_kink,
-    move_all_kinks,
-    rewire_unit,
-    rebalance_unit,
+    _shared(Change.aim_bias, ALL),
+    _shared(Change.rewire_unit, HIDDEN),
+    _shared(Change.rebalance_unit, HIDDEN),
+    _shared(Change.scale_layer, ALL),
+    _shared(Change.magnify_unit, HIDDEN),
+    _shared(Change.magnify_layer, HIDDEN),
+    aim_later_layers,
+    compose,
     turn_unit,
     add_unit,
     add_layer,

@@ -63,7 +63,7 @@ def _chain_cuts(tables: Tables, group: int) -> Iterator[Cut]:
             yield partial(_without_activation, tables, layer, passing)
         if len(units) == tables[layer].shape[1] - 1:
             yield partial(tuple, tables[:layer] + tables[layer + 1 :])
-    yield from (partial(_minor, tables, [], [j]) for j in range(1, tables[0].shape[1]))
+    yield from (partial(_minor, tables, [], [j]) for j in range(tables[0].shape[1] - 1))
     for layer, units in hidden:
         for first in units[::group]:
             gone = list(units[first : first + group])
@@ -76,20 +76,20 @@ def _chain_cuts(tables: Tables, group: int) -> Iterator[Cut]:
 def _without_activation(tables: Tables, layer: int, passing: Sequence[int]) -> Tables:
     """A layer joins the next: these units pass through unchanged, and the others are off."""
     inner, outer, on = tables[layer], tables[layer + 1], list(passing)
-    merged = outer[:, 1:][:, on].dot(inner[on]) + Fraction(0)
-    merged[:, 0] += outer[:, 0]
+    merged = outer[:, on].dot(inner[on]) + Fraction(0)
+    merged[:, -1] += outer[:, -1]
     return (*tables[:layer], merged, *tables[layer + 2 :])
 
 
 def _without_units(tables: Tables, layer: int, gone: list[int], outer: Table) -> Tables:
-    kept = np.delete(tables[layer], gone, 0), np.delete(outer, np.add(gone, 1), 1)
+    kept = np.delete(tables[layer], gone, 0), np.delete(outer, gone, 1)
     return (*tables[:layer], *kept, *tables[layer + 2 :])
 
 
 def _as_constants(tables: Tables, layer: int, gone: list[int]) -> Tables:
     """The next layer's biases take over what the units give at 0."""
     outer = tables[layer + 1].copy()
-    outer[:, 0] += outer[:, 1:][:, gone].dot(np.maximum(tables[layer][gone, 0], 0))
+    outer[:, -1] += outer[:, gone].dot(np.maximum(tables[layer][gone, -1], 0))
     return _without_units(tables, layer, gone, outer)
 
 
@@ -99,7 +99,7 @@ def _merged_with_its_like(tables: Tables, layer: int, unit: int) -> Tables:
     overlaps, squares = rows.dot(rows[unit]), (rows * rows).sum(1)
     shares = [overlap / (square or 1) for overlap, square in zip(overlaps, squares, strict=True)]
     heir = max(set(range(len(rows))) - {unit}, key=lambda i: shares[i] * abs(overlaps[i]))
-    outer[:, 1 + heir] += outer[:, 1 + unit] * shares[heir]
+    outer[:, heir] += outer[:, unit] * shares[heir]
     return _without_units(tables, layer, [unit], outer)
 
 
@@ -108,9 +108,9 @@ def on_its_line(draw: Draw) -> Draw:
     point, direction = (np.array(draw.value[name]) for name in ("point", "direction"))
     for path, chain in walk(draw):
         if isinstance(chain, Draw) and isinstance(chain.strategy, Chains):
-            biases, weights = chain.tables[0][:, 0], chain.tables[0][:, 1:]
+            biases, weights = chain.tables[0][:, -1], chain.tables[0][:, :-1]
             if weights.shape[1] == len(point):
-                first = np.column_stack([biases + weights.dot(point), weights.dot(direction)])
+                first = np.column_stack([weights.dot(direction), biases + weights.dot(point)])
                 net, *line = replaced(
                     draw, path, with_tables(chain, (first, *chain.tables[1:]))
                 ).parts

@@ -113,8 +113,8 @@ def _scaled_together(draw: Draw, tables: Tables, index: int) -> list[list[Table]
     """Groups of views. Dividing one group by a number leaves the shape of a function as it is."""
     table = tables[index]
     if isinstance(draw.strategy, Chains):
-        biases = [later[:, 0] for later in tables[index:]]
-        return [[table[:, 1:], *biases], *([biases] if index == 0 else [])]
+        biases = [later[:, -1] for later in tables[index:]]
+        return [[table[:, :-1], *biases], *([biases] if index == 0 else [])]
     if isinstance(draw.strategy, Functions):
         return [[tables[1][:, 1], tables[0]], [tables[1][:, 0]]] if index else []
     return [[table]] if table.size > 1 else []

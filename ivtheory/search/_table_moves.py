@@ -31,7 +31,7 @@ class Edit:
 
     def matrix(self) -> Table:
         """A table, without the biases if it has any."""
-        return self.table()[:, isinstance(self.strategy, Chains) :]
+        return self.table()[:, : -1 if isinstance(self.strategy, Chains) else None]
 
     def rows(self) -> Table:
         """A view of the rows of a table, or of the columns of a matrix."""

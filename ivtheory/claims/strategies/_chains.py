@@ -21,6 +21,7 @@ from ivtheory.claims.strategies._tabular import (
     Tabular,
     checked_numbers,
 )
+from ivtheory.formulas import Architecture
 from ivtheory.linalg import orthonormal_near
 from ivtheory.networks import (
     Network,
@@ -110,7 +111,10 @@ def _checked_shape(shape: object, group: int, skip: bool) -> tuple[int, ...]:
 
 
 class Chains(Tabular[Network]):
-    """Each layer is a table, with a row for each unit: its bias, and then its weights."""
+    """Each layer is a table, with a row for each unit: its weights, and then its bias.
+
+    The annealer lays a layer out in the same way, so the two searches share their moves.
+    """
 
     def __init__(
         self,
@@ -129,6 +133,7 @@ class Chains(Tabular[Network]):
     ) -> None:
         super().__init__()
         self.activation, self.skip = activation, skip
+        self.architecture = Architecture(activation, skip=skip)
         self._shape, self._has_biases, self._is_orthogonal = shape, has_biases, is_orthogonal
         self.group = widths.step
         self._inputs, self._widths, self._depths, self._outputs = inputs, widths, depths, outputs
@@ -155,7 +160,9 @@ class Chains(Tabular[Network]):
             units: list[Row] = []
             for factor, row in (unit for members in groups for unit in members):
                 units.append(
-                    [factor * x for x in units[-1]] if factor and units else row[: width + 1]
+                    [factor * x for x in units[-1]]
+                    if factor and units
+                    else [*row[1 : width + 1], row[0]]
                 )
             tables.append(np.array(units))
             width = len(units)
@@ -172,31 +179,28 @@ class Chains(Tabular[Network]):
     def _conform(self, tables: Sequence[Table]) -> None:
         for table in tables:
             if not self._has_biases:
-                table[:, 0] = Fraction(0)
+                table[:, -1] = Fraction(0)
             if self._is_orthogonal:
-                table[:, 1:] = orthonormal_near(table[:, 1:])
+                table[:, :-1] = orthonormal_near(table[:, :-1])
 
     def _make_every_unit_bend(self, tables: list[Table]) -> None:
         """Move each later unit's kink into the range of its input, which random biases miss."""
-        first = tables[0][:, 1:].astype(float)
-        values = self.activated(first.sum(1)[:, None] * _PROBES + tables[0][:, :1].astype(float))
+        first = tables[0].astype(float)
+        values = self._activated(first[:, :-1].sum(1)[:, None] * _PROBES + first[:, -1:])
         for table in tables[1:-1]:
-            sums = (table[:, 1:].astype(float) @ values).clip(-_LARGEST_BIAS, _LARGEST_BIAS)
+            sums = (table[:, :-1].astype(float) @ values).clip(-_LARGEST_BIAS, _LARGEST_BIAS)
             low, high = np.quantile(sums, [0.1, 0.6], axis=1)
-            levels = low + (high - low) * (0.5 + np.arctan(table[:, 0].astype(float)) / np.pi)
+            levels = low + (high - low) * (0.5 + np.arctan(table[:, -1].astype(float)) / np.pi)
             # A bias of 0 stays, as it makes kinks coincide and units touch zero.
-            table[:, 0] = (table[:, 0] != 0) * np.array(
+            table[:, -1] = (table[:, -1] != 0) * np.array(
                 [-Fraction(round(4 * x), 4) for x in levels]
             )
-            values = self.activated(sums + table[:, :1].astype(float)) + (
-                values if self.skip else 0
-            )
+            skipped = values if self.skip else 0
+            values = self._activated(sums + table[:, -1:].astype(float)) + skipped
 
-    def activated(self, values: Floats) -> Floats:
-        """The activation in floats, on a row for each unit."""
-        if isinstance(self.activation, PiecewiseLinear):
-            return self.activation.sample(values)
-        return np.sort(values.reshape(len(values) // 2, 2, -1), 1)[:, ::-1].reshape(values.shape)
+    def _activated(self, values: Floats) -> Floats:
+        """With a row for each unit."""
+        return self.architecture.activated(values.T, values.T)[0].T
 
     def allows(self, tables: Tables) -> bool:
         hidden = tuple(map(len, tables[:-1]))
@@ -212,19 +216,19 @@ class Chains(Tabular[Network]):
         )
 
     def build(self, tables: Tables) -> Network:
-        weights, biases = [table[:, 1:] for table in tables], [table[:, 0] for table in tables]
+        weights, biases = [table[:, :-1] for table in tables], [table[:, -1] for table in tables]
         return (residual_chain if self.skip else chain_network)(weights, biases, self.activation)
 
     def tables_of(self, value: Any) -> Tables:
         if not (layers := own_layers(require_network(value))):
             raise IVTheoryError("the net is no chain")
         return tuple(
-            np.column_stack([layer.bias.fractions(), layer.weights[0].fractions()])
+            np.column_stack([layer.weights[0].fractions(), layer.bias.fractions()])
             for layer in layers
         )
 
-    def numbers(self, column: int) -> Numbers | None:
-        return self._weights if column else self._biases
+    def numbers(self, *, last_column: bool) -> Numbers | None:
+        return self._biases if last_column else self._weights
 
     def __repr__(self) -> str:
         return f"networks(max_width={self._widths[-1]}, max_hidden_layers={self._depths[-1]}, ...)"

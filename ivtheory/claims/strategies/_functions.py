@@ -106,7 +106,7 @@ class Functions(Tabular[PiecewiseLinear]):
         steps = np.diff(np.array([Fraction(0), *places]))
         return np.array([[f.slopes[0], f.slopes[-1]]]), np.array([steps, [*map(f, places)]]).T
 
-    def numbers(self, column: int) -> Numbers | None:
+    def numbers(self, *, last_column: bool) -> Numbers | None:
         return self._numbers
 
     def __repr__(self) -> str:

@@ -107,7 +107,7 @@ class Matrices(Tabular[list[Row]]):
     def tables_of(self, value: Any) -> Tables:
         return (table_of(value),)
 
-    def numbers(self, column: int) -> Numbers | None:
+    def numbers(self, *, last_column: bool) -> Numbers | None:
         return self._numbers
 
     def __repr__(self) -> str:

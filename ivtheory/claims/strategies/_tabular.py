@@ -41,13 +41,14 @@ class Tabular(st.SearchStrategy[_Value]):
         """The inverse of `build`, as near as may be. Raises IVTheoryError if there is none."""
         raise NotImplementedError
 
-    def numbers(self, column: int) -> Numbers | None:
+    def numbers(self, *, last_column: bool) -> Numbers | None:
         return None
 
     def chosen(self, tables: Tables) -> Iterator[tuple[Numbers, Table, tuple[int, int]]]:
         """The places whose entries come from the user's numbers."""
         for table in tables:
-            sources = enumerate(map(self.numbers, range(table.shape[1])))
+            last = table.shape[1] - 1
+            sources = ((j, self.numbers(last_column=j == last)) for j in range(last + 1))
             columns = [(j, numbers) for j, numbers in sources if numbers is not None]
             for i in range(len(table) if columns else 0):
                 for j, numbers in columns:

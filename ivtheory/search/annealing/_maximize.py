@@ -113,7 +113,7 @@ class _Search:
         if self._goal is not None and self._goal <= upper:
             return value >= self._goal
         gap = _GAP_FOR_NETS if self._family.chains else _GAP_FOR_FUNCTIONS
-        return self.stops_at_bound and self.proof is not None and upper - value <= gap * abs(upper)
+        return self.stops_at_bound and self.proof is not None and upper - value <= gap * abs(value)
 
     def offer(self, cases: Iterable[Case]) -> None:
         for case in cases:
@@ -159,14 +159,18 @@ def _family(parsed: Expression, width: int | None, depth: int | None, options: A
         )
     if "net" in parsed.variables and options.get("shape") is None:
         width, depth = _WIDTH if width is None else width, _DEPTH if depth is None else depth
-    sizes = {name: [x] for name, x in (("widths", width), ("depths", depth)) if x is not None}
+    sizes: dict[str, Any] = {
+        name: [x] for name, x in (("widths", width), ("depths", depth)) if x is not None
+    }
     return family_for(parsed, **sizes, **options)
 
 
 def _start_cases(start: object) -> list[Case]:
     if not isinstance(start, Iterable) or isinstance(start, Mapping | str):
         raise IVTheoryError(f"start={show(start)} must be a list of cases, as in start=[best]")
-    cases = [{"net": x} if isinstance(x, Network) else getattr(x, "case", x) for x in start]
+    cases: list[Any] = [
+        {"net": x} if isinstance(x, Network) else getattr(x, "case", x) for x in start
+    ]
     for case in cases:
         if not isinstance(case, Mapping):
             raise IVTheoryError(f"start has {show(case)}, where a net or a dict of values belongs")
