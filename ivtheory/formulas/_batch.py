@@ -37,7 +37,7 @@ from ivtheory.formulas._terms import (
 )
 from ivtheory.formulas._traces import CLEAR, TIE, Ramps, TooManyPoints, Traces
 from ivtheory.networks import NetworkStack
-from ivtheory.restriction import stack_measures
+from ivtheory.restriction import estimate_chains, stack_measures
 
 _SIGNS = {"convex": (-1, 2), "concave": (1, 2), "increasing": (-1, 1), "decreasing": (1, 1)}
 """For each shape, the sign and the derivative that it keeps at or under 0."""
@@ -58,11 +58,12 @@ class Batch:
         *,
         nets: FloatNets | None = None,
         quick: bool = True,
+        compiled: bool = False,
         curves: Curves | None = None,
         functions: Sequence[str] = (),
         numbers: Sequence[str] = (),
     ) -> None:
-        self._interval, self._quick = interval, quick
+        self._interval, self._quick, self._compiled = interval, quick, compiled
         self._functions, self._numbers = functions, numbers
         self._leaves: dict[Leaf, Floats] = {}
         if nets is not None:
@@ -116,18 +117,24 @@ class Batch:
                 return self._sure(self._traces.measure(name, column))
             case Fold():
                 return self.value(unfolded(leaf, len(self._nets.widths)))
-        return self._nets.value(leaf)
+        return self._nets.value(leaf, compiled=self._compiled)
 
     @cached_property
     def _net_measures(self) -> dict[str, Floats]:
         """A plain chain has evaluators of its own, which are faster or safer than a trace."""
         nets = self._nets
+        if self._compiled and not nets.skip:
+            measures, doubtful = estimate_chains(
+                nets.weights, nets.biases, nets.activation, self._interval
+            )
+            estimates = np.where(doubtful & self._quick, np.nan, measures)
+            return dict(zip(MEASURES, estimates, strict=False))
         if nets.skip or self._interval is not None:
             return {}
         found = quick_measures(nets.weights, nets.biases, nets.activation) if self._quick else None
         if found is None:
             stack = NetworkStack.from_weights(nets.weights, nets.biases, activation=nets.activation)
-            found = np.array(stack_measures(stack)[:4])
+            found = np.array(stack_measures(stack))
         return dict(zip(MEASURES, found, strict=False))
 
     @cached_property

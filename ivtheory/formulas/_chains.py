@@ -113,10 +113,12 @@ class Chains(ChainOptions, Family):
     def _network(self, weights: Iterable[Any], biases: Iterable[Any]) -> Network:
         return (residual_chain if self.skip else chain_network)(weights, biases, self.nonlinearity)
 
-    def batch(self, population: Population, *, quick: bool = True) -> Batch:
+    def batch(self, population: Population, *, quick: bool = True, compiled: bool = False) -> Batch:
         nets = FloatNets(population, self.nonlinearity, skip=self.skip)
         # With no biases every unit bends at 0, and the quick pass gives up on such ties.
-        return Batch(self.interval, nets=nets, quick=quick and self.biases == "any")
+        return Batch(
+            self.interval, nets=nets, quick=quick and self.biases == "any", compiled=compiled
+        )
 
     def case(self, one: Population) -> Case:
         weights: list[Any] = [layer[:, :-1] for layer in one]

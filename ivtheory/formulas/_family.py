@@ -76,8 +76,12 @@ class Family(ABC):
         """A case from outside is refused, as it would otherwise pass for a counterexample."""
 
     @abstractmethod
-    def batch(self, population: Population, *, quick: bool = True) -> Batch:
-        """Float estimates. A `quick` batch may misjudge a case, so it only ever proposes."""
+    def batch(self, population: Population, *, quick: bool = True, compiled: bool = False) -> Batch:
+        """Float estimates. A `quick` batch may misjudge a case, so it only ever proposes.
+
+        So does one whose nets go to the `compiled` engine. That gives up on ties if it is `quick`
+        too, and otherwise takes a near tie for a true one.
+        """
 
     @abstractmethod
     def case(self, one: Population) -> Case:

@@ -76,7 +76,7 @@ class Functions(Family):
         numbers = {name: to_fraction(case.get(name), name) for name in self.numbers}
         return Member(self.interval, None, functions, numbers)
 
-    def batch(self, population: Population, *, quick: bool = True) -> Batch:
+    def batch(self, population: Population, *, quick: bool = True, compiled: bool = False) -> Batch:
         curves = Curves(*population)
         return Batch(self.interval, curves=curves, functions=self.functions, numbers=self.numbers)
 

@@ -71,11 +71,12 @@ class Product(Family):
         free = self.free.member(case)
         return Member(self.interval, self.nets.member(case).chain, free.functions, free.numbers)
 
-    def batch(self, population: Population, *, quick: bool = True) -> Batch:
+    def batch(self, population: Population, *, quick: bool = True, compiled: bool = False) -> Batch:
         return Batch(
             self.interval,
             nets=FloatNets(population[:-_CURVES], self.nets.nonlinearity, skip=self.nets.skip),
             quick=quick and self.nets.biases == "any",
+            compiled=compiled,
             curves=Curves(*population[-_CURVES:]),
             functions=self.free.functions,
             numbers=self.free.numbers,

@@ -74,7 +74,7 @@ class FloatNets:
     def steepest(self) -> float:
         return max(map(abs, self.slopes))
 
-    def value(self, leaf: Quantity | Norm) -> Floats:
+    def value(self, leaf: Quantity | Norm, *, compiled: bool = False) -> Floats:
         if isinstance(leaf, Norm):
             factors = [
                 self.weights[_index(name)]
@@ -85,7 +85,8 @@ class FloatNets:
             return _norms(reduce(np.matmul, factors), leaf.p)
         if leaf.name in _PRODUCTS_OF_NORMS:
             return reduce(
-                np.multiply, [_norms(w, _PRODUCTS_OF_NORMS[leaf.name]) for w in self.weights]
+                np.multiply,
+                [_norms(w, _PRODUCTS_OF_NORMS[leaf.name], compiled) for w in self.weights],
             )
         if leaf.name in ("path", "paired"):
             return _path(self) if leaf.name == "path" else _paired(self)
@@ -107,11 +108,15 @@ def _exact_norms(matrices: Sequence[LinearMap], p: float) -> Enclosure:
     return Enclosure.of(math.prod(absolute_norm(matrix, int(p != 1)) for matrix in matrices))
 
 
-def _norms(weights: Floats, p: float) -> Floats:
+def _norms(weights: Floats, p: float, compiled: bool = False) -> Floats:
     if p != 2:
         return np.asarray(np.abs(weights).sum(axis=1 if p == 1 else 2).max(axis=1))
     if 1 in weights.shape[1:]:
         return np.asarray(np.sqrt(np.einsum("nij,nij->n", weights, weights)))
+    if compiled:
+        from ivtheory.formulas._compiled_norms import spectral_norms
+
+        return spectral_norms(weights)
     # The top eigenvalue lies between the largest diagonal entry and the largest absolute row sum.
     # Those agree for orthogonal layers, which the annealer tries by the million.
     grams = weights.transpose(0, 2, 1) @ weights

@@ -46,7 +46,7 @@ class Census:
 
     def __init__(self) -> None:
         self._sizes: Counter[int] = Counter()
-        self._largest = -1, ""
+        self._largest = 0, ""
         self._tried = self._fair = self._fair_met = self._trivial = 0
         self._rejected_draws: list[int] = []
         self._longest_draw = 0
@@ -83,7 +83,7 @@ class Census:
             self._rejected_draws += [numbers] * fair
 
     def coverage(self) -> Coverage:
-        sizes, counts = np.array(sorted(self._sizes.items())).T
+        sizes, counts = np.array(sorted(self._sizes.items()) or [(0, 0)]).T
         median = sizes[np.searchsorted(2 * counts.cumsum(), counts.sum())]
         return Coverage(self._tried, int(counts.sum()), int(median), *self._largest)
 

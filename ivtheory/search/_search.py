@@ -117,6 +117,7 @@ class _Search:
                 for case in cases:
                     if comparisons := self._trials.directly(case):
                         self._census.note_checked(case, comparisons)
+                        self._census.add(case, tried=not met, met=not met, fair=False)
                     if self._keep(case, comparisons):
                         return
 

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import ivtheory as iv
+from ivtheory._support import can_compile
 from ivtheory.algebra import slope_variability
+from ivtheory.formulas import Stratum
 from ivtheory.plots._gallery._records import records
 from ivtheory.search.annealing import proposals
 
@@ -136,3 +138,15 @@ def test_a_formula_whose_hypothesis_leaves_only_constants_has_no_verdict():
     claim = iv.conjecture("pieces**2 <= 1 + k2**3 if lip == 0", widths=(2,), depths=(1,))
     with pytest.raises(iv.IVTheoryError, match="no verdict"):
         iv.check(claim, examples=3000)
+
+
+@pytest.mark.skipif(not can_compile(), reason="it needs the extra `fast`")
+@pytest.mark.parametrize("law", ["gaussian", "integer", "orthogonal"])
+def test_compiled_scores_agree_with_the_guarded_ones(law):
+    claim = iv.conjecture("I + pieces + abs(left) <= k2", shape=(3, 5, 2), activation=SOFT)
+    nets = claim.family.sample(Stratum(law, (3, 5, 2)), np.random.default_rng(0), 100)
+    guarded, compiled = (
+        claim.formula.closeness(claim.family.batch(nets, quick=False, compiled=choice))
+        for choice in (False, True)
+    )
+    assert compiled == pytest.approx(guarded, rel=1e-8)

@@ -10,6 +10,8 @@ from hypothesis.extra import numpy as arrays
 import ivtheory as iv
 from ivtheory.algebra import slope_variability
 from ivtheory.search import _hypothesis, shrink
+from ivtheory.search._shape_moves import compose
+from ivtheory.search._table_moves import Edit
 from ivtheory.strategies import (
     along_lines,
     functions,
@@ -245,3 +247,13 @@ def test_a_change_inside_hypothesis_is_not_blamed_on_the_claim(monkeypatch):
     monkeypatch.setattr(_hypothesis, "BuildContext", lambda data: None)
     with pytest.raises(iv.IVTheoryError, match="parts of Hypothesis that differ"):
         iv.check(claim_on(st.integers(), lambda n: iv.Comparison(n, "==", n)))
+
+
+def test_composing_a_zigzag_with_itself_multiplies_its_pieces():
+    nets, found = networks(), set()
+    zigzag = iv.Network.from_weights([[[1], [1], [-1]], [[1.5, -1, 1]]], [[0, -1, 2], [0]])
+    for seed in range(60):
+        edit = Edit(nets, list(nets.tables_of(zigzag)), random.Random(seed))
+        compose(edit)
+        found.add(len(iv.restrict(nets.build(edit.tables), [0], [1])[0].slopes))
+    assert {16, 64} <= found

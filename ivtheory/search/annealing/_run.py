@@ -15,6 +15,7 @@ from ivtheory.linalg import Indices
 # A temperature is a share of how far the best net has risen above a typical random one.
 _STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
+_STEPS_WANTED = 256
 _LOSS_IN_ROUNDING = 1e-6
 _ORDINARY, _LEAST_GAIN = 2.0**30, 1e-6
 _UNMET = -1e290
@@ -29,9 +30,9 @@ class Objective(NamedTuple):
     enough: float = math.inf
     hypotheses: tuple[Condition, ...] = ()
 
-    def scores(self, population: Population, *, quick: bool) -> Floats:
+    def scores(self, population: Population, *, quick: bool, compiled: bool = False) -> Floats:
         """A case with no score gets -inf."""
-        batch = self.family.batch(population, quick=quick)
+        batch = self.family.batch(population, quick=quick, compiled=compiled)
         found = self.score(batch)
         if self.hypotheses:
             shortfall = batch.shortfall(self.hypotheses)
@@ -51,6 +52,7 @@ class Run:
     ) -> None:
         self.objective, self.start, self.length, self._random = objective, start, length, random
         self._family, self._quick = objective.family, not start.has_ties
+        self.compiled = False
         self.tried = self.met = self._steps = 0
         self.first_score = self.best_score = -math.inf
         self._best: list[Floats] = []
@@ -102,7 +104,9 @@ class Run:
 
     def _draw(self) -> None:
         start = self.start
-        count = min(start.population, self.length)
+        # Much of a step's cost is the same for any population, so a long run has a larger one.
+        growth = min(self.length // (start.population * _STEPS_WANTED), start.population // 32)
+        count = min(start.population * max(growth, 1), self.length)
         self._cases = self._family.draw(start, self._random, count)
         self._scores = self._scored(self._cases)
         scored = self._scores[np.isfinite(self._scores)]
@@ -135,7 +139,7 @@ class Run:
             self._selected_at = temperature
 
     def _scored(self, cases: Population) -> Floats:
-        scores = self.objective.scores(cases, quick=self._quick)
+        scores = self.objective.scores(cases, quick=self._quick, compiled=self.compiled)
         self.met += len(scores) - int(np.count_nonzero(_is_unmet(scores)))
         return scores
 

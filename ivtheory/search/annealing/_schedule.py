@@ -13,6 +13,7 @@ from ivtheory._support import IVTheoryError, core_count, process_pool
 from ivtheory.algebra import Floats
 from ivtheory.claims import Case
 from ivtheory.formulas import Start
+from ivtheory.search.annealing._engine import Engine
 from ivtheory.search.annealing._run import Objective, Run
 
 _FIRST_STEPS, _GROWTH = 16, 4
@@ -84,11 +85,15 @@ def anneal(
         is_short = (nets or math.inf) < _QUICK_NETS or (seconds or math.inf) < _QUICK_SECONDS
         workers = 1 if is_short else core_count()
     schedule = _Schedule(objective, starts, nets, seconds, seed, workers)
-    with process_pool(min(workers, len(schedule.lanes))) as pool:
+    engine, workers = Engine(objective.family, nets, seconds), min(workers, len(schedule.lanes))
+    with process_pool(workers + (engine.needs_a_process and workers > 1)) as pool:
+        if workers > 1:
+            engine.start(pool)
         flying: dict[futures.Future[tuple[Run, list[Floats]]], _Lane] = {}
 
         def submit(lane: _Lane, run: Run | None) -> None:
             if run := schedule.next_run(lane, run):
+                run.compiled = engine.is_compiled(schedule.tried)
                 flying[pool.submit(_advanced, run, *schedule.task_size, schedule.bar)] = lane
 
         for lane in schedule.lanes:
@@ -121,7 +126,7 @@ class _Schedule:
         self._records = [_Record(start) for start in starts]
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._longest_first_run = math.inf if nets is None else max(nets // len(starts) // 2, 1)
-        self._best = -math.inf
+        self._best, self.tried = -math.inf, 0
         shares: list[float] = [math.inf] * workers
         if nets is not None:
             count = min(max(nets // _NETS_PER_LANE, 2), _MOST_LANES)
@@ -143,6 +148,7 @@ class _Schedule:
     def note(self, lane: _Lane, run: Run) -> int:
         tried, lane.tried = run.tried - lane.tried, run.tried
         lane.nets_left -= tried
+        self.tried += tried
         lane.record.charge(tried / run.start.population)
         self._best = max(self._best, run.best_score)
         if run.tried >= run.length:
