@@ -18,7 +18,7 @@ import numpy as np
 
 from ivtheory.linalg._bound import Bound, square_root
 from ivtheory.linalg._convolution import Axis, Convolution
-from ivtheory.linalg._float_norm import MAX_GRAM_PRODUCTS, float_norm
+from ivtheory.linalg._float_norm import MAX_BLOCK_CUBES, MAX_GRAM_PRODUCTS, float_norm
 from ivtheory.linalg._fourier import fourier_norm, stretch_below
 from ivtheory.linalg._map import LinearMap
 from ivtheory.linalg._matrix import sparse
@@ -26,7 +26,6 @@ from ivtheory.linalg._rational_array import Indices, RationalArray
 from ivtheory.linalg._rounding import UNDERFLOW_SLACK, normalized, slack
 
 _MOST_PRODUCTS = 2**24
-_MOST_CUBES, _SMALLER_SHARE = 3 * 10**11, 4
 _NEGLIGIBLE = 2.0**-50
 
 
@@ -136,7 +135,7 @@ def _by_tiles(convolution: Convolution, axes: list[_Padded]) -> Bound | None:
     windows = max(axis.axis.windows for axis in axes)
     while windows := windows * 7 // 8:
         smaller = [axis.shortened(windows) for axis in axes]
-        if _share_of_limits(convolution, smaller) <= 1 / _SMALLER_SHARE:
+        if _share_of_limits(convolution, smaller) <= 1:
             if 0 in (covers := list(map(_cover, axes, smaller))):
                 return None
             norm = _written_out(convolution, smaller) * square_root(Fraction(math.prod(covers)))
@@ -154,7 +153,7 @@ def _share_of_limits(convolution: Convolution, axes: Sequence[_Padded]) -> float
     return max(
         products / _MOST_PRODUCTS,
         products**2 / max(height, width) / MAX_GRAM_PRODUCTS,
-        band**2 * side / convolution.groups**2 / _MOST_CUBES,
+        band**2 * side / convolution.groups**2 / MAX_BLOCK_CUBES,
     )
 
 

@@ -11,7 +11,7 @@ from ivtheory import examples
 from ivtheory.bounds import lipschitz_bound
 from ivtheory.bounds._clock import Clock
 from ivtheory.bounds._problem import Problem
-from ivtheory.bounds.methods._exact import _ellipsoids, _frontier
+from ivtheory.bounds.methods._exact import _ellipsoids, _frontier, _interiors
 from ivtheory.bounds.methods._exact._region import Region
 from ivtheory.bounds.methods._exact._search import Search
 from ivtheory.bounds.methods._exact._simplex import examined
@@ -67,12 +67,13 @@ def assert_chord_is_true(net, chord, p, box=None, outputs=slice(1)):
         assert (point <= box[1]).all()
 
 
-@pytest.fixture(params=["intervals", "ellipsoids"])
-def either_bound(request, monkeypatch):
-    """Nets that can be enumerated are too small to get ellipsoids unasked."""
-    if request.param == "ellipsoids":
+@pytest.fixture(params=["as it is", "as a large net"])
+def either_way(request, monkeypatch):
+    """Nets that can be enumerated are too small to get ellipsoids, or HiGHS, unasked."""
+    if request.param == "as a large net":
         monkeypatch.setattr(_ellipsoids, "_LEAST_INPUTS", 1)
         monkeypatch.setattr(_ellipsoids, "_LEAST_UNITS", 1)
+        monkeypatch.setattr(_interiors, "_MOST_PIVOTED_INPUTS", 1)
 
 
 def test_a_cut_is_kept_exactly_when_it_leaves_an_interior():
@@ -109,7 +110,7 @@ def test_floats_call_a_cone_empty_only_if_it_is_for_every_wall_within_its_error(
     assert proved > 100
 
 
-@pytest.mark.usefixtures("either_bound")
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("seed", range(24))
 def test_all_outputs_against_enumeration(seed):
     random, p = np.random.default_rng(seed), NORMS[seed % 3]
@@ -157,7 +158,7 @@ def test_against_enumeration_on_degenerate_nets(seed):
     assert found.is_exact or (p == 2 and found.value - found.lower < 1e-15)
 
 
-@pytest.mark.usefixtures("either_bound")
+@pytest.mark.usefixtures("either_way")
 def test_on_any_graph_the_chord_attains_the_bound_and_no_line_beats_it():
     for seed in range(48):
         net, random, p = any_graph(seed), np.random.default_rng(seed), NORMS[seed % 3]

@@ -61,7 +61,6 @@ def test_every_padded_convolution_is_held_to_its_matrix(is_tiled, monkeypatch):
         convolution, padding = padded(kernel, sides, widths, modes, **options)
         if is_tiled:
             monkeypatch.setattr(_padding, "_MOST_PRODUCTS", convolution.products * 0.9)
-            monkeypatch.setattr(_padding, "_SMALLER_SHARE", 1)
         matrix = (convolution.floats @ padding.floats).toarray()
         for p in 1, math.inf, 2:
             found, norm = whole_bound(convolution, padding, p), np.linalg.norm(matrix, p)
@@ -83,7 +82,7 @@ def test_a_circular_shift_of_a_large_image_has_the_norm_1(p):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_an_image_too_large_to_factor_loses_little(mode, monkeypatch):
-    monkeypatch.setattr(_padding, "_MOST_PRODUCTS", 2**16)
+    monkeypatch.setattr(_padding, "_MOST_PRODUCTS", 2**14)
     kernel = np.random.default_rng(0).standard_normal((2, 2, 3, 3))
     convolution, padding = padded(kernel, (48, 48), [(1, 1)] * 2, [mode] * 2)
     (norm,), _ = svds(convolution.floats @ padding.floats, 1, tol=1e-4, random_state=0)[1:]

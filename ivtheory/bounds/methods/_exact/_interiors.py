@@ -14,10 +14,11 @@ from ivtheory.algebra import Floats, to_float
 from ivtheory.bounds._clock import Clock
 from ivtheory.bounds.methods._exact._chain import TINY, Chain, Numbers
 from ivtheory.bounds.methods._exact._region import Region
-from ivtheory.bounds.methods._exact._simplex import examined
+from ivtheory.bounds.methods._exact._simplex import Findings, examined, examined_in_box
 from ivtheory.linalg import Indices, Objects, RationalArray, slack
 
 _CLEAR_ERROR = 1e-6
+_MOST_PIVOTED_INPUTS = 48
 
 
 class Interiors:
@@ -25,11 +26,16 @@ class Interiors:
         """`halves` are the box's half widths, for the free inputs."""
         self._chain, self._halves, self._size = chain, halves, len(chain.free) + 1
         self._scales, self._fixed = np.ones(self._size), np.eye(self._size)
+        self._wide_box: Floats | None = None
         if halves is not None:
             widths = np.array([*map(to_float, halves)])
             self._scales[:-1] = np.ldexp(1.0, np.clip(np.frexp(widths)[1], -100, 100))
-            box = _box_walls(np.ones(len(widths)), widths / self._scales[:-1])
-            self._fixed = np.vstack([self._fixed, box / np.abs(box).sum(axis=1, keepdims=True)])
+            widths /= self._scales[:-1]
+            if len(widths) > _MOST_PIVOTED_INPUTS and ((widths >= 0.5) & (widths <= 1)).all():
+                self._wide_box, self._fixed = widths, self._fixed[:0]
+            else:
+                box = _box_walls(np.ones(len(widths)), widths)
+                self._fixed = np.vstack([self._fixed, box / np.abs(box).sum(axis=1, keepdims=True)])
         errors = chain.floats.form_errors[chain.bending] @ self._scales + TINY
         self._errors = np.repeat(errors, chain.signs.shape[1])
         self.entries = (len(self._fixed) + len(self._errors)) * self._size
@@ -41,22 +47,16 @@ class Interiors:
 
         `split` is the unit of each cell that has just got a wall.
         """
-        chain, count, fixed = self._chain, len(cells), len(self._fixed)
-        walls = np.empty((count, fixed + len(self._errors), self._size))
-        own = chain.floats.walls(cells, forms) * self._scales
-        lengths = np.abs(own).sum(axis=2)
-        errors = np.full(walls.shape[:2], float(slack(4)))
-        errors[:, fixed:] += self._errors / lengths
-        is_used = np.ones(errors.shape, bool)
-        is_used[:, : self._size - 1] = False
-        is_used[:, :fixed] &= np.isfinite(self._fixed).all(axis=1)
-        is_used[:, fixed:] = np.isfinite(lengths) & (errors[:, fixed:] < _CLEAR_ERROR)
-        walls[:, :fixed] = np.nan_to_num(self._fixed)
-        walls[:, fixed:] = np.where(is_used[:, fixed:, None], own / lengths[..., None], 0)
-        found = examined(walls, errors, is_used, bases, clock.check)
+        chain, count = self._chain, len(cells)
+        walls = chain.floats.walls(cells, forms) * self._scales
+        lengths = np.abs(walls).sum(axis=2)
+        errors = self._errors / lengths + float(slack(4))
+        is_used = np.isfinite(lengths) & (errors < _CLEAR_ERROR)
+        walls = np.where(is_used[..., None], walls / lengths[..., None], 0)
+        found = self._examined(walls, errors, is_used, bases, clock)
 
         every, places = np.arange(count), np.searchsorted(chain.bending, split)
-        was_used = is_used[:, fixed:].reshape(count, len(chain.bending), -1)[every, places]
+        was_used = is_used.reshape(count, len(chain.bending), -1)[every, places]
         is_unclear = (was_used != (chain.signs[cells[every, split]] != 0)).any(axis=1)
         is_kept, points = ~found.is_empty, found.points * self._scales
         bases[:] = np.where(found.has_point[:, None], found.bases, np.arange(self._size))
@@ -69,6 +69,31 @@ class Interiors:
                 and self.point(exact, points[index], clock) is not None
             )
         return is_kept, points
+
+    def _examined(
+        self,
+        walls: Floats,
+        errors: Floats,
+        is_used: NDArray[np.bool_],
+        bases: Indices,
+        clock: Clock,
+    ) -> Findings:
+        """With the box's walls, from the units' own."""
+        count = len(walls)
+        if self._wide_box is not None:
+            is_empty, points = np.zeros(count, bool), np.full((count, self._size), np.nan)
+            for index, cone in enumerate(zip(walls, errors, is_used, strict=True)):
+                clock.check()
+                is_empty[index], points[index] = examined_in_box(*cone, self._wide_box)
+            return Findings(is_empty, points[:, -1] > 0, points, bases, np.zeros((count, 0), bool))
+        is_true = np.isfinite(self._fixed).all(axis=1)
+        is_true[: self._size - 1] = False
+        fixed = np.nan_to_num(self._fixed), np.full(len(is_true), float(slack(4))), is_true
+        walls, errors, is_used = (
+            np.concatenate([np.broadcast_to(first, (count, *first.shape)), own], axis=1)
+            for first, own in zip(fixed, (walls, errors, is_used), strict=True)
+        )
+        return examined(walls, errors, is_used, bases, clock.check)
 
     def exact_walls(self, cell: Indices) -> Objects | None:
         """The box's, then the units'. A unit that never leaves a knot counts as below it."""
@@ -100,6 +125,8 @@ class Interiors:
 
     def _clash(self, walls: Objects, chosen: NDArray[np.bool_]) -> bool:
         """Whether these walls, as the floats numbered them, sum to zero with positive factors."""
+        if not 0 < chosen.sum() <= _MOST_PIVOTED_INPUTS:
+            return False
         rows = walls[chosen[self._size :]].tolist()
         rows += [[0] * (self._size - 1) + [1]] * bool(chosen[self._size - 1])
         if not rows or not all(map(any, rows)):

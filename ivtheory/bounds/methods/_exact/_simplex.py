@@ -84,6 +84,31 @@ def examined(
     return Findings(is_empty, has_point, points, bases, clashing)
 
 
+def examined_in_box(
+    walls: Floats, errors: Floats, is_used: NDArray[np.bool_], halves: Floats
+) -> tuple[bool, Floats | float]:
+    """For one cone, and points (x, 1) with x in a box: if it is proved empty, and a point or NaN.
+
+    HiGHS takes a box with many sides as bounds, where `examined` would pivot on each. The cone is
+    empty if a sum of its walls with positive factors is negative on the whole box.
+    """
+    from scipy.optimize import linprog
+
+    walls, errors = walls[is_used], errors[is_used]
+    limits = np.append(halves * (1 - _NEGLIGIBLE), 1)
+    rows, gains = np.column_stack([-walls[:, :-1], np.ones(len(walls))]), np.zeros(len(limits))
+    gains[-1] = -1
+    found = linprog(gains, rows, walls[:, -1], bounds=np.column_stack([-limits, limits]))
+    if found.x is None:
+        return False, np.nan
+    if found.x[-1] > _NEGLIGIBLE:
+        return False, np.append(found.x[:-1], 1)
+    factors = np.maximum(-found.ineqlin.marginals, 0)
+    total, rounding = factors @ walls, float(slack(sum(walls.shape) + 8))
+    doubt = 2 * (factors @ (errors + rounding)) * max(halves.max(), 1)
+    return bool(total[-1] + np.abs(total[:-1]) @ halves < -doubt), np.nan
+
+
 def _is_negative_sum(
     walls: Floats, errors: Floats, factors: Floats, inverses: Floats
 ) -> NDArray[np.bool_]:
