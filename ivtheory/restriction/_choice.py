@@ -29,8 +29,10 @@ _LEAST_DENSE_WEIGHTS = 500
 _LEAST_WIDE_UNITS, _LEAST_WIDENING, _MOST_PRODUCTS_PER_WIDE_UNIT = 4096, 8, 3
 # Past the first looseness, worst-case limits may fail on ordinary lines. Past the second, most do.
 _LOOSE, _HOPELESS = 1e3, 1e7
+# The same two for the compiled engine, which can tighten its limits by parting the interval.
+_LOOSE_IF_WHOLE, _HOPELESS_IN_PARTS = 1e6, 1e9
 # Loading the compiled engine takes about as long as NumPy does for so much `Program.work`.
-_LEAST_COMPILED_WORK = 2e7
+_LEAST_COMPILED_WORK = 3e7
 # So few lines may take less time exactly than a pass with residues.
 _FEW_LINES, _LITTLE_WORK = 3, 1e5
 _TRIAL_LINES = 8
@@ -61,14 +63,19 @@ def _engines_for(job: Job) -> Iterator[Engine]:
 
 def _float_engines(job: Job, program: Program) -> Iterator[Engine]:
     looseness = program.looseness()
-    is_large = len(job.points) * program.work() >= _LEAST_COMPILED_WORK
-    compiles = is_large and looseness < _HOPELESS and Compiled().takes(job) and can_compile()
+    is_large = max(len(job.points), job.among) * program.work() >= _LEAST_COMPILED_WORK
+    compiles = (
+        is_large and looseness < _HOPELESS_IN_PARTS and Compiled().takes(job) and can_compile()
+    )
     if looseness <= _LOOSE:
         yield from [Compiled()] * compiles
         yield Bounded(program)
         return
-    if looseness < _HOPELESS and isinstance(job, MeasuresJob):
-        yield _OnTrial(Compiled() if compiles else Bounded(program))
+    if compiles:
+        yield _OnTrial(Compiled(parts=1 if looseness < _LOOSE_IF_WHOLE or job.per_node else 2))
+        yield _OnTrial(Compiled(parts=8))
+    elif looseness < _HOPELESS and isinstance(job, MeasuresJob):
+        yield _OnTrial(Bounded(program))
     yield Measured(program)
 
 

@@ -30,6 +30,8 @@ class Job(ABC):
     per_node: bool = False
     """Whether it is about the nodes on the way, as well as the output."""
     max_work: float = math.inf
+    among: int = 0
+    """How many lines there are in all, if these are one batch of many."""
     threads: int = 1
     chunk_size: int | None = None
     progress: Progress = lambda done, total: None

@@ -14,6 +14,7 @@ from ivtheory.restriction._choice import settle
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._measures import MeasuresJob
 from ivtheory.restriction.compiled import _chain
+from ivtheory.restriction.compiled._layout import SURE
 
 _ALONG_T = np.zeros((1, 1)), np.ones((1, 1))
 
@@ -30,10 +31,12 @@ class StackMeasures(NamedTuple):
     """The first and the last slope, which are right to 1e-9 of I."""
 
 
-def stack_measures(stack: NetworkStack, *, interval: IntervalLike = None) -> StackMeasures:
-    """As `batch_variability`, in this thread."""
+def stack_measures(
+    stack: NetworkStack, *, interval: IntervalLike = None, among: int = 0
+) -> StackMeasures:
+    """As `batch_variability`, in this thread. `among` so many nets, compiling may pay."""
     points, directions = (RationalArray(row.repeat(len(stack), axis=0)) for row in _ALONG_T)
-    job = MeasuresJob(stack, points, directions, to_interval(interval))
+    job = MeasuresJob(stack, points, directions, to_interval(interval), among=among)
     settle(job)
     return StackMeasures(*job.measures[..., 0])
 
@@ -55,8 +58,8 @@ def estimate_chains(
     if shape is None or span is None or not count:
         return StackMeasures(*np.full((6, count), np.nan)), np.ones(count, np.bool_)
     numbers = _chain.numbers_of(weights, biases)
-    measures, _, doubtful = _chain.measure(shape, numbers, _ALONG_T, span, MAX_PIECES)
-    return StackMeasures(*measures[:, 0].T), doubtful
+    measures, _, outcomes = _chain.measure(shape, numbers, _ALONG_T, span, MAX_PIECES)
+    return StackMeasures(*measures[:, 0, :6].T), outcomes != SURE
 
 
 def is_compiled() -> bool:

@@ -48,7 +48,11 @@ NUMPY: dict[str, Maker] = {
     "residues, parted": in_numpy(WithResidues, PARTED),
     "residues, by pixel": in_numpy(WithResidues, BY_PIXEL),
 }
-COMPILED: dict[str, Maker] = {"compiled": lambda _: Compiled()} if can_compile() else {}
+COMPILED: dict[str, Maker] = (
+    {"compiled": lambda _: Compiled(), "compiled in parts": lambda _: Compiled(parts=3)}
+    if can_compile()
+    else {}
+)
 
 
 def measured_by(

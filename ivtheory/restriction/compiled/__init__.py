@@ -4,7 +4,7 @@ The numbers are those of `restriction/floats`, whose invariants and example hold
 of kinks, and worst-case limits on each unit's errors. There are no twins and no residues, so a
 line that those limits cannot vouch for is marked, and left to the next engine.
 
-A layer takes three steps, which are all that `_kernel` calls:
+`_kernel` takes each layer through three steps:
 
 1. `_product.multiply` puts the nonzero entries of each row through the weights.
 2. `_sweep.activate` runs down the table, eight units at a time, and notes where a unit enters

@@ -14,9 +14,19 @@ from numpy.typing import NDArray
 from ivtheory.algebra import RELU, Floats, Interval, PiecewiseLinear, to_float
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Nonlinearity, piece_offsets
-from ivtheory.restriction._rounding import ROUNDOFF, TINY
+from ivtheory.restriction._rounding import ROUNDOFF, TINY, is_accurate
 from ivtheory.restriction.compiled import _layout
-from ivtheory.restriction.compiled._layout import KINKS, LAYER, PIECE, Scratch, Shape, Span
+from ivtheory.restriction.compiled._layout import (
+    INACCURATE,
+    KINKS,
+    PANEL,
+    PIECE,
+    SURE,
+    Layer,
+    Scratch,
+    Shape,
+    Span,
+)
 
 Gate = tuple[PiecewiseLinear, ...] | None
 """What follows a hidden layer: one activation or one for each unit, or None for MaxMin."""
@@ -31,10 +41,11 @@ _kept = threading.local()
 
 class Found(NamedTuple):
     measures: Floats
-    """(lines, outputs, 6): I, V, the pieces, and the steepest, first and last slope."""
+    """(lines, outputs, 8): I, V, the pieces, the steepest, first and last slope, and the limits on
+    the errors of V and of a slope."""
     hidden: Floats
     """(lines, hidden units), if I of those was asked for."""
-    doubtful: NDArray[np.bool_]
+    outcomes: NDArray[np.uint8]
 
 
 def measure(
@@ -45,17 +56,54 @@ def measure(
     max_pieces: int,
     per_layer: bool = False,
 ) -> Found:
-    """There is one net, or one line, or as many of each."""
+    """`numbers` come from `laid_out`, or from `numbers_of`, when one line may serve for all."""
     from ivtheory.restriction.compiled._kernel import measure_lines
 
-    count, last = max(len(numbers), len(lines[0])), shape.layers[-1]
-    measures = np.empty((count, last["width"], 6))
-    hidden, outcomes = np.empty((count, last["unit"] * per_layer)), np.empty(count, np.uint8)
+    if numbers.ndim == 1:
+        scratch, numbers = _scratch(0, shape.widest)._replace(weights=numbers), np.empty((0, 0))
+    else:
+        scratch = _scratch(shape.weights, shape.widest)
+    count, last = max(len(numbers), len(lines[0])), Layer(*shape.layers[-1].tolist())
+    # The kernel checks no index.
+    widths = shape.layers[:, 0].tolist()
+    size = sum((inputs + 1) * width for inputs, width in pairwise(widths))
+    assert numbers.shape in ((0, 0), (count, size))
+    assert lines[0].shape == lines[1].shape in ((1, widths[0]), (count, widths[0]))
+    measures = np.empty((count, last.width, 8))
+    hidden, outcomes = np.empty((count, last.unit * per_layer)), np.empty(count, np.uint8)
     # One type for each array, or the kernel would be compiled again.
     given = (_read_only(array) for array in (numbers, *lines))
-    limit = min(max_pieces, 2**62)
-    measure_lines(_scratch(shape), shape, *given, span, limit, measures, hidden, outcomes)
-    return Found(measures, hidden, outcomes != _layout.SURE)
+    measure_lines(scratch, shape, *given, span, min(max_pieces, 2**62), measures, hidden, outcomes)
+    return Found(measures, hidden, outcomes)
+
+
+def joined(parts: Sequence[Found]) -> Found:
+    """Of one interval, from its parts in order. A part is in doubt if a knot is near its end."""
+    _, totals, pieces, lips, lefts, rights, kink_errors, slope_errors = np.moveaxis(
+        np.array([part.measures for part in parts]), 3, 0
+    )
+    total, error, lip = totals.sum(axis=0), kink_errors.sum(axis=0), lips.max(axis=0)
+    intrinsic, slope_error = total + abs(lefts[0]) + abs(rights[-1]), slope_errors.max(axis=0)
+    end_error, count = slope_errors[0] + slope_errors[-1], (pieces - 1).sum(axis=0) + 1
+    is_sure = is_accurate(total, error, intrinsic, end_error, lip, slope_error).all(axis=1)
+    worst = np.max([part.outcomes for part in parts], axis=0, initial=INACCURATE)
+    measures = intrinsic, total, count, lip, lefts[0], rights[-1], error, slope_error
+    outcomes = np.where(is_sure & (worst == INACCURATE), SURE, worst)
+    return Found(np.stack(measures, axis=2), parts[0].hidden, outcomes)
+
+
+def laid_out(shape: Shape, weights: Sequence[Floats], biases: Sequence[Floats]) -> Floats:
+    """One net for all lines, as the kernel's `pack` lays out a stack's. Weights are (out, in)."""
+    laid = _layout.aligned(shape.weights)
+    laid[:] = 0
+    for row, weight, bias in zip(shape.layers[1:].tolist(), weights, biases, strict=True):
+        layer = Layer(*row)
+        for panel, first in enumerate(range(0, layer.width, PANEL)):
+            start, units = layer.start + panel * layer.block, slice(first, first + PANEL)
+            block = laid[start : start + layer.block].reshape(-1, layer.step)[:, : len(bias[units])]
+            block[:-1], block[-1] = weight[units].T, bias[units]
+    laid[(laid != 0) & (np.abs(laid) < TINY)] = math.inf
+    return laid
 
 
 def gate_of(activation: Nonlinearity) -> Gate:
@@ -90,21 +138,19 @@ def shape_of(widths: tuple[int, ...], gates: tuple[Gate, ...]) -> Shape | None:
         np.broadcast_to([span_of[function] for function in gate or (RELU,)], (width, 2))
         for gate, width in zip(gates, widths[1:], strict=False)
     ]
-    layers = np.zeros(len(widths), LAYER)
-    layers["width"], layers["stride"] = widths, list(map(_layout.stride, widths))
-    layers["start"][2:] = ((layers["width"][:-2] + 1) * layers["stride"][1:-1]).cumsum()
-    layers["unit"][2:] = layers["width"][1:-1].cumsum()
-    layers["sorts"][1:-1] = [gate is None for gate in gates]
+    layers = _layout.layers(widths, [gate is None for gate in gates])
     farthest = max((abs(knot) for function in functions for knot in function.knots), default=0)
     return Shape(
-        layers,
+        np.array(layers, np.intp),
         np.array([piece for own in pieces for piece in own], PIECE),
         np.ascontiguousarray(np.concatenate([np.empty((0, 2), np.intp), *spans])),
+        layers[-1].start + layers[-1].block * -(-widths[-1] // PANEL),
+        max(layer.stride for layer in layers),
         4 * ROUNDOFF * float(farthest),
     )
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def span_of(interval: Interval) -> Span | None:
     """None if an end, or the length, is too small or too large."""
     anchor = next((end for end in interval if isinstance(end, Fraction)), Fraction())
@@ -145,10 +191,8 @@ def _read_only(array: Floats) -> Floats:
     return view
 
 
-def _scratch(shape: Shape) -> Scratch:
+def _scratch(weights: int, widest: int) -> Scratch:
     """Each thread keeps its own, as fresh pages would cost a small call most of its time."""
-    before, last = shape.layers[-2:].tolist()
-    weights, widest = last[2] + (before[0] + 1) * last[1], int(shape.layers["stride"].max())
     own: Scratch | None = getattr(_kept, "scratch", None)
     if own is None or len(own.weights) < weights or len(own.units) < widest:
         weights, widest = max(weights, 2**14), max(widest, 2**8)

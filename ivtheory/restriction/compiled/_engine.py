@@ -1,8 +1,13 @@
 """The compiled engine, behind the interface that all engines share."""
 
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
 import numpy as np
 
-from ivtheory.algebra import Floats
+from ivtheory.algebra import Floats, Interval
 from ivtheory.linalg import Indices
 from ivtheory.networks import Activation, Network, NetworkStack, Node, Sort, chain_layers
 from ivtheory.restriction._job import Chunk, Engine, Job
@@ -10,42 +15,52 @@ from ivtheory.restriction._lines import chunks_of, run_each
 from ivtheory.restriction._measures import MeasuresJob
 from ivtheory.restriction.compiled import _chain
 from ivtheory.restriction.compiled._chain import floats_of
-from ivtheory.restriction.compiled._layout import Shape
+from ivtheory.restriction.compiled._layout import SURE, Shape, Span
 
 _ENTRIES_PER_CHUNK = 2**19
 _CHUNKS_PER_THREAD = 8
 # A call cannot be interrupted, so a chunk has about a second's work at most.
 _MOST_WORK_PER_CHUNK = 2**35
+# Each cut is moved off its even place, to where no knot is likely to be.
+_ASIDE = Fraction(0.0381966011250105)
 
 
+@dataclass
 class Compiled(Engine):
     """Chains of full matrices, with any activation or MaxMin between them."""
 
+    parts: int = 1
+    """A part of the interval has fewer knots and fewer live units, so far tighter limits."""
     is_recheck = False
 
     def takes(self, job: Job) -> bool:
-        if not isinstance(job, MeasuresJob) or _chain.span_of(job.interval) is None:
+        if not isinstance(job, MeasuresJob) or (job.per_node and self.parts > 1):
             return False
-        return _shape(job.net) is not None
+        return len(_spans(job.interval, self.parts)) == self.parts and _shape(job.net) is not None
 
     def settle(self, job: Job, lines: Indices) -> None:
-        net, shape, span = job.net, _shape(job.net), _chain.span_of(job.interval)
+        net, shape, spans = job.net, _shape(job.net), _spans(job.interval, self.parts)
         assert isinstance(job, MeasuresJob)
         assert shape is not None
-        assert span is not None
-        shared = _numbers(net, slice(None)) if isinstance(net, Network) else None
+        shared = _laid_out(net, shape) if isinstance(net, Network) else None
 
         def run(chunk: Chunk) -> None:
-            numbers = _numbers(net, chunk) if shared is None else shared
+            numbers = _numbers(net, chunk) if isinstance(net, NetworkStack) else shared
+            assert numbers is not None
             rows = floats_of(job.points[chunk]), floats_of(job.directions[chunk])
-            found = _chain.measure(shape, numbers, rows, span, job.max_pieces, job.per_node)
-            job.record_measures(chunk, found.measures, found.hidden)
-            job.is_open[chunk] = found.doubtful
+            most = job.max_pieces // self.parts
+            parts = [_chain.measure(shape, numbers, rows, own, most, job.per_node) for own in spans]
+            with np.errstate(all="ignore"):
+                found = _chain.joined(parts) if self.parts > 1 else parts[0]
+            job.record_measures(chunk, found.measures[..., :6], found.hidden)
+            job.is_open[chunk] = found.outcomes != SURE
 
         # Lines do not meet in the kernel, so no bit of a result depends on the chunks.
-        widths = shape.layers["width"]
+        widths = shape.layers[:, 0]
         weights, units = int(widths[1:] @ (widths[:-1] + 1)), int(widths[1:].sum())
-        entries = weights if shared is None else 2 * net.input_size + 6 * net.output_size
+        entries = (
+            weights if shared is None else 2 * net.input_size + 8 * self.parts * net.output_size
+        )
         size = min(
             -(-len(lines) // (_CHUNKS_PER_THREAD * job.threads)) if job.threads > 1 else len(lines),
             _ENTRIES_PER_CHUNK // (entries + units * job.per_node),
@@ -53,6 +68,19 @@ class Compiled(Engine):
             job.chunk_size or len(lines),
         )
         run_each(run, chunks_of(lines, max(size, 1)), job.threads)
+
+
+def _spans(interval: Interval, parts: int) -> list[Span]:
+    """Those that the kernel can take. An infinite interval is parted evenly by angle."""
+    low, high = interval
+    shares = [(index + _ASIDE) / parts for index in range(1, parts)]
+    if isinstance(low, Fraction) and isinstance(high, Fraction):
+        cuts = [low + (high - low) * share for share in shares]
+    else:
+        origin = next((end for end in interval if isinstance(end, Fraction)), Fraction())
+        first, last = (0 if end == origin else math.atan(end) for end in interval)
+        cuts = [origin + Fraction(math.tan(first + (last - first) * share)) for share in shares]
+    return list(filter(None, map(_chain.span_of, pairwise([low, *cuts, high]))))
 
 
 def _shape(net: Network | NetworkStack) -> Shape | None:
@@ -75,11 +103,12 @@ def _is_gate(node: Node, width: int) -> bool:
     return isinstance(node, Activation)
 
 
-def _numbers(net: Network | NetworkStack, lines: Chunk) -> Floats:
-    if isinstance(net, NetworkStack):
-        weights, biases = ([each[lines] for each in part] for part in (net._weights, net._biases))
-    else:
-        layers = chain_layers(net) or ()
-        weights = [layer.weights[0].to_array().reshape(1, -1) for layer in layers]
-        biases = [layer.bias.reshape(1, -1) for layer in layers]
-    return _chain.numbers_of(list(map(floats_of, weights)), list(map(floats_of, biases)))
+def _numbers(stack: NetworkStack, lines: Chunk) -> Floats:
+    parts = ([floats_of(each[lines]) for each in part] for part in (stack._weights, stack._biases))
+    return _chain.numbers_of(*parts)
+
+
+def _laid_out(net: Network, shape: Shape) -> Floats:
+    layers = chain_layers(net) or ()
+    weights = [floats_of(layer.weights[0].to_array()) for layer in layers]
+    return _chain.laid_out(shape, weights, [floats_of(layer.bias) for layer in layers])

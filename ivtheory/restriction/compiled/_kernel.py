@@ -11,33 +11,34 @@ from numpy.typing import NDArray
 from ivtheory._support import compiled
 from ivtheory.algebra import Floats
 from ivtheory.restriction import _rounding
-from ivtheory.restriction._rounding import ROUNDOFF, SPARE_TERMS, TINY
+from ivtheory.restriction._rounding import ROUNDOFF, SPARE_TERMS
 from ivtheory.restriction.compiled._knots import merge
-from ivtheory.restriction.compiled._lanes import inlined
+from ivtheory.restriction.compiled._lanes import inlined, pointer
 from ivtheory.restriction.compiled._layout import (
     FIRST,
     IN_DOUBT,
+    INACCURATE,
     KINKS,
-    LANES,
     LAST,
     SURE,
     TOO_LONG,
-    Records,
+    Layer,
     Scratch,
     Shape,
     Span,
 )
-from ivtheory.restriction.compiled._product import multiply, pack
+from ivtheory.restriction.compiled._product import multiply, multiply_line, pack
 from ivtheory.restriction.compiled._sweep import activate
 
 _is_accurate = inlined(_rounding.is_accurate)
 _is_accurate_in_layer = inlined(_rounding.is_accurate_in_layer)
 # For the estimates of a line in doubt, knots are one only if they are also this near.
 _NEAR = 1e-9
+_PARTS = "kernel", "knots", "lanes", "layout", "product", "sweep"
 
 
 def _measure_lines(
-    s: Scratch,
+    arrays: Scratch,
     shape: Shape,
     numbers: Floats,
     points: Floats,
@@ -48,92 +49,121 @@ def _measure_lines(
     hidden: Floats,
     outcomes: NDArray[np.uint8],
 ) -> None:
-    """`numbers` has a row for each line, or one for all. So have `points` and `directions`.
+    """`numbers` has a row for each line, or none if the weights are already laid out.
 
-    `measures` is (lines, outputs, 6), and `hidden` gets I of the hidden units, if it has room.
+    `points` and `directions` may have one row for all. `hidden` gets I of the hidden units, if it
+    has room for them.
     """
-    layers, is_in_range = shape.layers, True
+    s, depth, capacity = _as_pointers(arrays), len(shape.layers), len(arrays.crossings)
     for line in range(len(outcomes)):
-        if line < len(numbers):
-            is_in_range = pack(numbers[line], layers, s.weights)
-        own = min(line, len(points) - 1)
-        _start(s, layers[0], points[own], directions[own], span)
-        is_sure, knots, found, pieces = is_in_range, 0, 0, 1
-        for index in range(1, len(layers)):
-            before, layer, half = layers[index - 1], layers[index], index % 2
+        own, layer = min(line, len(points) - 1), _layer(shape, 0)
+        point, direction = pointer(points[own]), pointer(directions[own])
+        is_sure, knots, found, pieces, read = True, 0, 0, 1, 0
+        for index in range(1, depth):
+            before, layer, half = layer, _layer(shape, index), index % 2 * capacity
             rows, pieces = knots + found, pieces + found
-            is_long = (KINKS + rows) * layer.stride > len(s.table) or rows > len(s.crossings)
+            is_long = (KINKS + rows) * layer.stride > len(arrays.table) or rows > capacity
             if is_long or pieces > max_pieces:
                 outcomes[line] = TOO_LONG
                 measures[line] = math.nan
                 break
-            knots, are_apart = merge(s, before, layer.stride, span, 1 - half, knots, found)
-            is_sure &= are_apart & multiply(s, before, layer, knots, s.times[half])
-            if index == len(layers) - 1:
-                is_sure &= _tally(s, layer, span, half, knots, measures[line])
-                outcomes[line] = SURE if is_sure else IN_DOUBT
+            if len(numbers):
+                is_sure &= pack(pointer(numbers[line]), read, before.width, layer, s.weights)
+                read += (before.width + 1) * layer.width
+            if index == 1:
+                is_sure &= multiply_line(s, before.width, layer, point, direction, span)
+            else:
+                knots, are_apart = merge(s, before, layer.step, span, capacity - half, knots, found)
+                is_sure &= are_apart & multiply(s, before, layer, knots, half)
+            if index == depth - 1:
+                if not is_sure:
+                    _join_ties(s, layer, span, half, knots)
+                outcome = _tally(s, layer, span, knots, measures[line])
+                outcomes[line] = outcome if is_sure else IN_DOUBT
                 break
-            found, is_clear = activate(s, shape, layer, span, knots, s.times[half])
+            found, is_clear = activate(s, shape, layer, span, knots, half)
             is_sure &= is_clear
             if hidden.shape[1]:
-                is_sure &= _tally_layer(s, layer, span, knots, found, hidden[line, layer.unit :])
+                is_sure &= _tally_layer(s, layer, knots, found, hidden[line, layer.unit :])
 
 
 @inlined
-def _start(s: Scratch, layer: Records, point: Floats, direction: Floats, span: Span) -> None:
-    """The inputs, as a layer with no knots."""
-    stride = layer.stride
-    for unit in range(-(-layer.width // LANES) * LANES):
-        start, slope = (point[unit], direction[unit]) if unit < layer.width else (0.0, 0.0)
-        s.table[unit], s.table[FIRST * stride + unit] = start + span.anchor * slope, slope
-        s.table[LAST * stride + unit] = slope if span.high == math.inf else 0.0
-        shift = (abs(span.anchor * slope) + TINY) * (span.anchor != 0 and slope != 0)
-        s.value_sizes[unit], s.kink_sizes[unit] = abs(start) + shift, 0.0
-        s.value_errors[unit] = SPARE_TERMS * ROUNDOFF * s.value_sizes[unit]
-        s.slope_errors[unit], s.kink_errors[unit] = ROUNDOFF * abs(slope), 0.0
+def _layer(shape: Shape, index: int) -> Layer:
+    row = pointer(shape.layers[index])
+    return Layer(row[0], row[1], row[2], row[3], row[4], row[5], row[6])
 
 
 @inlined
-def _is_near(time: float, other: float, slack: float) -> bool:
-    return abs(other - time) <= min(slack, _NEAR * (1 + abs(time)))
+def _as_pointers(s: Scratch) -> Scratch:
+    return Scratch(
+        pointer(s.weights),
+        pointer(s.table),
+        pointer(s.times),
+        pointer(s.slack),
+        pointer(s.ends),
+        pointer(s.places),
+        pointer(s.entries),
+        s.crossings,
+        pointer(s.crossing_times),
+        pointer(s.order),
+        s.units,
+        pointer(s.value_errors),
+        pointer(s.slope_errors),
+        pointer(s.kink_errors),
+        pointer(s.value_sizes),
+        pointer(s.kink_sizes),
+        pointer(s.value_limits),
+        pointer(s.slope_limits),
+        pointer(s.lows),
+        pointer(s.highs),
+        pointer(s.factors),
+        pointer(s.live),
+        pointer(s.live_numbers),
+    )
 
 
 @inlined
-def _tally(s: Scratch, layer: Records, span: Span, half: int, knots: int, out: Floats) -> bool:
-    """Knots that are not apart for certain count as one, which is right if they truly tie."""
-    is_sure, stride, times, slack = True, layer.stride, s.times[half], s.slack[half]
+def _join_ties(s: Scratch, layer: Layer, span: Span, half: int, knots: int) -> None:
+    """Take knots that are not apart for certain to be one, which is right if they truly tie."""
+    for knot in range(knots):
+        time, slack, row = s.times[half + knot], s.slack[half + knot], KINKS + knot
+        after, spare, is_last = span.high, 0.0, knot + 1 == knots
+        if not is_last:
+            after, spare = s.times[half + knot + 1], s.slack[half + knot + 1]
+        is_at_start = time - span.low <= min(slack, _NEAR * (1 + abs(time)))
+        if is_at_start or after - time <= min(slack + spare, _NEAR * (1 + abs(time))):
+            for unit in range(layer.width):
+                if is_at_start or not is_last:
+                    heir = FIRST if is_at_start else row + 1
+                    s.table[heir * layer.stride + unit] += s.table[row * layer.stride + unit]
+                s.table[row * layer.stride + unit] = 0.0
+
+
+@inlined
+def _tally(s: Scratch, layer: Layer, span: Span, knots: int, out: Floats) -> int:
+    is_sure, is_accurate, stride = True, True, layer.stride
     for unit in range(layer.width):
         first = slope = s.table[FIRST * stride + unit]
-        error, lip, total, kink, pieces, drift = s.kink_errors[unit], abs(first), 0.0, 0.0, 1, 0.0
+        error, lip, total, pieces = s.kink_errors[unit], abs(first), 0.0, 1
         for knot in range(knots):
-            kink += s.table[(KINKS + knot) * stride + unit]
-            time, own = times[knot], slack[knot]
-            if _is_near(time, span.low, own):
-                first = slope = slope + kink
-                lip, kink = abs(first), 0.0
-            is_last = knot + 1 == knots
-            after, spare = (span.high, 0.0) if is_last else (times[knot + 1], slack[knot + 1])
-            if _is_near(time, after, own + spare):
-                continue
-            is_bend = abs(kink) > error
-            is_sure &= is_bend or kink == 0
-            pieces += is_bend
+            kink = s.table[(KINKS + knot) * stride + unit]
+            is_sure &= (abs(kink) > error) | (kink == 0)
+            pieces += abs(kink) > error
             total += abs(kink)
             slope += kink
-            lip, drift, kink = max(lip, abs(slope)), drift + abs(slope), 0.0
+            lip = max(lip, abs(slope))
         last = s.table[LAST * stride + unit] if span.high == math.inf else slope
         intrinsic = total + abs(first) + abs(last)
-        slope_error = s.slope_errors[unit] + ROUNDOFF * drift
-        is_sure &= _is_accurate(total, error, intrinsic, 2 * slope_error, lip, slope_error)
+        slope_error = s.slope_errors[unit] + ROUNDOFF * knots * lip
+        is_accurate &= _is_accurate(total, error, intrinsic, 2 * slope_error, lip, slope_error)
         out[unit, 0], out[unit, 1], out[unit, 2] = intrinsic, total, pieces
         out[unit, 3], out[unit, 4], out[unit, 5] = lip, first, last
-    return is_sure
+        out[unit, 6], out[unit, 7] = error, slope_error
+    return (SURE if is_accurate else INACCURATE) if is_sure else IN_DOUBT
 
 
 @inlined
-def _tally_layer(
-    s: Scratch, layer: Records, span: Span, knots: int, found: int, out: Floats
-) -> bool:
+def _tally_layer(s: Scratch, layer: Layer, knots: int, found: int, out: Floats) -> bool:
     """I of each unit, after its activation."""
     stride, largest, is_sure = layer.stride, 0.0, True
     for unit in range(layer.width):
@@ -156,7 +186,9 @@ def _tally_layer(
 
 def _named_for_its_source(function: Any) -> Any:
     """Numba checks only a function's own file for changes, but this one is made of several."""
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(_rounding.__file__)]
+    files = [Path(__file__).with_name(f"_{name}.py") for name in _PARTS] + [
+        Path(_rounding.__file__)
+    ]
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
     function.__qualname__ += f"_{digest.hexdigest()[:12]}"
     return function

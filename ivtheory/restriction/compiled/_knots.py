@@ -1,44 +1,46 @@
 """The crossings sorted in among the old knots, and the rows listed for the next product."""
 
-from ivtheory.algebra import Floats
-from ivtheory.linalg import Indices
+import math
+
 from ivtheory.restriction._rounding import ROUNDOFF
 from ivtheory.restriction.compiled._lanes import inlined, load, lowest_bit, not_above, sizes
-from ivtheory.restriction.compiled._layout import KINKS, LANES, Records, Scratch, Span
+from ivtheory.restriction.compiled._layout import KINKS, LANES, Layer, Scratch, Span
+
+_LEAST_DEALT = 12
 
 
 @inlined
 def merge(
-    s: Scratch, layer: Records, stride: int, span: Span, half: int, knots: int, found: int
+    s: Scratch, layer: Layer, step: int, span: Span, half: int, knots: int, found: int
 ) -> tuple[int, bool]:
     """Returns how many knots are left, and whether they are all apart for certain.
 
-    It reads one `half` of the times, and writes the other. `stride` is the next layer's.
+    It reads the times from `half` on, and writes the other half. `step` is the next layer's.
     """
-    _sort(s.crossing_times, s.order, found)
+    _sort(s, found)
     filled = old = new = kept = 0
     for row in range(KINKS):
-        filled = _list_entries(s, layer, row, stride, filled)
+        filled = _list_entries(s, layer, row, step, filled)
         s.ends[row + 1] = filled
-    is_sure, reached = True, span.low
+    is_sure, reached, other = True, span.low, len(s.crossings) - half
     while old < knots or new < found:
-        if new == found or (old < knots and s.times[half, old] <= s.crossing_times[new]):
-            time, slack = s.times[half, old], s.slack[half, old]
-            filled = _list_entries(s, layer, KINKS + old, stride, filled)
+        if new == found or (old < knots and s.times[half + old] <= s.crossing_times[new]):
+            time, slack = s.times[half + old], s.slack[half + old]
+            filled = _list_entries(s, layer, KINKS + old, step, filled)
             old += 1
         else:
             crossing = s.crossings[s.order[new]]
             time, slack = s.crossing_times[new], crossing.slack
-            s.places[filled], s.entries[filled] = crossing.unit * stride, crossing.jump
+            s.places[filled], s.entries[filled] = crossing.unit * step, crossing.jump
             if layer.sorts:
-                s.places[filled + 1] = (crossing.unit + 1) * stride
+                s.places[filled + 1] = (crossing.unit + 1) * step
                 s.entries[filled + 1] = -crossing.jump
             filled += 1 + layer.sorts
             new += 1
         is_sure &= time - slack > reached
         reached = time + slack
         if filled > s.ends[KINKS + kept]:
-            s.times[1 - half, kept], s.slack[1 - half, kept] = time, slack
+            s.times[other + kept], s.slack[other + kept] = time, slack
             kept += 1
             s.ends[KINKS + kept] = filled
     is_inside = reached < span.high * (1 - ROUNDOFF) or knots + found == 0
@@ -46,7 +48,7 @@ def merge(
 
 
 @inlined
-def _list_entries(s: Scratch, layer: Records, row: int, stride: int, filled: int) -> int:
+def _list_entries(s: Scratch, layer: Layer, row: int, step: int, filled: int) -> int:
     start = row * layer.stride
     for first in range(0, layer.width, 64):
         bits = 0
@@ -55,17 +57,37 @@ def _list_entries(s: Scratch, layer: Records, row: int, stride: int, filled: int
             bits |= (zeros ^ 0xFF) << (column - first)
         while bits:
             unit = first + lowest_bit(bits)
-            s.places[filled], s.entries[filled] = unit * stride, s.table[start + unit]
+            s.places[filled], s.entries[filled] = unit * step, s.table[start + unit]
             filled += 1
             bits &= bits - 1
     return filled
 
 
 @inlined
-def _sort(times: Floats, order: Indices, count: int) -> None:
-    """Shell's sort, in place. `order` gets where each time came from."""
+def _sort(s: Scratch, count: int) -> None:
+    """The crossings' times, in place. `order` gets where each came from.
+
+    Many are first dealt into as many even ranges, which leaves Shell's sort little to do.
+    """
+    times, order, low, high = s.crossing_times, s.order, math.inf, -math.inf
     for index in range(count):
         order[index] = index
+        low, high = min(low, times[index]), max(high, times[index])
+    scale = (count - 1) / (high - low)
+    if count >= _LEAST_DEALT and 0 < scale < math.inf:
+        # The lists of entries are free until the merge.
+        starts, given = s.places, s.entries
+        for index in range(count + 1):
+            starts[index] = 0
+        for index in range(count):
+            given[index] = times[index]
+            starts[int((times[index] - low) * scale) + 1] += 1
+        for index in range(count):
+            starts[index + 1] += starts[index]
+        for index in range(count):
+            share = int((given[index] - low) * scale)
+            times[starts[share]], order[starts[share]] = given[index], index
+            starts[share] += 1
     gap = 1
     while 9 * gap < count:
         gap = 3 * gap + 1

@@ -54,17 +54,26 @@ def _call(builder: Any, name: str, lanes: _LanesType, *operands: Any) -> Any:
     return builder.call(function, [_spread(builder, each, lanes) for each in operands])
 
 
-def _address(context: Any, builder: Any, kind: Any, values: Any, lanes: _LanesType) -> Any:
-    start = context.make_array(kind.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(start, [values[1]]), lanes.vector.as_pointer())
+def _address(builder: Any, values: Any, lanes: _LanesType) -> Any:
+    return builder.bitcast(builder.gep(values[0], [values[1]]), lanes.vector.as_pointer())
+
+
+@_intrinsic
+def pointer(_: Any, array: Any) -> Any:
+    """To a contiguous array's entries. Unlike the array, it does not test for negative indices."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
 
 
 def _loader(count: int) -> Callable[..., Lanes]:
     lanes = _LanesType(count)
 
     def load(_: Any, array: Any, start: Any) -> Any:
-        def emit(context: Any, builder: Any, kind: Any, values: Any) -> Any:
-            address = _address(context, builder, kind, values, lanes)
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            address = _address(builder, values, lanes)
             return builder.load(address, align=8, typ=lanes.vector)
 
         return lanes(array, types.intp), emit
@@ -73,13 +82,13 @@ def _loader(count: int) -> Callable[..., Lanes]:
 
 
 load, load_16, load_32 = _loader(8), _loader(16), _loader(32)
-"""(array, start): so many floats in a row."""
+"""(pointer, start): so many floats in a row."""
 
 
 @_intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, kind: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, kind, values, lanes), align=8)
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> None:
+        builder.store(values[2], _address(builder, values, lanes), align=8)
 
     return types.void(array, types.intp, lanes), emit
 

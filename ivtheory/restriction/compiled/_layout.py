@@ -1,5 +1,6 @@
 """The arrays that the kernel reads and writes. It allocates none of its own."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,19 +11,15 @@ from ivtheory.linalg import Indices
 
 Records: TypeAlias = Any
 
-LANES = 8
+LANES, PANEL = 8, 32
 # The first rows of a table. They are the first piece's value at the anchor and its slope, and, if
 # the right end is infinite, the last piece's slope. Rows of kinks follow.
 VALUE, FIRST, LAST, KINKS = range(4)
-# What became of a line. One in doubt still has its estimates.
-SURE, IN_DOUBT, TOO_LONG = range(3)
+# What became of a line. An inaccurate one has the right knots, and all but the last have estimates.
+SURE, INACCURATE, IN_DOUBT, TOO_LONG = range(4)
 
 PIECE = np.dtype([(name, np.float64) for name in ("low", "high", "slope", "offset", "kink")])
 """A piece of an activation, with the jump in slope at its high end."""
-LAYER = np.dtype([(name, np.intp) for name in ("width", "stride", "start", "unit", "sorts")])
-"""The input comes first. `stride` is the length of a row of the table or of the weights, `start`
-is where the weights begin in `Scratch.weights`, `unit` counts the hidden units before this layer,
-and `sorts` is 1 for MaxMin."""
 UNIT = np.dtype(
     [(name, np.float64) for name in ("steepest", "turns", "jumps", "jumps_behind")]
     + [("piece", np.intp)]
@@ -32,13 +29,34 @@ sum of the unit's new kinks, and that sum with each times its distance left of t
 CROSSING = np.dtype([("slack", np.float64), ("jump", np.float64), ("unit", np.intp)])
 
 
+class Layer(NamedTuple):
+    """The input, or a map with the activation after it."""
+
+    width: int
+    stride: int
+    """The length of a row of the table."""
+    start: int
+    block: int
+    step: int
+    """Its weights begin at `start`, as a `block` for each `PANEL` of units. A block has a row for
+    each input and then one of biases, `step` apart, padded with zeros."""
+    unit: int
+    """How many hidden units come before it."""
+    sorts: int
+    """1 for MaxMin, or else 0."""
+
+
 class Shape(NamedTuple):
     """What all nets of a stack share."""
 
-    layers: Records
+    layers: Indices
+    """A row for each `Layer`."""
     pieces: Records
     spans: Indices
     """(hidden units, 2): the first and last of the pieces of each unit's activation."""
+    weights: int
+    widest: int
+    """The room that the weights take, and the longest stride."""
     knot_error: float
     """The most by which an activation's knot was rounded."""
 
@@ -53,11 +71,10 @@ class Span(NamedTuple):
 
 class Scratch(NamedTuple):
     weights: Floats
-    """For each layer, a row for each input and then the biases, padded with zeros."""
     table: Floats
     times: Floats
     slack: Floats
-    """Both are (2, rows): each layer reads one half and writes the other."""
+    """Each has two halves. A layer reads one, and writes the other."""
 
     ends: Indices
     places: NDArray[np.uint32]
@@ -84,24 +101,33 @@ class Scratch(NamedTuple):
     factors: Floats
     """The ends and the slope of the piece of its activation that each unit is on."""
     live: Indices
-    live_errors: Floats
-    """The places of the units that are not zero, and (units, 3) their errors."""
+    live_numbers: Floats
+    """The places of the units that are not zero, and a few numbers for each."""
 
 
-def stride(width: int) -> int:
-    """An odd number of cache lines, so that a column does not crowd into a few of its sets."""
-    return LANES * (-(-width // LANES) | 1)
+def layers(widths: Sequence[int], sorts: Sequence[bool]) -> list[Layer]:
+    made, start, unit = [], 0, -widths[0]
+    for inputs, width, is_sorted in zip(
+        [-1, *widths], widths, [False, *sorts, False], strict=False
+    ):
+        vectors = -(-width // LANES)
+        step = min(LANES * vectors, PANEL)
+        # With an odd number of cache lines, a column does not crowd into a few of the cache's sets.
+        stride, block = LANES * (vectors | 1), (inputs + 1) * step
+        made.append(Layer(width, stride, start, block, step, max(unit, 0), int(is_sorted)))
+        start, unit = start + block * -(-width // PANEL), unit + width
+    return made
 
 
 def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
     """Pages that no line reaches cost nothing."""
     entries = cells + 2 * rows
-    per_unit = _aligned(10 * widest).reshape(10, widest)
+    per_unit = aligned(10 * widest).reshape(10, widest)
     return Scratch(
-        _aligned(weights),
-        _aligned(cells),
-        np.empty((2, rows)),
-        np.empty((2, rows)),
+        aligned(weights),
+        aligned(cells),
+        np.empty(2 * rows),
+        np.empty(2 * rows),
         np.zeros(rows + KINKS + 1, np.intp),
         np.empty(entries, np.uint32),
         np.empty(entries),
@@ -111,11 +137,11 @@ def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
         np.zeros(widest, UNIT),
         *per_unit,
         np.empty(widest, np.intp),  # type: ignore[call-arg]
-        np.empty((widest, 3)),
+        np.empty(4 * widest),
     )
 
 
-def _aligned(size: int) -> Floats:
+def aligned(size: int) -> Floats:
     array = np.empty(size + LANES)
     skipped = -(array.ctypes.data // array.itemsize) % LANES
     return array[skipped : skipped + size]

@@ -1,5 +1,6 @@
 """The affine step: each row's nonzero entries times rows of the weights."""
 
+import math
 from collections.abc import Callable
 
 from ivtheory.algebra import Floats
@@ -18,29 +19,89 @@ from ivtheory.restriction.compiled._lanes import (
     store,
     zeros_like,
 )
-from ivtheory.restriction.compiled._layout import FIRST, KINKS, LANES, Records, Scratch
+from ivtheory.restriction.compiled._layout import (
+    FIRST,
+    KINKS,
+    LANES,
+    LAST,
+    PANEL,
+    Layer,
+    Scratch,
+    Span,
+)
 
 # A long sum is added up in runs of so many terms, so that none is rounded as often.
 _RUN = 16
 
 
 @inlined
-def pack(numbers: Floats, layers: Records, weights: Floats) -> bool:
-    """Lay out one net's matrices and biases. False if a product of them could underflow."""
-    read, least = 0, 1.0
-    for index in range(1, len(layers)):
-        inputs, layer = layers[index - 1].width, layers[index]
-        width, stride, start = layer.width, layer.stride, layer.start
-        for cell in range(start, start + (inputs + 1) * stride, LANES):
-            store(weights, cell, zeros_like(load(weights, cell)))
-        for unit in range(width):
-            for source in range(inputs):
-                weights[start + source * stride + unit] = numbers[read + unit * inputs + source]
-            weights[start + inputs * stride + unit] = numbers[read + width * inputs + unit]
-        read += width * (inputs + 1)
-    for number in numbers:
-        least = min(least, abs(number) + (number == 0))
-    return least >= TINY
+def _weights_of(layer: Layer, unit: int) -> int:
+    """Where the unit's weight from the first input is."""
+    return layer.start + unit // PANEL * layer.block + unit % PANEL
+
+
+@inlined
+def pack(numbers: Floats, read: int, inputs: int, layer: Layer, weights: Floats) -> bool:
+    """Lay out a matrix and its biases, from `read` on. False if a product could underflow."""
+    width, step, faint = layer.width, layer.step, 0
+    for cell in range(layer.start, layer.start + -(-width // PANEL) * layer.block, LANES):
+        store(weights, cell, zeros_like(load(weights, cell)))
+    for unit in range(width):
+        start = _weights_of(layer, unit)
+        for source in range(inputs + 1):
+            place = unit * inputs + source if source < inputs else width * inputs + unit
+            weights[start + source * step] = number = numbers[read + place]
+            faint |= (number != 0) & (abs(number) < TINY)
+    return not faint
+
+
+@inlined
+def _rounding(terms: int) -> float:
+    """Two more roundings are the activation's, of its slope and of the product with that."""
+    return ROUNDOFF * (min(terms, _RUN) + terms // _RUN + SPARE_TERMS + 2)
+
+
+@inlined
+def multiply_line(
+    s: Scratch, inputs: int, layer: Layer, point: Floats, direction: Floats, span: Span
+) -> bool:
+    """As `multiply`, for the first layer. It has no knots, and reads its weights only once."""
+    live, numbers = 0, s.live_numbers
+    for unit in range(inputs):
+        start, slope = point[unit], direction[unit]
+        size = abs(slope) + TINY * (slope != 0)
+        s.live[live] = unit * layer.step
+        numbers[4 * live], numbers[4 * live + 1] = start + span.anchor * slope, slope
+        numbers[4 * live + 2] = abs(start) + abs(span.anchor) * size + TINY * (start != 0)
+        numbers[4 * live + 3] = size
+        live += (start != 0) | (slope != 0)
+    doubts = 0
+    for column in range(0, layer.width, LANES):
+        first = _weights_of(layer, column)
+        values = load(s.weights, first + inputs * layer.step)
+        slopes = slope_sizes = nothing = zeros_like(values)
+        value_sizes = sizes(values)
+        for begin in range(0, live, _RUN):
+            value_run = slope_run = nothing
+            for index in range(begin, min(begin + _RUN, live)):
+                weights = load(s.weights, first + s.live[index])
+                value_run = plus_product(value_run, weights, numbers[4 * index])
+                slope_run = plus_product(slope_run, weights, numbers[4 * index + 1])
+                value_sizes = plus_product(value_sizes, sizes(weights), numbers[4 * index + 2])
+                slope_sizes = plus_product(slope_sizes, sizes(weights), numbers[4 * index + 3])
+            values, slopes = values + value_run, slopes + slope_run
+        store(s.table, column, values)
+        store(s.table, FIRST * layer.stride + column, slopes)
+        store(s.table, LAST * layer.stride + column, slopes if span.high == math.inf else nothing)
+        # Moving the point to the anchor has roundings of its own.
+        value_rounding = _rounding(live) + SPARE_TERMS * ROUNDOFF
+        store(s.value_errors, column, plus_product(nothing, value_sizes, value_rounding))
+        store(s.slope_errors, column, plus_product(nothing, slope_sizes, _rounding(live)))
+        store(s.value_sizes, column, sizes(values))
+        store(s.kink_errors, column, nothing)
+        store(s.kink_sizes, column, nothing)
+        doubts |= not_above(sizes(slopes), TINY) & ~not_above(slope_sizes, 0.0)
+    return not doubts
 
 
 def _panel(load: Callable[..., Lanes]) -> Callable[[Scratch, int, int, int, int], None]:
@@ -53,7 +114,7 @@ def _panel(load: Callable[..., Lanes]) -> Callable[[Scratch, int, int, int, int]
             while first < end:
                 run, stop = nothing, min(first + _RUN, end)
                 while first < stop:
-                    weights = load(s.weights, start + column + s.places[first])
+                    weights = load(s.weights, start + s.places[first])
                     run = plus_product(run, weights, s.entries[first])
                     first += 1
                 total += run
@@ -66,21 +127,20 @@ _fill_8, _fill_16, _fill_32 = _panel(load), _panel(load_16), _panel(load_32)
 
 
 @inlined
-def multiply(s: Scratch, before: Records, layer: Records, knots: int, times: Floats) -> bool:
+def multiply(s: Scratch, before: Layer, layer: Layer, knots: int, half: int) -> bool:
     """Make the layer's table, errors and sizes. False if a slope or kink may be falsely zero."""
-    width, stride, start, rows = layer.width, layer.stride, layer.start, KINKS + knots
+    width, stride, rows = layer.width, layer.stride, KINKS + knots
     longest = 0
     for row in range(rows):
         longest = max(longest, s.ends[row + 1] - s.ends[row])
-    # Two more roundings are the activation's, of its slope and of the product with that.
-    rounding = ROUNDOFF * (min(longest, _RUN) + longest // _RUN + SPARE_TERMS + 2)
-    live = _list_live(s, before, stride, rounding)
-    biases, is_sure = start + before.width * stride, True
-    column, padded = 0, -(-width // LANES) * LANES
+    rounding = _rounding(longest)
+    live = _list_live(s, before, layer.step, rounding)
+    is_sure, column, padded = True, 0, -(-width // LANES) * LANES
     while column < padded:
-        if padded - column >= 32:
+        start = _weights_of(layer, column)
+        if padded - column >= PANEL:
             _fill_32(s, rows, stride, start, column)
-            stop = column + 32
+            stop = column + PANEL
         elif padded - column >= 16:
             _fill_16(s, rows, stride, start, column)
             stop = column + 16
@@ -88,20 +148,20 @@ def multiply(s: Scratch, before: Records, layer: Records, knots: int, times: Flo
             _fill_8(s, rows, stride, start, column)
             stop = column + LANES
         while column < stop:
-            bias = load(s.weights, biases + column)
+            bias = load(s.weights, start + before.width * layer.step)
             store(s.table, column, load(s.table, column) + bias)
-            _map_errors(s, live, start + column, column, sizes(bias), rounding)
-            faint = _add_up_sizes(s, knots, times, stride, column)
+            _map_errors(s, live, start, column, sizes(bias), rounding)
+            faint = _add_up_sizes(s, knots, half, stride, column)
             faint &= (1 << min(width - column, LANES)) - 1
             while faint:
                 is_sure &= _has_only_true_zeros(s, rows, layer, column + lowest_bit(faint))
                 faint &= faint - 1
-            column += LANES
+            column, start = column + LANES, start + LANES
     return is_sure
 
 
 @inlined
-def _list_live(s: Scratch, before: Records, stride: int, rounding: float) -> int:
+def _list_live(s: Scratch, before: Layer, step: int, rounding: float) -> int:
     """The errors that go through |W|, with the rounding of the sums to come."""
     live = 0
     for unit in range(before.width):
@@ -109,9 +169,9 @@ def _list_live(s: Scratch, before: Records, stride: int, rounding: float) -> int
         slopes = kinks + abs(s.table[FIRST * before.stride + unit])
         value = _raised(s.value_errors[unit], s.value_sizes[unit], rounding)
         slope = _raised(s.slope_errors[unit], slopes, rounding)
-        s.live[live] = unit * stride
-        s.live_errors[live, 0], s.live_errors[live, 1] = value, slope
-        s.live_errors[live, 2] = _raised(s.kink_errors[unit], kinks, rounding)
+        s.live[live] = unit * step
+        s.live_numbers[3 * live], s.live_numbers[3 * live + 1] = value, slope
+        s.live_numbers[3 * live + 2] = _raised(s.kink_errors[unit], kinks, rounding)
         live += value + slope != 0
     return live
 
@@ -129,25 +189,25 @@ def _map_errors(
     values = plus_product(slopes, bias, rounding)
     for index in range(live):
         weights = sizes(load(s.weights, start + s.live[index]))
-        values = plus_product(values, weights, s.live_errors[index, 0])
-        slopes = plus_product(slopes, weights, s.live_errors[index, 1])
-        kinks = plus_product(kinks, weights, s.live_errors[index, 2])
+        values = plus_product(values, weights, s.live_numbers[3 * index])
+        slopes = plus_product(slopes, weights, s.live_numbers[3 * index + 1])
+        kinks = plus_product(kinks, weights, s.live_numbers[3 * index + 2])
     store(s.value_errors, column, values)
     store(s.slope_errors, column, slopes)
     store(s.kink_errors, column, kinks)
 
 
 @inlined
-def _add_up_sizes(s: Scratch, knots: int, times: Floats, stride: int, column: int) -> int:
+def _add_up_sizes(s: Scratch, knots: int, half: int, stride: int, column: int) -> int:
     """Returns a bit for each of these units that has a slope or a kink near underflow, or 0.0."""
     values = sizes(load(s.table, column))
     kinks, least = zeros_like(values), sizes(load(s.table, FIRST * stride + column))
-    if s.ends[KINKS] > s.ends[KINKS - 1]:
-        least = lesser(least, sizes(load(s.table, (KINKS - 1) * stride + column)))
+    if s.ends[KINKS] > s.ends[LAST]:
+        least = lesser(least, sizes(load(s.table, LAST * stride + column)))
     for knot in range(knots):
         kink = sizes(load(s.table, (KINKS + knot) * stride + column))
         kinks += kink
-        values = plus_product(values, kink, max(-times[knot], 0.0))
+        values = plus_product(values, kink, max(-s.times[half + knot], 0.0))
         least = lesser(least, kink)
     store(s.value_sizes, column, values)
     store(s.kink_sizes, column, kinks)
@@ -156,11 +216,11 @@ def _add_up_sizes(s: Scratch, knots: int, times: Floats, stride: int, column: in
 
 
 @inlined
-def _has_only_true_zeros(s: Scratch, rows: int, layer: Records, unit: int) -> bool:
+def _has_only_true_zeros(s: Scratch, rows: int, layer: Layer, unit: int) -> bool:
     """A sum is zero for certain only if all its terms are."""
     for row in range(FIRST, rows):
         if abs(s.table[row * layer.stride + unit]) <= TINY:
             for entry in range(s.ends[row], s.ends[row + 1]):
-                if s.weights[layer.start + s.places[entry] + unit]:
+                if s.weights[_weights_of(layer, unit) + s.places[entry]]:
                     return False
     return True

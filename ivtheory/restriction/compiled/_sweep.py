@@ -26,7 +26,7 @@ from ivtheory.restriction.compiled._layout import (
     KINKS,
     LANES,
     LAST,
-    Records,
+    Layer,
     Scratch,
     Shape,
     Span,
@@ -35,7 +35,7 @@ from ivtheory.restriction.compiled._layout import (
 
 @inlined
 def activate(
-    s: Scratch, shape: Shape, layer: Records, span: Span, knots: int, times: Floats
+    s: Scratch, shape: Shape, layer: Layer, span: Span, knots: int, half: int
 ) -> tuple[int, bool]:
     """Apply it to the table in place. Returns how many crossings it met, and if all is sure."""
     found, is_sure = 0, True
@@ -47,7 +47,7 @@ def activate(
             s.value_limits[unit] = s.slope_limits[unit] = 0.0
         for unit in range(column, stop, 1 + layer.sorts):
             is_sure &= _begin(s, shape, layer, span, unit, rounding)
-        found, is_clear = _sweep(s, shape, layer, span, knots, times, column, found)
+        found, is_clear = _sweep(s, shape, layer, span, knots, half, column, found)
         is_sure &= is_clear
         for unit in range(column, stop, 1 + layer.sorts):
             _finish(s, layer, unit)
@@ -55,18 +55,18 @@ def activate(
 
 
 @inlined
-def _compared(s: Scratch, layer: Records, row: int, unit: int) -> float:
+def _compared(s: Scratch, layer: Layer, row: int, unit: int) -> float:
     cell = row * layer.stride + unit
     return float(s.table[cell] - s.table[cell + 1] if layer.sorts else s.table[cell])
 
 
 @inlined
-def _both(numbers: Floats, layer: Records, unit: int) -> float:
+def _both(numbers: Floats, layer: Layer, unit: int) -> float:
     return float(numbers[unit] + numbers[unit + 1] if layer.sorts else numbers[unit])
 
 
 @inlined
-def _is_sure_tail(s: Scratch, layer: Records, row: int, unit: int) -> bool:
+def _is_sure_tail(s: Scratch, layer: Layer, row: int, unit: int) -> bool:
     """Whether the slope in this row has a sure sign, or is truly zero."""
     cell = row * layer.stride + unit
     is_flat = s.table[cell] == 0 and s.table[cell + layer.sorts] == 0
@@ -74,9 +74,7 @@ def _is_sure_tail(s: Scratch, layer: Records, row: int, unit: int) -> bool:
 
 
 @inlined
-def _begin(
-    s: Scratch, shape: Shape, layer: Records, span: Span, unit: int, rounding: float
-) -> bool:
+def _begin(s: Scratch, shape: Shape, layer: Layer, span: Span, unit: int, rounding: float) -> bool:
     """Set the unit's limits, and put it on the piece where it starts."""
     value, slope = _compared(s, layer, 0, unit), _compared(s, layer, FIRST, unit)
     value_error, slope_error = (
@@ -120,10 +118,10 @@ def _gated(row: Lanes, factors: Lanes, sorts: int) -> Lanes:
 def _sweep(
     s: Scratch,
     shape: Shape,
-    layer: Records,
+    layer: Layer,
     span: Span,
     knots: int,
-    times: Floats,
+    half: int,
     column: int,
     found: int,
 ) -> tuple[int, bool]:
@@ -141,7 +139,7 @@ def _sweep(
     kink_sizes, value_sizes = zeros_like(bases), sizes(load(table, column))
     lasts, left = load(table, LAST * stride + column), span.low
     for knot in range(knots + 1):
-        right = times[knot] if knot < knots else span.high
+        right = s.times[half + knot] if knot < knots else span.high
         if right < math.inf:
             values = plus_product(bases, slopes, right)
             limits = plus_product(value_limits, slope_limits, abs(right))
@@ -227,7 +225,7 @@ def _cross(
 
 
 @inlined
-def _finish(s: Scratch, layer: Records, unit: int) -> None:
+def _finish(s: Scratch, layer: Layer, unit: int) -> None:
     """Errors are scaled by the activation's slope. Each new kink adds those of the sweep's sums."""
     state, other = s.units[unit], unit + layer.sorts
     turns, gain = state.turns, 1.0 if layer.sorts else state.steepest

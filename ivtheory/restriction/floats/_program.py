@@ -117,12 +117,13 @@ class Program:
         return sum(self.nonlinear_sizes) > _MOST_SMALL_UNITS
 
     def work(self) -> float:
-        """About how many cells the tables of one line have, if half of the units switch on it."""
-        cells, rows = 0.0, 8.0
+        """The time of a line, counted in cells of its tables, if half of the units switch on it."""
+        cells, rows = 1000 + 8.0 * self.sizes[0], 8.0
         for value, draft in self._drafts.items():
             rows += self.sizes[value] / 2 * isinstance(draft, ReluStep | GroupStep)
-            cells += rows * self.sizes[value]
-        return cells + 8 * self.sizes[0]
+            is_last_relu = isinstance(draft, ReluStep) and self._readers[value] == [self.output]
+            cells += self.sizes[value] * (8 if is_last_relu else rows)
+        return cells
 
     def looseness(self) -> float:
         """About how far worst-case bounds overshoot: each long sum mostly cancels."""
