@@ -43,9 +43,22 @@ def peak_memory(work: Callable[[], Any]) -> str:
     return f"{(max(sizes) - sizes[0]) / 2**20:.0f} MiB"
 
 
+def _on_two_processes(half: Callable[[int], Any]) -> float:
+    """They are forked, so they start at once, with the arrays ready-made."""
+    pair = [multiprocessing.get_context("fork").Process(target=half, args=(i,)) for i in (0, 1)]
+    start = time.perf_counter()
+    for process in pair:
+        process.start()
+    for process in pair:
+        process.join()
+    return time.perf_counter() - start
+
+
 def _race(key: str, rounds: int) -> list[str]:
     workload = WORKLOADS[key]
     race = workload.prepare(workload.size)
+    if race.peer_on_half is not None:
+        race.ours()  # The first call loads or compiles the kernel.
     memory = peak_memory(race.ours)
     seconds = []
     for _ in range(rounds):
@@ -60,6 +73,7 @@ def _race(key: str, rounds: int) -> list[str]:
         workload.peer,
         f"**{peer / ours:.3g}x** ({min(ratios):.3g} to {max(ratios):.3g})",
         f"{peer / _timed(race.ours_on_one_thread)[0]:.3g}x",
+        f"{_on_two_processes(race.peer_on_half) / ours:.3g}x" if race.peer_on_half else "",
         *(f"{error:.1g}" for error in race.errors(result, theirs)),
         f"{result.rechecked.mean():.2%}" if hasattr(result, "rechecked") else "",
     ]
@@ -72,10 +86,9 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.keys) - set(WORKLOADS):
         parser.error(f"no workload {', '.join(unknown)}; there are {', '.join(WORKLOADS)}")
-    print(
-        "| work | time | memory | peer | speed | on one thread | our error | peer's | rechecked |"
-    )
-    print("| --- " * 9 + "|")
+    speeds = "speed | on one thread | peer on two processes"
+    print(f"| work | time | memory | peer | {speeds} | our error | peer's | rechecked |")
+    print("| --- " * 10 + "|")
     for key in options.keys or WORKLOADS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             print(f"| {' | '.join(pool.submit(_race, key, options.rounds).result())} |", flush=True)

@@ -28,6 +28,8 @@ class Race:
     peer: Callable[[], Any]
     errors: Callable[[Any, Any], tuple[float, float]]
     """Given what `ours` and `peer` returned: each one's greatest error against the exact engine."""
+    peer_on_half: Callable[[int], Any] | None = None
+    """For a peer that uses one core: its work on the even lines, given 0, or on the odd ones."""
 
 
 @dataclass(frozen=True)
@@ -116,11 +118,11 @@ def _segments(
     middles = (points + directions * (low + high) / 2).astype(np.float32)
     halves = (directions * (high - low) / 2).astype(np.float32)[:, None]
 
-    def peer() -> list[Any]:
+    def peer(first: int = 0, step: int = 1) -> list[Any]:
         kept = []
-        for line, (middle, half) in enumerate(zip(middles, halves, strict=True)):
+        for line in range(first, len(middles), step):
             own = [(weight[line], bias[line]) for weight, bias in single] if is_stack else single
-            segment = _regioncam(own, middle, half)
+            segment = _regioncam(own, middles[line], halves[line])
             if line < checked:
                 kept.append(segment)
         return kept
@@ -135,7 +137,7 @@ def _segments(
         return _relative_error(result.intrinsic[:checked], exact), _relative_error(theirs, exact)
 
     ours = partial(iv.batch_variability, net, points, directions, interval=interval)
-    return Race(ours, partial(ours, workers=1), peer, errors)
+    return Race(ours, partial(ours, workers=1), peer, errors, partial(peer, step=2))
 
 
 def _tiny_nets(count: int) -> Race:

@@ -13,6 +13,7 @@ from ivtheory.linalg._arithmetic import (
 from ivtheory.linalg._blas import in_blocks
 from ivtheory.linalg._bound import Bound, exactly, square_root
 from ivtheory.linalg._convolution import Axis, Convolution, window_taps
+from ivtheory.linalg._digits import Digits
 from ivtheory.linalg._enclosure import Enclosure, Undefined
 from ivtheory.linalg._float_norm import float_norm, norm_near, norms_above, semidefinite_slack
 from ivtheory.linalg._limits import MAX_FRACTIONS, MAX_WEIGHTS, require_at_most
@@ -60,6 +61,7 @@ __all__ = [
     "Bound",
     "Convolution",
     "Dense",
+    "Digits",
     "Enclosure",
     "Indices",
     "LinearMap",

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ivtheory.algebra import Floats
 from ivtheory.linalg._arithmetic import scattered
+from ivtheory.linalg._digits import Digits
 from ivtheory.linalg._limits import MAX_WEIGHTS, require_at_most
 from ivtheory.linalg._pixels import Pixels
-from ivtheory.linalg._planes import MOST_TERMS, product_by_planes
 from ivtheory.linalg._rational_array import Indices, Objects, RationalArray
 from ivtheory.linalg._scaled import Scaled
 
+_DIGITS = Digits(16)
 _LEAST_PLANE_PRODUCTS = 2**15
 # Cutting an integer into digits, or joining them, costs about this many products of integers.
 _PLANE_COST = 8
@@ -98,12 +99,14 @@ class LinearMap(ABC):
         """The exact image of one vector, or of each row."""
         inputs = np.atleast_2d(vectors.integers)
         least = max(_LEAST_PLANE_PRODUCTS / max(len(inputs), 1), _PLANE_COST * sum(self.shape))
-        if inputs.size and self.products >= least and self.fan_in <= MOST_TERMS:
-            images = product_by_planes(
-                self.coefficients,
-                inputs,
+        if inputs.size and self.products >= least and self.fan_in <= _DIGITS.most_terms:
+            total = _DIGITS.product(
+                _DIGITS.of(inputs),
+                _DIGITS.planes(self.coefficients),
                 lambda plane, rows: self._with(RationalArray(plane)).apply(rows),
+                self.fan_in,
             )
+            images = _DIGITS.integers(_DIGITS.carried(total))
         else:
             images = self._apply_integers(inputs)
         shape = *vectors.integers.shape[:-1], self.shape[0]

@@ -33,6 +33,9 @@ _LOOSE, _HOPELESS = 1e3, 1e7
 _LOOSE_IF_WHOLE, _HOPELESS_IN_PARTS = 1e6, 1e9
 # Loading the compiled engine takes about as long as NumPy does for so much `Program.work`.
 _LEAST_COMPILED_WORK = 3e7
+# In a first layer NumPy is as quick as the kernel on this share of the inputs, and a unit of work
+# costs NumPy as much as so many weights cost the kernel.
+_NUMPY_SHARE, _WEIGHTS_PER_WORK = 0.3, 14
 # So few lines may take less time exactly than a pass with residues.
 _FEW_LINES, _LITTLE_WORK = 3, 1e5
 _TRIAL_LINES = 8
@@ -63,10 +66,7 @@ def _engines_for(job: Job) -> Iterator[Engine]:
 
 def _float_engines(job: Job, program: Program) -> Iterator[Engine]:
     looseness = program.looseness()
-    is_large = max(len(job.points), job.among) * program.work() >= _LEAST_COMPILED_WORK
-    compiles = (
-        is_large and looseness < _HOPELESS_IN_PARTS and Compiled().takes(job) and can_compile()
-    )
+    compiles = looseness < _HOPELESS_IN_PARTS and _pays_to_compile(job, program) and can_compile()
     if looseness <= _LOOSE:
         yield from [Compiled()] * compiles
         yield Bounded(program)
@@ -77,6 +77,18 @@ def _float_engines(job: Job, program: Program) -> Iterator[Engine]:
     elif looseness < _HOPELESS and isinstance(job, MeasuresJob):
         yield _OnTrial(Bounded(program))
     yield Measured(program)
+
+
+def _pays_to_compile(job: Job, program: Program) -> bool:
+    work, count = program.work(), max(len(job.points), job.among)
+    if count * work < _LEAST_COMPILED_WORK or not Compiled().takes(job):
+        return False
+    if not isinstance(job.net, Network):
+        return True
+    # NumPy takes all lines through the first layer at once. The kernel skips inputs that are 0.
+    share = float(job.directions[:_TRIAL_LINES].nonzero().mean())
+    first = job.net.input_size * job.net.sizes[1]
+    return (share - _NUMPY_SHARE) * first < _WEIGHTS_PER_WORK * work
 
 
 def _exact_engines(job: Job, work: float) -> Iterator[Engine]:

@@ -13,7 +13,7 @@ import ivtheory as iv
 from ivtheory.linalg import Matrix, RationalArray, Scaled
 from ivtheory.networks import ExactRules, walk
 from ivtheory.restriction._choice import _wide_layer
-from ivtheory.restriction.exact import _digits, _layers as _exact_layers
+from ivtheory.restriction.exact import _layers as _exact_layers
 from property_tests.restriction.plain_fractions import trace_chain
 
 entries = st.builds(Fraction, st.integers(-3, 3), st.sampled_from([1, 1, 1, 2, 10]))
@@ -76,31 +76,6 @@ def test_every_unit_of_a_graph_follows_the_exact_forward_pass(sample, interval, 
             expected = [list(units.fractions()) for units in values]
             assert [[unit(t) for unit in node] for node in traces] == expected
         assert all(a != b for node in traces for unit in node for a, b in pairwise(unit.slopes))
-
-
-@given(
-    st.lists(
-        st.integers(-(2**200), 2**200) | st.sampled_from([2**19, -(2**19), 2**39 - 2**19]),
-        min_size=6,
-        max_size=6,
-    )
-)
-def test_digits_multiply_exactly_and_have_one_spelling(numbers):
-    left, right = (
-        np.array(numbers[:2], dtype=object),
-        np.array(numbers[2:], dtype=object).reshape(2, 2),
-    )
-    digits = _digits.carried(
-        _digits.product(_digits.from_integers(left[None]), _digits.from_integers(right), 2)
-    )
-    assert np.array_equal(digits, _digits.from_integers(left[None].dot(right)))
-    assert _digits.to_integers(digits)[0].tolist() == left.dot(right).tolist()
-
-
-def test_the_longest_sum_of_digits_is_exact():
-    largest = np.full((1, _digits.MOST_TERMS), 1 - _digits.BASE // 2, dtype=object)
-    digits = _digits.product(_digits.from_integers(largest), _digits.from_integers(largest.T), 2)
-    assert _digits.to_integers(_digits.carried(digits)) == largest.dot(largest.T)
 
 
 def test_a_wide_layer_costs_no_table_of_knots_by_units():

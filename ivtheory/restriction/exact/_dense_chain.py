@@ -14,14 +14,14 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats, Pieces, PiecewiseLinear, to_float
-from ivtheory.linalg import Indices
+from ivtheory.linalg import Digits, Indices
 from ivtheory.networks import Affine, Network, relu_layers
 from ivtheory.restriction._job import Functions, Job
-from ivtheory.restriction.exact import _digits
 from ivtheory.restriction.exact._engine import Declined, ExactEngine, Line
 from ivtheory.restriction.exact._general import input_layer
 from ivtheory.restriction.exact._kinks import START, KnotTable, Layer, common_denominator
 
+_DIGITS = Digits(20)
 _MOST_BITS = 960
 _MOST_DIGITS_IN_A_TABLE = 2**25
 _SIGN_MARGIN = 2.0**-40
@@ -63,44 +63,38 @@ def _first_table(inputs: Layer, knots: KnotTable) -> _InDigits:
     changes = np.zeros((2, len(names), inputs.size), dtype=object)
     changes[:, np.searchsorted(knots.ranks[names], knots.ranks[places]), units] = steps
     _require_room(max(inputs.denominator, abs(changes).max()).bit_length(), changes.size)
-    return _InDigits(names, _digits.from_integers(changes.cumsum(axis=1)), inputs.denominator)
+    return _InDigits(names, _DIGITS.of(changes.cumsum(axis=1)), inputs.denominator)
 
 
 def _affine(table: _InDigits, layer: Affine) -> _InDigits:
     entries = layer.weights[0].to_array()
-    (scaled, weight_denominator), (bias, bias_denominator) = entries.integers, layer.bias.integers
+    weight_denominator, (bias, bias_denominator) = entries.denominator, layer.bias.integers
     denominator, (factor, bias_factor) = common_denominator(
         [table.denominator * weight_denominator, bias_denominator]
     )
     bias = bias * bias_factor
     whole_bits = int(np.frexp(np.nan_to_num(np.abs(entries.floats).max()))[1])
     weight_bits = max(whole_bits, 0) + weight_denominator.bit_length() + factor.bit_length()
-    bits = max(
-        _digits.DIGIT_BITS * (len(table.digits) + 1) + weight_bits, abs(bias).max().bit_length()
-    )
+    bits = max(_DIGITS.bits * (len(table.digits) + 1) + weight_bits, abs(bias).max().bit_length())
     _require_room(bits, 2 * len(table.knots) * len(bias))
 
-    weights = (
-        _digits.from_numerators(entries) if factor == 1 else _digits.from_integers(scaled * factor)
-    )
-    if entries.shape[1] * len(weights) > _digits.MOST_TERMS:
+    if (terms := entries.shape[1]) > _DIGITS.most_terms:
         raise Declined
-    constants = _digits.from_integers(bias)
-    spare = 2 + max(0, len(constants) - len(table.digits) - len(weights))
-    total = _digits.product(table.digits, weights.swapaxes(1, 2), spare)
+    constants, planes = _DIGITS.of(bias), _DIGITS.planes(entries, factor)
+    total = _DIGITS.product(table.digits, planes, lambda w, rows: rows @ w.T, terms, len(constants))
     total[: len(constants), 1] += constants[:, None]
-    return _InDigits(table.knots, _digits.carried(total), denominator)
+    return _InDigits(table.knots, _DIGITS.carried(total), denominator)
 
 
 def _relu(table: _InDigits, knots: KnotTable, max_pieces: int) -> _InDigits:
     left, right = _signs_at_ends(table, knots)
     pieces, units = np.nonzero(left * right < 0)
-    slopes, offsets = _digits.to_integers(table.digits[:, :, pieces, units]).tolist()
+    slopes, offsets = _DIGITS.integers(table.digits[:, :, pieces, units]).tolist()
     roots = knots.add(-fmpq(c, s) for s, c in zip(slopes, offsets, strict=True))
     names = _in_order(np.append(table.knots, roots), knots)
     if len(names) > max_pieces:
         raise Declined
-    _require_room(_digits.DIGIT_BITS * len(table.digits), 2 * len(names) * left.shape[1])
+    _require_room(_DIGITS.bits * len(table.digits), 2 * len(names) * left.shape[1])
 
     ranks = knots.ranks[names]
     sources = np.searchsorted(knots.ranks[table.knots], ranks, side="right") - 1
@@ -114,7 +108,7 @@ def _relu(table: _InDigits, knots: KnotTable, max_pieces: int) -> _InDigits:
 
 def _signs_at_ends(table: _InDigits, knots: KnotTable) -> tuple[Floats, Floats]:
     """Floats decide a sign where their error cannot change it, and integers decide the rest."""
-    slopes, offsets = _digits.to_floats(table.digits)
+    slopes, offsets = _DIGITS.floats(table.digits)
     inner = table.knots[1:]
     with np.errstate(all="ignore"):
         rises = slopes[1:] * np.array([to_float(knots.knots[name]) for name in inner])[:, None]
@@ -122,7 +116,7 @@ def _signs_at_ends(table: _InDigits, knots: KnotTable) -> tuple[Floats, Floats]:
         is_clear = np.abs(values) > _SIGN_MARGIN * (np.abs(rises) + np.abs(offsets[1:]))
     signs = np.where(is_clear, np.sign(values), 0)
     pieces, units = np.nonzero(~is_clear & ((slopes[1:] != 0) | (offsets[1:] != 0)))
-    slope, offset = _digits.to_integers(table.digits[:, :, pieces + 1, units])
+    slope, offset = _DIGITS.integers(table.digits[:, :, pieces + 1, units])
     exact = slope * knots.numerators[inner[pieces]] + offset * knots.denominators[inner[pieces]]
     signs[pieces, units] = np.subtract(exact > 0, exact < 0, dtype=np.float64)
     first, last = (
@@ -136,7 +130,7 @@ def _functions(table: _InDigits, knots: KnotTable) -> tuple[PiecewiseLinear, ...
     functions = []
     for digits in np.moveaxis(table.digits, 3, 0):
         bends: NDArray[np.bool_] = np.asarray(np.diff(digits[:, 0], axis=1).any(axis=0))
-        integers = _digits.to_integers(digits[:, :, np.append(True, bends)]).tolist()
+        integers = _DIGITS.integers(digits[:, :, np.append(True, bends)]).tolist()
         scale = fmpq(1, table.denominator)
         slopes, offsets = (tuple(scale * value for value in row) for row in integers)
         places = tuple(knots.knots[name] for name in table.knots[1:][bends].tolist())
@@ -151,5 +145,5 @@ def _in_order(names: Indices, knots: KnotTable) -> Indices:
 
 def _require_room(bits: int, count: int) -> None:
     """Integers must stay within the range of floats, and tables within memory."""
-    if bits > _MOST_BITS or count * bits > _MOST_DIGITS_IN_A_TABLE * _digits.DIGIT_BITS:
+    if bits > _MOST_BITS or count * bits > _MOST_DIGITS_IN_A_TABLE * _DIGITS.bits:
         raise Declined

@@ -118,7 +118,7 @@ class Program:
 
     def work(self) -> float:
         """The time of a line, counted in cells of its tables, if half of the units switch on it."""
-        cells, rows = 1000 + 8.0 * self.sizes[0], 8.0
+        cells, rows = 1000.0, 8.0
         for value, draft in self._drafts.items():
             rows += self.sizes[value] / 2 * isinstance(draft, ReluStep | GroupStep)
             is_last_relu = isinstance(draft, ReluStep) and self._readers[value] == [self.output]

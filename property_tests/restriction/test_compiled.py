@@ -1,0 +1,92 @@
+"""When the compiled engine is used, and what it does beside the conformance suite."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import ivtheory as iv
+from ivtheory._support import can_compile
+from ivtheory.networks import parse_activation, random_layers
+from ivtheory.restriction import estimate_chains, is_compiled, stack_measures
+from ivtheory.restriction.compiled._engine import Compiled
+from property_tests.restriction.engines import COMPILED, measured_by
+
+needs_numba = pytest.mark.skipif(not can_compile(), reason="the extra `fast` is not installed")
+
+
+def python(program, **options):
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_small_job_does_not_load_the_compiler():
+    program = """
+import sys, numpy as np, ivtheory as iv
+random = np.random.default_rng(0)
+net = iv.Network.from_weights([random.normal(size=s) for s in [(50, 5), (50, 50), (2, 50)]])
+iv.batch_variability(net, *random.normal(size=(2, 100, 5)))
+print("numba" in sys.modules)
+"""
+    assert python(program) == "False\n"
+
+
+@needs_numba
+def test_code_in_a_folder_that_cannot_be_written_is_cached_for_the_user(tmp_path):
+    (tmp_path / "doubling.py").write_text(
+        "from ivtheory._support import compiled\n@compiled\ndef double(x):\n    return 2 * x\n"
+    )
+    # Even root cannot make a folder where a file is.
+    (tmp_path / "__pycache__").touch()
+    program = "from doubling import double; print(double(4), len(double.stats.cache_hits))"
+    paths = {"NUMBA_CACHE_DIR": "", "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    for home, hits in ("home", 0), ("home", 1), ("__pycache__", 0):
+        paths |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / home))
+        assert python(program, env=os.environ | paths) == f"8 {hits}\n"
+
+
+@needs_numba
+def test_a_large_job_is_compiled_and_gives_the_same_without(monkeypatch):
+    given, settle = [], Compiled.settle
+    monkeypatch.setattr(Compiled, "settle", lambda *both: given.append(both[2]) or settle(*both))
+    random = np.random.default_rng(0)
+    stack = iv.NetworkStack.from_weights(*random_layers(random, "gaussian", (1, 6, 6, 1), 30_000))
+    lines = random.normal(size=(2, len(stack), 1))
+    fast, shared = (iv.batch_variability(stack, *lines, workers=count) for count in (1, 3))
+    assert np.array_equal(fast.intrinsic, shared.intrinsic)
+    assert is_compiled()
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    plain = iv.batch_variability(stack, *lines)
+    assert [len(each) for each in given] == [len(stack)] * 2
+    for name in "intrinsic", "total", "pieces", "lip":
+        np.testing.assert_allclose(getattr(fast, name), getattr(plain, name), rtol=2e-9)
+
+
+@needs_numba
+@pytest.mark.parametrize("activation", ["relu", "maxmin", "hardtanh"])
+@pytest.mark.parametrize("law", ["gaussian", "integer"])
+def test_estimates_are_right_when_sure_and_mostly_right_at_ties(law, activation):
+    layers = random_layers(np.random.default_rng(0), law, (1, 4, 4, 1), 50)
+    stack = iv.NetworkStack.from_weights(*layers, activation=activation)
+    for interval in None, (-1, 2):
+        found, doubtful = estimate_chains(*layers, parse_activation(activation), interval)
+        expected = stack_measures(stack, interval=interval)
+        is_right = np.isclose(found, expected, rtol=2e-9, atol=1e-9).all(axis=0)
+        assert is_right[~doubtful].all()
+        assert is_right.mean() >= 0.9
+        assert doubtful.any() == (law == "integer")
+
+
+@needs_numba
+@pytest.mark.parametrize(("width", "is_open"), [(2**15, False), (2**15 + 1, True)])
+def test_a_line_with_too_many_knots_to_hold_is_left_open(width, is_open):
+    biases = -np.random.default_rng(0).permutation(width)
+    net = iv.Network.from_weights([np.ones((width, 1)), np.ones((1, width))], [biases, None])
+    job = measured_by([COMPILED["compiled"]], net, ([[0]], [[1]]))
+    assert job.is_open[0] == is_open
+    assert is_open or job.measures[2, 0, 0] == width + 1
