@@ -16,12 +16,13 @@ headline: $(VENV)/.has-headline
 test: $(VENV)/.has-test node_modules
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
 
-# A quick part of the tests that reaches every dependency, on the oldest versions allowed.
+# A quick part of the tests that reaches every dependency, on the oldest versions allowed. They
+# run without the extra `fast`, which all other targets install.
 FLOOR_TESTS = released support/test_files.py algebra linalg/test_maps.py data/test_download.py \
 	formats/test_onnx_lowering.py formats/test_saving.py formats/test_state_dicts.py \
 	networks/test_network.py bounds/test_exact.py search/test_check.py \
 	cli/test_analyze.py cli/test_certify.py cli/test_separation.py cli/test_synthesize.py \
-	cli/test_verify.py proving/test_outcomes.py
+	cli/test_verify.py proving/test_outcomes.py restriction/test_conformance.py
 
 floors: $(FLOORS)/.has-floors
 	IVTHEORY_REFERENCE= OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest -q -W ignore \
@@ -39,6 +40,7 @@ proofs: $(VENV)/.has-fast
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.evaluators
+	$(BIN)/python -m benchmarks.compiled
 	$(BIN)/python -m benchmarks.formulas
 	$(BIN)/python -m benchmarks.proving
 	$(BIN)/python -m benchmarks.scaling
