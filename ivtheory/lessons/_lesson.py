@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_HAS_MATPLOTLIB = find_spec("matplotlib") is not None
+
 
 class Panel(PanelModel):
     """Made by `Lesson.panel`."""
@@ -27,7 +29,7 @@ class Panel(PanelModel):
         return window_of(self._lesson).axes[self].ax
 
     def _require_style(self, style: Mapping[str, Any]) -> None:
-        if find_spec("matplotlib"):
+        if _HAS_MATPLOTLIB:
             from ivtheory.lessons.window import require_line_style
 
             require_line_style(style)

@@ -79,6 +79,13 @@ def test_a_mistake_that_only_a_move_reaches_gives_no_verdict(run, student, tmp_p
     assert (me.solved, "line 9" in me.lesson.report.remark) == (False, True)
 
 
+def test_a_matplotlib_call_that_fails_only_as_it_is_drawn_names_the_drawing_function(run, tmp_path):
+    result = run(
+        "teach", written(tmp_path, LINE, 'panel.ax.text(0, 0, "$a^^$")'), "--browser", "--port", 0
+    )
+    assert (result.exit_code, "mine.py, line 7: ValueError" in result.output) == (2, True)
+
+
 def test_a_lesson_may_start_at_values_that_it_refuses(tmp_path):
     lesson = open_lesson(written(tmp_path, LINE, "iv.PiecewiseLinear([(0, 1)]) / a.value"))
     assert "by zero" in lesson.report.remark

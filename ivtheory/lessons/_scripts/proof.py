@@ -77,9 +77,9 @@ def build() -> Lesson:
             if place and velocity:
                 (slope,), side = velocity, 1 if place[0] > 0 else -1
                 is_crossing = step.source and step.target and step.point[0] == 0
-                height = 0 if is_crossing else 2 * side
+                height = Fraction(0 if is_crossing else 2 * side)
                 reach = end / (2 * max(abs(slope), Fraction(1)))
-                stretch = [(0, height), (reach, height + slope * reach)]
+                stretch = [(Fraction(0), height), (reach, height + slope * reach)]
                 path.line(stretch, **BEFORE)
                 path.line([(t, max(y, 0)) for t, y in stretch], **AFTER)
                 level = p(place[0], slope) * slope
@@ -93,7 +93,7 @@ def build() -> Lesson:
         f, after = EXAMPLE, EXAMPLE.relu()
         sample.curve(f, **BEFORE)
         sample.curve(after, **AFTER)
-        stretches = [*pairwise(sorted({*VIEW, *f.knots, *after.knots}))]
+        stretches = [*pairwise(sorted({*map(Fraction, VIEW), *f.knots, *after.knots}))]
         slopes = [[(g(b) - g(a)) / (b - a) for g in (f, after)] for a, b in stretches]
         costs = [abs(v - u) - abs(s - r) for (u, r), (v, s) in pairwise([[0, 0], *slopes])]
         held = [p(f(a) + f(b), v) * v for (a, b), (v, _) in zip(stretches, slopes, strict=True)]

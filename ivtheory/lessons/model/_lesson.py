@@ -67,7 +67,7 @@ class LessonModel:
         self.refusal: IVTheoryError | None = None
         self.mirror: Mirror | None = None
         self.is_drawn_on_directly = False
-        self._line = ScriptLine.calling()
+        self.script_line = ScriptLine.calling()
         self._draw: Callable[[], Report] | None = None
         self._report = Report({})
 
@@ -114,7 +114,7 @@ class LessonModel:
 
     def on_change(self, draw: Callable[[], Report]) -> Callable[[], Report]:
         """Call `draw` now and after each move. What it drew on the panels before is erased."""
-        self._draw, self._line = draw, ScriptLine.calling()
+        self._draw, self.script_line = draw, ScriptLine.calling()
         self._redraw()
         return draw
 
@@ -215,13 +215,13 @@ class LessonModel:
     def require_working(self) -> None:
         """Refuse a lesson that could show a student nothing, at the line that is to blame."""
         if self._draw is None:
-            raise self._line.mistake(
+            raise self.script_line.mistake(
                 "this lesson never draws; put @lesson.on_change above its drawing function"
             )
         for panel in self.panels:
             panel.rehearse()
         if (refusal := self.refusal) and not self._can_draw_after_a_move():
-            raise self._line.traced(refusal)
+            raise self.script_line.traced(refusal)
 
     def _can_draw_after_a_move(self) -> bool:
         for control in self.controls.values():
@@ -260,7 +260,7 @@ class LessonModel:
         if self.mirror is not None:
             self.mirror.begin_redraw()
         try:
-            with blaming(self._line):
+            with blaming(self.script_line):
                 self._report = self._drawn(self._draw)
         except ScriptError as mistake:
             self._report = Report({}, remark=str(mistake))

@@ -16,6 +16,7 @@ from ivtheory.lessons.model import (
     LessonModel,
     PanelModel,
     Points,
+    blaming,
     unmarked,
 )
 from ivtheory.lessons.web._svg import NeedsMatplotlibError, Picture, svg_of
@@ -28,7 +29,8 @@ _SWATCH = 22, 12
 
 def pictures_of(lesson: LessonModel, sizes: Sequence[Pair]) -> dict[PanelModel, Picture]:
     panels = zip(lesson.panels, sizes, strict=True)
-    return {panel: _picture(lesson, panel, size) for panel, size in panels}
+    with blaming(lesson.script_line):  # A script's own matplotlib calls can fail this late.
+        return {panel: _picture(lesson, panel, size) for panel, size in panels}
 
 
 def _picture(lesson: LessonModel, panel: PanelModel, size: Pair) -> Picture:

@@ -16,6 +16,7 @@ from ivtheory.lessons.model import (
     Points,
     ScriptError,
     Slider,
+    blaming,
     parse_work,
     shown_numbers,
 )
@@ -47,7 +48,7 @@ class Session:
         except ScriptError as mistake:
             logging.getLogger("ivtheory").error("%s", printable(str(mistake)))
             return json.dumps({"failure": str(mistake)})
-        except Exception as error:  # A script's own matplotlib calls can fail as they are drawn.
+        except Exception as error:  # Whatever else fails, the page must get its answer.
             logging.getLogger("ivtheory").exception("A lesson failed")
             return json.dumps({"failure": f"{type(error).__name__}: {error}"})
 
@@ -165,4 +166,5 @@ def _rest_of_figure(lesson: LessonModel) -> str:
         return ""
     from ivtheory.lessons.web._matplotlib import rest_of_figure
 
-    return rest_of_figure(lesson)
+    with blaming(lesson.script_line):
+        return rest_of_figure(lesson)

@@ -227,7 +227,7 @@ export class LessonPage {
     step.done?.(answer);
     this.#show(answer);
     this.#enable();
-    if (answer.opened) this.#desk.banner.scrollIntoView({ block: "nearest" });
+    if (answer.opened) scrollTo(0, 0);
     if (answer.notice || step.gesture !== REDRAW) this.#notice.say(answer.notice ?? "");
   }
 
