@@ -38,7 +38,7 @@ _PLANTED_FINDINGS = (
 def forbidden_words(libraries: Mapping[str, Path]) -> list[str]:
     return [
         f"{path.name}:{number} has `{word}`"
-        for path in _sources(libraries).values()
+        for path in sources(libraries).values()
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1)
         for word in _FORBIDDEN.findall(line)
     ]
@@ -49,7 +49,7 @@ def audit(project: Path, libraries: Mapping[str, Path], named: Collection[str]) 
 
     ``libraries`` gives the folder in which each library's own folder lies.
     """
-    imports = "".join(f"import {module}\n" for module in _sources(libraries))
+    imports = "".join(f"import {module}\n" for module in sources(libraries))
     script = imports + (PROJECT / "Audit.lean").read_text(encoding="utf-8")
     report = lake(project, "env", "lean", "--stdin", stdin=script)
     declarations = [json.loads(line) for line in report.splitlines()]
@@ -84,7 +84,7 @@ def check_that_audit_can_fail() -> int:
     return len(_PLANTED_FINDINGS)
 
 
-def _sources(libraries: Mapping[str, Path]) -> dict[str, Path]:
+def sources(libraries: Mapping[str, Path]) -> dict[str, Path]:
     """The file of each module."""
     return {
         ".".join(path.relative_to(folder).with_suffix("").parts): path

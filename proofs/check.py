@@ -3,7 +3,7 @@
 import sys
 
 from ivtheory.claims import CLAIMS
-from proofs.audit import audit, check_that_audit_can_fail
+from proofs.audit import audit, check_that_audit_can_fail, sources
 from proofs.cross_check import cross_check
 from proofs.exports import check_exports
 from proofs.lake import LIBRARIES, PROJECT, VERSION, CheckError, lake, require_lean
@@ -14,7 +14,8 @@ SEEDS = 300
 def check() -> None:
     require_lean()
     lake(PROJECT, "build", "--wfail")
-    lake(PROJECT, "env", "leanchecker", *LIBRARIES)
+    # By name, as the build folder may still hold a module whose source is gone.
+    lake(PROJECT, "env", "leanchecker", *sources(LIBRARIES))
     print(f"Lean {VERSION} built the proofs, and its kernel replayed them.", flush=True)
 
     named = sorted({name for claim in CLAIMS.values() for name in claim.lean})
