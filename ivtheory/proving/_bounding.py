@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.formulas import Call, Compared, Expression, Family, Formula, parse_formula, written
@@ -17,6 +18,7 @@ from ivtheory.proving._prover import Case, Effort, cases_for, is_about_curves, p
 from ivtheory.proving.checking import (
     Branch,
     CurveReader,
+    Fact,
     Reading,
     facts_for,
     in_each_branch,
@@ -108,11 +110,7 @@ def _by_facts(expression: Expression, family: Family, deadline: float) -> Iterat
         every = sizes_in("depths", expression, family)
     largest = Fraction()
     for sizes in every:
-        facts = list(facts_for(expression, family, sizes.depth))
-
-        def read(branch: Branch) -> Fraction | None:
-            return least_factor(*branch.number(expression.term), known_in(branch, facts))  # noqa: B023
-
+        read = partial(_least_factor, expression, list(facts_for(expression, family, sizes.depth)))
         for factor in in_each_branch(read, Reading(expression.hypotheses, sizes)):
             if factor is None or time.monotonic() > deadline:
                 return
@@ -120,16 +118,19 @@ def _by_facts(expression: Expression, family: Family, deadline: float) -> Iterat
     yield largest
 
 
+def _least_factor(expression: Expression, facts: list[Fact], branch: Branch) -> Fraction | None:
+    return least_factor(*branch.number(expression.term), known_in(branch, facts))
+
+
 def _proof_near(
     estimate: Fraction, expression: Expression, family: Family, deadline: float
 ) -> Proof | None:
     """At the estimate itself if it is a simple number, and otherwise a little above it."""
     hypotheses = " and ".join(map(written, expression.hypotheses))
+    ending = f" if {hypotheses}" if hypotheses else ""
     rounded = [Fraction(math.ceil(estimate * 10**digits), 10**digits) for digits in (6, 3)]
     for bound in dict.fromkeys([estimate] * (estimate.denominator < 10**5) + rounded):
-        text = written(Compared(expression.term, "<=", bound)) + f" if {hypotheses}" * bool(
-            hypotheses
-        )
+        text = written(Compared(expression.term, "<=", bound)) + ending
         if isinstance(proof := prove(parse_formula(text), family, Effort(deadline)), Proof):
             return proof
     return None

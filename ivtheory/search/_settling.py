@@ -61,7 +61,8 @@ def settle(claim: Conjecture, budget: Budget, seed: int, start: list[Case]) -> R
             _require_possible_hypotheses(claim)
             note = "Note: the proof holds, but the search found few or no cases that test it."
             return Result(claim, 0, None, seconds=budget.elapsed, notices=(note,), proof=found)
-    result = searched(found, 0.5 if found.reason == "limit" else 1)
+    # The rest of the time is for the large programs, or only to measure the gap.
+    result = searched(found, 0.5 if found.reason == "limit" else 0.85)
     if not result:
         return result
     if found.reason == "limit":
