@@ -45,5 +45,5 @@ def test_proofs_are_not_circular_and_use_only_true_claims():
     ids=lambda page: page.name,
 )
 def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text(encoding="utf-8"))
+    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).is_file()] == []
