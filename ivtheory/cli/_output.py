@@ -52,10 +52,11 @@ def say(text: str = "", *, style: str = "") -> None:
     _console(stderr=bool(table_format())).print(Text(printable(text), style=style), soft_wrap=True)
 
 
-def notify(notices: Iterable[str]) -> None:
+def notify(notices: Iterable[str], *, keep: bool = True) -> None:
     """Print notices on standard error, where they leave JSON alone, and keep them for it."""
     for notice in notices:
-        _kept().setdefault(_NOTICES, []).append(notice)
+        if keep:
+            _kept().setdefault(_NOTICES, []).append(notice)
         click.echo(printable(f"Notice: {notice}"), err=True)
 
 

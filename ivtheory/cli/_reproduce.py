@@ -76,8 +76,9 @@ def command(
     ]
     for name in (*reproduction.REPORT_FILES, *reproduction.FAMILIES_FILES, *figures):
         require_writable(folder / name)
+    notices = []
     if data is None:
-        notify([f"--quick uses {_GENERATED}; its numbers say nothing about the paper."])
+        notices.append(f"--quick uses {_GENERATED}; its numbers say nothing about the paper.")
         data = folder / "generated-digits.npz"
         reproduction.write_generated_digits(data)
     elif download:
@@ -88,9 +89,7 @@ def command(
         load_dataset(data, split=split, divide_by=divide_by) for split in ("train", "test")
     )
     # What follows a semicolon there is advice on options that this command does not have.
-    notices = [
-        *dict.fromkeys(note.partition("; --")[0] for note in (*train.notices, *test.notices))
-    ]
+    notices += dict.fromkeys(note.partition("; --")[0] for note in (*train.notices, *test.notices))
     notify(notices)
 
     study = (reproduction.quick_study if quick else reproduction.full_study)(seed)
@@ -103,7 +102,8 @@ def command(
     result = None if part == "families" else reproduction.reproduce(work, study)
     families = None if part == "paper" else reproduction.compare_families(work, study)
     if work.reused:
-        notify([f"reused {work.reused} finished jobs from {folder / 'runs'}."])
+        # It stays out of the report, which is the same however often the run was interrupted.
+        notify([f"reused {work.reused} finished jobs from {folder / 'runs'}."], keep=False)
     if families:
         report["families"] = reproduction.families_summary(families)
         figure = plots.plot_families(families, f"Data: {name}")

@@ -126,8 +126,8 @@ def _box(text: str) -> tuple[Objects, Objects]:
                 pass
             case _:
                 raise term.refusal(
-                    "must be (assert (...)), or a declaration in the file's version: either "
-                    "(declare-const X_i Real) and (declare-const Y_i Real), or (declare-network ...)"
+                    "must be (assert (...)), or a declaration in the file's version: "
+                    "(declare-const X_i Real), (declare-const Y_i Real), or (declare-network ...)"
                 )
     if not is_version_2:
         scope.inputs = dict.fromkeys(f"X_{index}" for index in range(max(1, len(scope.inputs))))

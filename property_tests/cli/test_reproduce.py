@@ -52,7 +52,9 @@ def test_the_families_run_alone_and_analyze_confirms_their_segments(quick, run):
     folder, report, _ = quick
     paper = (folder / "report.json").read_bytes()
     alone = run("reproduce", "--quick", "--part", "families", "--out", folder, "--json")
-    assert json.loads(alone.stdout) == {key: report[key] for key in ("data", "seed", "families")}
+    assert json.loads(alone.stdout) == {
+        key: report[key] for key in ("data", "seed", "notices", "families")
+    }
     assert (folder / "report.json").read_bytes() == paper
     for entry in report["families"]:
         stem, segment = folder / "networks" / entry["name"], entry["segment"]
