@@ -26,6 +26,7 @@ from ivtheory.formulas._terms import (
     Variable,
     nodes,
 )
+from ivtheory.formulas._traces import TIE
 
 _KNOTS = (1, 2, 3, 4, 6, 8, 12)
 _MOST_KNOTS = 256
@@ -82,7 +83,12 @@ class Functions(Family):
 
     def case(self, one: Population) -> Case:
         exactly = np.vectorize(_meant, otypes=[object])
-        curves = self._conformed(Curves(*(exactly(array[None]) for array in one)))
+        curves = Curves(*(exactly(array[None]) for array in one))
+        knots = curves.knots
+        for end in self.interval or ():
+            # The floats took a knot that rounding left just inside for one at the end.
+            knots[np.abs(knots - end) <= TIE * np.abs(knots).max()] = end
+        curves = self._conformed(curves._replace(gaps=np.diff(knots, prepend=0)))
         functions = {name: curves.function(0, i) for i, name in enumerate(self.functions)}
         return functions | dict(zip(self.numbers, curves.numbers[0], strict=True))
 

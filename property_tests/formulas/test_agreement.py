@@ -74,10 +74,14 @@ def walked(family, random, count):
     start = random.choice(family.starts()[:12])
     population = family.draw(start, generator, count)
     with np.errstate(all="ignore"):
-        for _ in range(random.choice([0, 5, 20])):
+        for _ in range(steps := random.choice([0, 5, 20])):
             population = family.moved(start, population, generator, 0.1)
+    if steps and family.chains and family.chains.layers == "any":
+        # A move may line two knots up but for rounding. On a grid, a tie is exact or is none.
+        layers = len(start.shape) + 1
+        population[:layers] = [np.round(layer * 4096) / 4096 for layer in population[:layers]]
     cases = [family.case([array[index] for array in population]) for index in range(count)]
-    return family.batch(population, quick=not start.has_ties), cases
+    return family.batch(population, quick=not start.has_ties and not steps), cases
 
 
 FAMILIES = [
