@@ -36,7 +36,7 @@ def test_quick_says_that_its_data_is_generated(quick):
     saved = json.loads((folder / "report.json").read_text())
     assert saved == {"format": "ivtheory-reproduction", "version": 1, **report}
     for name in reproduction.FIGURES:
-        assert (folder / name).read_bytes().startswith(b"\x89PNG")
+        assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_quick_keeps_the_first_releases_finished_jobs_and_uses_its_checkpoint(quick):
