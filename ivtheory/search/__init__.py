@@ -1,4 +1,9 @@
-"""The search for counterexamples: random cases, climbing, shrinking and sweeps."""
+"""The search for counterexamples: random cases, climbing, shrinking and sweeps.
+
+A Python claim is climbed one exact case at a time, by editing the tape of its strategy's choices.
+A formula is annealed in floats, a population at a time, and its family draws and moves the cases.
+Both use the same moves of a chain's layers, and only an exact check ever gives a verdict.
+"""
 
 from ivtheory.search._budget import require_seconds
 from ivtheory.search._case_json import write_value
