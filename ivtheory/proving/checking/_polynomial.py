@@ -62,7 +62,7 @@ class Polynomial:
     def __mul__(self, other: "Polynomial | Fraction | int") -> "Polynomial":
         if not isinstance(other, Polynomial):
             return self if other == 1 else Polynomial.of((m, a * other) for m, a in self.terms)
-        if other.terms == (((), 1),):
+        if other.constant == 1:
             return self
         if len(self.terms) * len(other.terms) > _MAX_PRODUCTS:
             raise LimitError(f"multiplied out, it has more than {_MAX_PRODUCTS:,} terms")
