@@ -119,7 +119,7 @@ def test_a_pinned_input_does_not_make_a_shifted_maximum_part_of_a_sort():
         return Affine((0,), (Matrix.of([row]),), RationalArray.of([0]))
 
     both = Matrix.of([[1], [0]]), Matrix.of([[0], [1]])
-    nodes = [pick(1, 0, 1), pick(0, 1, 0), pick(-1, 0, 0), pick(0, -1, 0)]
+    nodes = [pick(1, 0, 1), pick(0, 1, 0), pick(-1, 0, 2), pick(0, -1, 0)]
     nodes += [Maximum((1, 2)), Maximum((3, 4)), Affine((5, 6), both, RationalArray.of([0, 0]))]
     net, options = iv.Network((Input(3), *nodes)), {"p": 1, "output": "all"}
     box = [-1, -1, 1], [1, 1, 1]

@@ -10,8 +10,8 @@ from ivtheory.bounds import certify, lipschitz_bound, theorem_4_9_obstacle, vari
 from ivtheory.bounds._forward import enclosed_outputs
 from ivtheory.bounds._unfolding import unfolded
 from ivtheory.bounds.methods._atomic import _Powers, _Source
-from ivtheory.linalg import RationalArray, exactly
-from ivtheory.networks import Input, Pool, Sort, walk_to_output
+from ivtheory.linalg import Matrix, RationalArray, exactly
+from ivtheory.networks import Activation, Affine, Input, Pool, Sort, walk_to_output
 from property_tests.bounds.graphs import (
     SCALES,
     entries,
@@ -101,3 +101,11 @@ def test_a_maxmin_net_has_the_textbook_certificate():
     with np.errstate(invalid="ignore"):
         expected = np.nanmin((scores.max(axis=1, keepdims=True) - scores) / lengths, axis=1)
     assert certify(net, points, labels, p=2).radii == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_pool_of_two_is_no_more_a_layer_than_a_longer_one():
+    first = Affine((0,), (Matrix.of([[1], [-1], [2], [-2], [3], [-3]]),), RationalArray.of([1] * 6))
+    for length in 2, 3:
+        pool = Pool.of_table(2, np.arange(6).reshape(-1, length))
+        net = iv.Network((Input(1), first, Activation(1), pool))
+        assert len(iv.batch_variability(net, [[0]], [[1]], per_layer=True).layers) == 1
