@@ -86,7 +86,7 @@ class Interiors:
                 clock.check()
                 is_empty[index], points[index] = examined_in_box(*cone, self._wide_box)
             return Findings(is_empty, points[:, -1] > 0, points, bases, np.zeros((count, 0), bool))
-        is_true = np.isfinite(self._fixed).all(axis=1)
+        is_true = np.asarray(np.isfinite(self._fixed).all(axis=1))
         is_true[: self._size - 1] = False
         fixed = np.nan_to_num(self._fixed), np.full(len(is_true), float(slack(4))), is_true
         walls, errors, is_used = (

@@ -98,7 +98,7 @@ def examined_in_box(
     limits = np.append(halves * (1 - _NEGLIGIBLE), 1)
     rows, gains = np.column_stack([-walls[:, :-1], np.ones(len(walls))]), np.zeros(len(limits))
     gains[-1] = -1
-    found = linprog(gains, rows, walls[:, -1], bounds=np.column_stack([-limits, limits]))
+    found = linprog(gains, rows, walls[:, -1], bounds=[(-x, x) for x in limits.tolist()])
     if found.x is None:
         return False, np.nan
     if found.x[-1] > _NEGLIGIBLE:
