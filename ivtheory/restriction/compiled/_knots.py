@@ -3,7 +3,15 @@
 import math
 
 from ivtheory.restriction._rounding import ROUNDOFF
-from ivtheory.restriction.compiled._lanes import inlined, load, lowest_bit, not_above, sizes
+from ivtheory.restriction.compiled._lanes import (
+    inlined,
+    load,
+    lowest_bit,
+    not_above,
+    sizes,
+    store,
+    zeros_like,
+)
 from ivtheory.restriction.compiled._layout import KINKS, LANES, Layer, Scratch, Span
 
 _LEAST_DEALT = 12
@@ -31,11 +39,7 @@ def merge(
         else:
             crossing = s.crossings[s.order[new]]
             time, slack = s.crossing_times[new], crossing.slack
-            s.places[filled], s.entries[filled] = crossing.unit * step, crossing.jump
-            if layer.sorts:
-                s.places[filled + 1] = (crossing.unit + 1) * step
-                s.entries[filled + 1] = -crossing.jump
-            filled += 1 + layer.sorts
+            filled = _list_crossing(s, layer, crossing.unit, crossing.jump, step, filled)
             new += 1
         is_sure &= time - slack > reached
         reached = time + slack
@@ -48,8 +52,28 @@ def merge(
 
 
 @inlined
+def _list_crossing(s: Scratch, layer: Layer, unit: int, jump: float, step: int, filled: int) -> int:
+    first, count = unit, 1 + layer.sorts
+    if layer.width <= LANES:
+        first, count = 0, layer.width
+    store(s.entries, filled, zeros_like(load(s.entries, filled)))
+    for index in range(count):
+        s.places[filled + index] = (first + index) * step
+    s.entries[filled + unit - first + layer.sorts] = -jump
+    s.entries[filled + unit - first] = jump
+    return filled + count
+
+
+@inlined
 def _list_entries(s: Scratch, layer: Layer, row: int, step: int, filled: int) -> int:
+    """A narrow layer lists its zeros too, as loops of one length are quicker than short ones."""
     start = row * layer.stride
+    if layer.width <= LANES:
+        entries = load(s.table, start)
+        store(s.entries, filled, entries)
+        for unit in range(layer.width):
+            s.places[filled + unit] = unit * step
+        return filled + layer.width * int(not_above(sizes(entries), 0.0) != 0xFF)
     for first in range(0, layer.width, 64):
         bits = 0
         for column in range(first, min(first + 64, layer.width), LANES):

@@ -121,7 +121,7 @@ def layers(widths: Sequence[int], sorts: Sequence[bool]) -> list[Layer]:
 
 def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
     """Pages that no line reaches cost nothing."""
-    entries = cells + 2 * rows
+    entries = cells + 2 * rows + LANES
     per_unit = aligned(10 * widest).reshape(10, widest)
     return Scratch(
         aligned(weights),

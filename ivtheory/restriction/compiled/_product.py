@@ -221,6 +221,6 @@ def _has_only_true_zeros(s: Scratch, rows: int, layer: Layer, unit: int) -> bool
     for row in range(FIRST, rows):
         if abs(s.table[row * layer.stride + unit]) <= TINY:
             for entry in range(s.ends[row], s.ends[row + 1]):
-                if s.weights[_weights_of(layer, unit) + s.places[entry]]:
+                if s.entries[entry] and s.weights[_weights_of(layer, unit) + s.places[entry]]:
                     return False
     return True

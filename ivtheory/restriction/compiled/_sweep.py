@@ -32,6 +32,9 @@ from ivtheory.restriction.compiled._layout import (
     Span,
 )
 
+# A limit less its error is what the sweep added. This keeps rounding from hiding any of that.
+_NEARLY_ONE = 1 - 4 * ROUNDOFF
+
 
 @inlined
 def activate(
@@ -69,8 +72,8 @@ def _both(numbers: Floats, layer: Layer, unit: int) -> float:
 def _is_sure_tail(s: Scratch, layer: Layer, row: int, unit: int) -> bool:
     """Whether the slope in this row has a sure sign, or is truly zero."""
     cell = row * layer.stride + unit
-    is_flat = s.table[cell] == 0 and s.table[cell + layer.sorts] == 0
-    return bool(is_flat or abs(_compared(s, layer, row, unit)) > s.slope_limits[unit])
+    is_flat = (s.table[cell] == 0) & (s.table[cell + layer.sorts] == 0)
+    return bool(is_flat | (abs(_compared(s, layer, row, unit)) > s.slope_limits[unit]))
 
 
 @inlined
@@ -82,10 +85,10 @@ def _begin(s: Scratch, shape: Shape, layer: Layer, span: Span, unit: int, roundi
         _both(s.slope_errors, layer, unit),
     )
     piece, top = shape.spans[layer.unit + unit, 0], shape.spans[layer.unit + unit, 1]
-    is_zero, is_far = value_error + slope_error == 0, span.low < 0 and slope != 0
+    is_zero, is_far = value_error + slope_error == 0, (span.low < 0) & (slope != 0)
     place = -slope * math.inf if is_far else value
-    while piece < top and place > shape.pieces[piece].high:
-        piece += 1
+    for lower in range(piece, top):
+        piece += place > shape.pieces[lower].high
     own, state = shape.pieces[piece], s.units[unit]
     state.piece, state.steepest = piece, abs(own.slope)
     state.turns = state.jumps = state.jumps_behind = 0.0
@@ -97,7 +100,7 @@ def _begin(s: Scratch, shape: Shape, layer: Layer, span: Span, unit: int, roundi
     s.value_limits[unit] = limit
     slopes = abs(slope) + _both(s.kink_sizes, layer, unit)
     s.slope_limits[unit] = slope_error + 2 * rounding * slopes
-    is_sure = is_far or (value - own.low > limit and own.high - value > limit)
+    is_sure = is_far | ((value - own.low > limit) & (own.high - value > limit))
     if span.low < 0:
         is_sure &= _is_sure_tail(s, layer, FIRST, unit)
     if span.high == math.inf:
@@ -232,15 +235,12 @@ def _finish(s: Scratch, layer: Layer, unit: int) -> None:
     value = gain * max(s.value_errors[unit], s.value_errors[other])
     slope = gain * max(s.slope_errors[unit], s.slope_errors[other])
     kink = gain * max(s.kink_errors[unit], s.kink_errors[other])
-    if turns:
-        value += turns * (s.value_limits[unit] - _both(s.value_errors, layer, unit) * _NEARLY_ONE)
-        slope += turns * (s.slope_limits[unit] - _both(s.slope_errors, layer, unit) * _NEARLY_ONE)
-        kink = gain * _both(s.kink_errors, layer, unit) + turns * s.slope_limits[unit]
+    value += turns * (s.value_limits[unit] - _both(s.value_errors, layer, unit) * _NEARLY_ONE)
+    slope += turns * (s.slope_limits[unit] - _both(s.slope_errors, layer, unit) * _NEARLY_ONE)
+    if layer.sorts and turns:
+        kink = _both(s.kink_errors, layer, unit)
+    kink += turns * s.slope_limits[unit]
     for each in range(unit, other + 1):
         s.value_errors[each], s.slope_errors[each], s.kink_errors[each] = value, slope, kink
         s.kink_sizes[each] += state.jumps
         s.value_sizes[each] += state.jumps_behind
-
-
-# A limit less its error is what the sweep added. This keeps rounding from hiding any of that.
-_NEARLY_ONE = 1 - 4 * ROUNDOFF
