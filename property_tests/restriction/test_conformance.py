@@ -23,7 +23,7 @@ from ivtheory.restriction._lines import one_line
 from ivtheory.restriction._outline import OutlineJob
 from property_tests.restriction.conftest import ACTIVATIONS, Sampler
 from property_tests.restriction.engines import COMPILED, EXACT, NUMPY, measured_by
-from property_tests.restriction.hostile import LAWS, convolutions, sorts_and_pools
+from property_tests.restriction.hostile import LAWS, convolutions, sorts_and_pools, trial
 from property_tests.restriction.plain_fractions import trace_graph
 
 ENGINES = EXACT | NUMPY | COMPILED
@@ -204,6 +204,19 @@ def test_outlines(name):
             for t in knots[abs(knots) < 1e3]:
                 piece = knots.searchsorted(t)
                 assert slopes[piece] * t + offsets[piece] == pytest.approx(float(h(t)), abs=1e-6)
+
+
+hostile = cache(trial)
+
+
+@pytest.mark.parametrize("name", ["bounded", "measured", "residues", *COMPILED])
+def test_hostile_networks(name):
+    closed = 0
+    for case in (hostile(seed, 8) for seed in range(100, 126)):
+        job = measured_by([ENGINES[name]], case.net, case.lines, case.interval)
+        assert case.errors(job.measures[:4])[~job.is_open].max(initial=0) <= 1e-9
+        closed += np.count_nonzero(~job.is_open)
+    assert closed >= 16
 
 
 HAIR = Fraction(1, 10**30)

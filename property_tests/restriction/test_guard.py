@@ -32,8 +32,6 @@ def test_hostile_networks_agree_with_the_exact_engine(seed):
     result = iv.batch_variability(case.net, *case.lines, interval=case.interval)
     found = np.array([result.intrinsic, result.total, result.pieces, result.lip])
     assert case.errors(found).max() <= 1e-9
-    job = measured_by(COMPILED.values(), case.net, case.lines, case.interval)
-    assert case.errors(job.measures[:4])[~job.is_open].max(initial=0) <= 1e-9
 
 
 @pytest.mark.parametrize("depth", [3, 8, 10, 12, 20, 26, 30, 40])
