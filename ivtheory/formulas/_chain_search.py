@@ -24,7 +24,8 @@ from ivtheory.formulas._quantities import ExactNet
 from ivtheory.networks import random_layers
 
 _BITS_IN_ALL, _BITS_IN_A_LAYER = 900, 450
-_MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 256, 4, 2**22
+# Not 256, as strides that are powers of two thrash the cache.
+_MOST_NETS, _FEWEST_NETS, _WORK_PER_STEP = 264, 4, 2**22
 _GRIDS = 2.0 ** np.array([*range(13), 14, 16, 20, 24, 32, 48])
 
 

@@ -15,7 +15,7 @@ from ivtheory.linalg import Indices
 # A temperature is a share of how far the best net has risen above a typical random one.
 _STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
-_STEPS_WANTED = 256
+_STEPS_WANTED = 1500
 _LOSS_IN_ROUNDING = 1e-6
 _ORDINARY, _LEAST_GAIN = 2.0**30, 1e-6
 _UNMET = -1e290
@@ -104,7 +104,8 @@ class Run:
 
     def _draw(self) -> None:
         start = self.start
-        # Much of a step's cost is the same for any population, so a long run has a larger one.
+        # Much of a step's cost is the same for any population, so a very long run has a larger one.
+        # In a shorter run, more steps find more than more cases do.
         growth = min(self.length // (start.population * _STEPS_WANTED), start.population // 32)
         count = min(start.population * max(growth, 1), self.length)
         self._cases = self._family.draw(start, self._random, count)
