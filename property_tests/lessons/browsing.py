@@ -149,7 +149,7 @@ TYPED = {
     "price": {"left tail": -1, "right tail": 1},
     "spectral": {"width": 6},
     "proof": {"f < 0, falling": 1, "f < 0, rising": 1},
-    "playground": {"inequality": "I ≤ 2.1k₂", "b→c": 1, "a→d": -1},
+    "playground": {"inequality": "I ≤ 2.5k₂", "b→c": 1, "a→d": -1},
 }
 CLICKED = {"variation": [(-1, 1), (1, 1), (3, 1)], "certificates": [(-3, -1)], "sorting": [(4, 0)]}
 DRAGGED = {

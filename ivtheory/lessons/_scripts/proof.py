@@ -28,6 +28,10 @@ ALLOWED = {"color": COLORS.orange, "linestyle": ":", "linewidth": 3, "zorder": 4
 EXCESS = {"color": COLORS.red, "linewidth": 4, "solid_capstyle": "butt", "zorder": 5}
 
 
+def jumps(slopes: list[Fraction]) -> list[Fraction]:
+    return [abs(new - old) for old, new in pairwise([Fraction(0), *slopes])]
+
+
 def in_words(step: BrokenStep) -> str:
     states = [
         f"slope `{velocity[0]}` {'above' if place[0] > 0 else 'below'} zero"
@@ -94,10 +98,10 @@ def build() -> Lesson:
         sample.curve(f, **BEFORE)
         sample.curve(after, **AFTER)
         stretches = [*pairwise(sorted({*map(Fraction, VIEW), *f.knots, *after.knots}))]
-        slopes = [[(g(b) - g(a)) / (b - a) for g in (f, after)] for a, b in stretches]
-        costs = [abs(v - u) - abs(s - r) for (u, r), (v, s) in pairwise([[0, 0], *slopes])]
-        held = [p(f(a) + f(b), v) * v for (a, b), (v, _) in zip(stretches, slopes, strict=True)]
-        for levels, style in ((held, POTENTIAL), (accumulate(costs), ALLOWED)):
+        slopes, kept = ([(g(b) - g(a)) / (b - a) for a, b in stretches] for g in (f, after))
+        costs = [x - y for x, y in zip(jumps(slopes), jumps(kept), strict=True)]
+        held = [p(f(a) + f(b), v) * v for (a, b), v in zip(stretches, slopes, strict=True)]
+        for levels, style in ((held, POTENTIAL), ([*accumulate(costs)], ALLOWED)):
             steps = zip(stretches, levels, strict=True)
             account.line([(t, level) for ends, level in steps for t in ends], **style)
 

@@ -176,7 +176,7 @@ class LessonModel:
 
     def other_challenge(self, work: Work) -> str:
         """Why the work answers another challenge than this lesson's, or "" if it does not."""
-        if work.challenge in (None, unmarked(self.challenge)):
+        if work.challenge is None or work.challenge.split() == unmarked(self.challenge).split():
             return ""
         return f"answers another challenge, “{work.challenge}”"
 
