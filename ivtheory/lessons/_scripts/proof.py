@@ -85,7 +85,7 @@ def build() -> Lesson:
                 reach = end / (2 * max(abs(slope), Fraction(1)))
                 stretch = [(Fraction(0), height), (reach, height + slope * reach)]
                 path.line(stretch, **BEFORE)
-                path.line([(t, max(y, 0)) for t, y in stretch], **AFTER)
+                path.line([(t, max(y, Fraction(0))) for t, y in stretch], **AFTER)
                 level = p(place[0], slope) * slope
             levels.append(level)
         old, new = levels
