@@ -1,4 +1,4 @@
-"""How fast formulas are searched: `python -m benchmarks.formulas [speed] [verdicts] [records]`.
+"""How fast formulas are searched: `python -m benchmarks.formulas [speed] [verdicts] [extremes]`.
 
 Every time is wall time on all cores, from the call to its result, starting the workers included.
 """
@@ -18,17 +18,17 @@ from ivtheory.strategies import along_lines, networks
 _Result = TypeVar("_Result")
 
 SEEDS = range(5)
-# The largest I / (2 k_2) by (width, depth) that was known before `maximize` was written.
-RECORDS = {
-    (2, 2): "1.414",
-    (3, 2): "1.506",
-    (4, 2): "1.668",
-    (6, 2): "1.844",
-    (2, 3): "1.800",
-    (3, 3): "2.211",
-    (4, 3): "2.561",
-}
-NEAR = Fraction(98, 100)
+SOFT_THRESHOLD = "relu(t - 1) - relu(-t - 1)"
+N_ACTIVATION = "t + 1 - 2*relu(t + 1/2) + 2*relu(t - 1/2)"
+# An expression, the width and depth and activation, and a value at or just under its supremum.
+EXTREMES = [
+    ("pieces", 3, 2, "relu", "16"),
+    ("pieces", 4, 2, "relu", "25"),
+    ("pieces", 3, 3, "relu", "64"),
+    ("pieces", 4, 3, "relu", "125"),
+    ("I / kinf", 4, 2, SOFT_THRESHOLD, "7.99"),
+    ("I / kinf", 4, 4, N_ACTIVATION, "161.9"),
+]
 
 
 def timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
@@ -43,33 +43,34 @@ def speed() -> None:
     formulas = [
         iv.conjecture(text, widths=(4,), depths=(3,)) for text in ("I <= 2*kinf", "I <= 9*k2")
     ]
+    # The compiler runs once, ever, and is not timed.
+    iv.maximize("I / k2", width=2, examples=300_000)
     for claim, seconds in [(plain, 3), *((formula, 10) for formula in formulas)]:
         result, took = timed(partial(iv.check, claim, seconds=seconds))
         print(f"{claim.statement or 'in Python'}: {result.examples / took:,.0f} nets a second")
 
 
 def verdicts() -> None:
-    for text in ("I <= 4*k2", "I <= 2*kinf"):
+    for text in ("I <= 4*k2",):
         for seed in SEEDS:
             result, took = timed(partial(iv.check, iv.conjecture(text), seconds=20, seed=seed))
             print(f"{text}, seed {seed}, {took:.1f} s: {summary(result)}", flush=True)
 
 
-def records() -> None:
-    """A search of up to 60 s stops once it is within 2% of the record."""
-    for (width, depth), record in RECORDS.items():
-        target = NEAR * Fraction(record)
-        search = partial(iv.maximize, "I / (2*k2)", width=width, depth=depth, target=target)
-        runs = [timed(partial(search, seconds=60, seed=seed)) for seed in SEEDS]
+def extremes() -> None:
+    """A search of up to 60 s stops once it reaches the known value."""
+    for text, width, depth, activation, known in EXTREMES:
+        search = partial(iv.maximize, text, width=width, depth=depth, activation=activation)
+        runs = [timed(partial(search, target=known, seconds=60, seed=seed)) for seed in SEEDS]
         cells = [
-            f"{took:.1f} s" if best.value >= target else f"only {float(best.value):.3f}"
+            f"{took:.1f} s" if best.value >= Fraction(known) else f"only {float(best.value):.3f}"
             for best, took in runs
         ]
-        print(f"width {width}, depth {depth}, {record}: {', '.join(cells)}", flush=True)
+        print(f"{text} = {known}, width {width}, depth {depth}: {', '.join(cells)}", flush=True)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, verdicts, records)}
+    parts = {part.__name__: part for part in (speed, verdicts, extremes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     for name in parser.parse_args().parts or parts:

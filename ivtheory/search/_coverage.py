@@ -60,9 +60,9 @@ class Census:
 
     def note_checked(self, case: Case, comparisons: Sequence[Comparison]) -> bool:
         """Whether a case that met the hypotheses is trivial."""
-        is_trivial = _is_trivial(case, comparisons)
-        self._has_substance |= not is_trivial
-        return is_trivial
+        trivial = is_trivial(case, comparisons)
+        self._has_substance |= not trivial
+        return trivial
 
     def add(self, like: Case, *, tried: int, met: int, fair: bool) -> None:
         """Count cases that have the shape of this one."""
@@ -108,7 +108,7 @@ class Census:
         return None
 
 
-def _is_trivial(case: Case, comparisons: Sequence[Comparison]) -> bool:
+def is_trivial(case: Case, comparisons: Sequence[Comparison]) -> bool:
     shown = [f for comparison in comparisons for f in comparison.functions.values()]
     for value in case.values():
         if isinstance(value, PiecewiseLinear):

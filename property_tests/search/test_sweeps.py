@@ -150,6 +150,13 @@ def test_moments_neither_cancel_nor_overflow(offset, scale):
     assert high - low == pytest.approx(2 * 1.966 * scale * stats.sem(values), rel=0.01)
 
 
+def test_a_hypothesis_that_only_constants_meet_gives_no_verdict():
+    options = {"nets": 50, "laws": ["integer"], "shape": (2,)}
+    assert iv.sweep("I >= 0 if lip >= 1", **options)
+    with pytest.raises(iv.IVTheoryError, match=r"no verdict.*constant"):
+        iv.sweep("I <= kinf/9 if lip == 0", **options)
+
+
 def test_a_hypothesis_that_nearly_no_net_meets_gives_no_verdict():
     with pytest.raises(iv.IVTheoryError, match=r"no verdict: only \d+ of 500"):
         iv.sweep("I <= 2*kinf if kinf > 6", nets=500, laws=["gaussian"], shape=(2,))

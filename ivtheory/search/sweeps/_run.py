@@ -15,7 +15,7 @@ from ivtheory._support import (
 )
 from ivtheory.formats import save_network
 from ivtheory.search._case_json import read_value
-from ivtheory.search._coverage import LEAST_SHARE
+from ivtheory.search._coverage import LEAST_SHARE, is_trivial
 from ivtheory.search._results import CheckedCase
 from ivtheory.search.sweeps._chunk import VALUES
 from ivtheory.search.sweeps._plan import SweepPlan
@@ -121,8 +121,12 @@ def _require_verdicts(found: Sweep) -> None:
                 f"only {total.met:,} of {total.nets:,} {found.plan.noun}s gave it a value. The "
                 "rest fail a hypothesis, divide by zero or take the root of a negative number"
             )
-        elif swept.formula.hypotheses and total.histogram[0] == total.nets:
-            why = "the cases that met its hypotheses were all trivial, with a ratio of 0"
+        elif (
+            swept.formula.hypotheses
+            and all(is_trivial(x.case, [x.comparison]) for x in found.tightest[name])
+            and total.histogram[0] == total.nets
+        ):
+            why = "the cases that met its hypotheses all had a ratio of 0, and the tightest were constant"
         if why and not found.violations(name)[0]:
             raise IVTheoryError(f"{swept.formula.text} has no verdict: {why}")
 
