@@ -149,4 +149,8 @@ def _ends(best: "Best") -> tuple[str, str]:
 def _rounded(value: Fraction, way: str) -> str:
     text = brief(value)
     digits = Context(prec=_DIGITS, rounding=way)
-    return f"{digits.divide(*value.as_integer_ratio()):g}" if "~" in text else text
+    return (
+        f"{digits.divide(*value.as_integer_ratio()):g}"
+        if value.denominator > 1000 or "~" in text
+        else text
+    )

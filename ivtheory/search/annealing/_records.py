@@ -92,13 +92,14 @@ def _require_same_search(label: Path, wanted: dict[str, Any]) -> None:
     document = read_document(label, kind="search", version=_VERSION)
     saved = {key: x for key, x in document.items() if key not in ("format", "version")}
     try:
-        is_same = _meaning(saved) == _meaning(wanted)
+        theirs, ours = _meaning(saved), _meaning(wanted)
     except IVTheoryError as error:
         raise IVTheoryError(f"{label} is damaged: {error}") from error
-    if not is_same:
+    if theirs != ours:
+        agreed = {key: x for key, x in saved.items() if theirs[key] == ours.get(key)}
         raise IVTheoryError(
-            f"{label.parent} holds another search, with {difference(saved, wanted)}. Give the same "
-            "expression and options to go on with it, or another --out"
+            f"{label.parent} holds another search, with {difference(saved, wanted | agreed)}. Give "
+            "the same expression and options to go on with it, or another --out"
         )
 
 

@@ -126,7 +126,7 @@ def _require_verdicts(found: Sweep) -> None:
             and all(is_trivial(x.case, [x.comparison]) for x in found.tightest[name])
             and total.histogram[0] == total.nets
         ):
-            why = "the cases that met its hypotheses all had a ratio of 0, and the tightest were constant"
+            why = "its hypotheses left only ratios of 0, and the tightest cases were constant"
         if why and not found.violations(name)[0]:
             raise IVTheoryError(f"{swept.formula.text} has no verdict: {why}")
 
