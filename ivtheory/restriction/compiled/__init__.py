@@ -1,7 +1,7 @@
 """Dense chains in machine code, by Numba: one line at a time, through all the layers.
 
 The numbers are those of `restriction/floats`, whose invariants and example hold here too: a table
-of kinks, and worst-case limits on each unit's errors. There are no twins and no residues, so a
+of kinks, and worst-case limits on each unit's errors. There are no shadows or residues, so a
 line that those limits cannot vouch for is marked, and left to the next engine.
 
 `_kernel` takes each layer through three steps:

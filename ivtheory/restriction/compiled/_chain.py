@@ -174,7 +174,7 @@ def _is_in_range(function: PiecewiseLinear) -> bool:
 
 
 def _pieces(function: PiecewiseLinear) -> list[tuple[float, ...]]:
-    knots, kinks = function.knots, [*_kinks(function), 0]
+    knots, kinks = function.knots, [*_kinks(function), Fraction()]
     fields: tuple[Sequence[Fraction | float], ...] = (
         [-math.inf, *knots],
         [*knots, math.inf],
