@@ -140,9 +140,10 @@ def summary(result: Result) -> str:
     ratio = result.tightest_ratio
     if result.counterexample is None:
         tightest = "" if ratio is None else f"; tightest ratio {brief(ratio)}"
-        if result.proof is not None:
+        if result.proof is not None and isinstance(result.claim, Conjecture):
             return f"proved {result.proof.covers}{tightest}"
-        return f"no counterexample in {count}{tightest}{'; not proved' * bool(result.unproved)}"
+        ending = "; proved" if result.proved else "; not proved" if result.unproved else ""
+        return f"no counterexample in {count}{tightest}{ending}"
     return f"counterexample after {count}" + ("" if ratio is None else f"; ratio {brief(ratio)}")
 
 

@@ -77,15 +77,18 @@ def settle(claim: Conjecture, budget: Budget, seed: int, start: list[Case]) -> R
 
 
 def with_own_proof(result: Result) -> Result:
-    """A built-in claim that is one formula about functions gets the prover's certificate too."""
+    """A built-in claim that is one formula about functions gets the prover's certificate too.
+
+    A counterexample to one is a fault in the algebra, which is what its search is there to show.
+    """
     claim = CLAIMS.get(result.claim.id)
-    if claim is not result.claim or len(claim.formulas) != 1 or claim.expected == "false":
+    if claim is not result.claim or len(claim.formulas) != 1 or not result:
         return result
     [stated] = claim.formulas
     if not is_about_curves(stated.formula):
         return result
     found = prove(stated.formula, stated.family, Effort(math.inf, QUICK_CONDITIONS))
-    return _with_proof(result, found) if isinstance(found, Proof) and found.potentials else result
+    return replace(result, proof=found) if isinstance(found, Proof) and found.potentials else result
 
 
 def _shown(effort: Effort, progress: Progress | None) -> Effort:

@@ -117,7 +117,7 @@ def test_only_named_claims_and_surprises_get_detail(run, mine):
     brief, named = (
         run("verify", name, "--examples", "1e1").stdout for name in (mine, f"{mine}:true")
     )
-    assert brief.startswith("ok  true: no counterexample in 10 cases")
+    assert brief.startswith("OPEN  true: no counterexample in 10 cases")
     assert "n < 100" not in brief
     assert all(part in named for part in ("n < 100", "The tightest case", "Cases: 10 random"))
 

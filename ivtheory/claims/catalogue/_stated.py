@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from inspect import Parameter, Signature
 from typing import Any
 
 from ivtheory.claims._comparison import Comparison
@@ -31,11 +32,14 @@ def about_functions(name: str, *formulas: str, max_knots: int = 6, **fields: Any
     }
 
     statement = "; ".join(formulas).replace("==", "=")
+    signature = Signature([Parameter(x, Parameter.POSITIONAL_OR_KEYWORD) for x in variables])
 
-    def check(**case: Any) -> Comparison | list[Comparison]:
+    def check(*values: Any, **named: Any) -> Comparison | list[Comparison]:
+        case = signature.bind(*values, **named).arguments
         found = [compared(claim.formula, claim.family.member(case)) for claim in claims]
         return found if len(found) > 1 else found[0]
 
+    vars(check)["__signature__"] = signature
     return BuiltIn(name, statement, strategy=draws, check=check, formulas=claims, **fields)
 
 
