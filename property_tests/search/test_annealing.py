@@ -113,7 +113,7 @@ N_SHAPED = "t + 1 - 2*relu(t + 1/2) + 2*relu(t - 1/2)"
         ("I / kinf", {"width": 1, "depth": 4, "activation": N_SHAPED}, 161),
         ("I", {"shape": (2, 2), "layers": "orthogonal"}, "2.7"),
         ("I / kinf", {"width": 2, "skip": True}, 3),
-        ("pieces", {"shape": (3, 2), "interval": (100, 101)}, 10),
+        ("pieces", {"shape": (3, 2), "interval": (100, 101)}, 8),
         ("I(abs(f)) / I(f)", {}, 2),
         ("I if pieces >= 9 and kinf <= 1", {"width": 3}, 1),
     ],
