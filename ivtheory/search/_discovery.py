@@ -170,7 +170,7 @@ def _settle_facet(claim: Conjecture, budget: Budget, seed: int) -> Proof | Case 
         return found
     if not broken:
         result = search(claim, Budget(_CASES_FOR_A_FACET, seconds), seed, ())
-        return result.counterexample and result.counterexample.case
+        return None if result.counterexample is None else result.counterexample.case
     upper: Fraction | float = math.inf
     for step in approach(ratio_of(claim.formula), claim.family, deadline):
         if isinstance(step, Proof):
