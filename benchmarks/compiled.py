@@ -42,8 +42,8 @@ def main() -> None:
         setattr(module, name, _twice(getattr(module, name)))
     vars(_kernel)["multiply"] = inlined(vars(_product.multiply)["py_func"])
     doubled = compiled(_kernel._measure_lines, cache=False, _nrt=False)
-    print("| work | in matrix products | speed over NumPy alone | over regioncam |")
-    print("| --- " * 4 + "|")
+    print("| work | in matrix products | speed over NumPy alone |")
+    print("| --- " * 3 + "|")
     for key, race in races.items():
         plain, twice = [], []
         for _ in range(_ROUNDS):
@@ -52,9 +52,8 @@ def main() -> None:
                 twice.append(_seconds(race.ours_on_one_thread))
         with patch.dict(os.environ, NUMBA_DISABLE_JIT="1"):
             without = _seconds(race.ours_on_one_thread)
-        ours = min(plain)
-        gains = f"{without / ours:.2g}x | {_seconds(race.peer) / ours:.2g}x"
-        print(f"| {WORKLOADS[key].name} | {min(twice) / ours - 1:.0%} | {gains} |", flush=True)
+        share, gain = min(twice) / min(plain) - 1, without / min(plain)
+        print(f"| {WORKLOADS[key].name} | {share:.0%} | {gain:.2g}x |", flush=True)
 
 
 if __name__ == "__main__":
