@@ -6,8 +6,8 @@ Each runs on five seeds, with a minute for each, and one search to a core.
 import statistics
 import sys
 
-from benchmarks.conjectures import CONJECTURES, refute
 from ivtheory._support import core_count, process_pool
+from property_tests.search.conjectures import CONJECTURES, refute
 
 SEEDS = range(5)
 

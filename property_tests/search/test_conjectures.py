@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import ivtheory as iv
-from benchmarks.conjectures import CONJECTURES, WITNESSES
+from property_tests.search.conjectures import CONJECTURES, WITNESSES
 
 
 @pytest.mark.parametrize("name", CONJECTURES)
