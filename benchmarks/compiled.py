@@ -2,6 +2,9 @@
 
 Times are CPU time on one thread. The share of the matrix products is the time that a second kernel
 adds, which does each of them twice. The second is from a warm cache, so the share is a lower limit.
+
+Only the units that are on at a knot are multiplied. Most of the other time goes on finding where
+each unit switches, and on the limits on errors.
 """
 
 import os

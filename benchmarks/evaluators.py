@@ -1,4 +1,15 @@
-"""Speed, error and memory beside a peer: `python -m benchmarks.evaluators [WORKLOAD...]`."""
+"""Speed, error and memory beside a peer: `python -m benchmarks.evaluators [WORKLOAD...]`.
+
+The 784-500-10 network has seeded Gaussian weights. The small networks run over t in [-4, 4], ACAS
+Xu between random points of [-0.5, 0.5]^5, and the ResNets between random images.
+
+Memory includes the results. In the regioncam rows it is measured after a first call has loaded the
+compiled engine. regioncam gets its arrays ready-made, and is not charged for working out I from its
+vertices.
+
+The error is taken over the first 50, 1,000, 200 and 10 lines of the regioncam rows, and over a 64th
+of a segment for a ResNet. For the forward pass it is that of 20 outputs.
+"""
 
 import argparse
 import multiprocessing

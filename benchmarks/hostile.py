@@ -2,6 +2,19 @@
 
 Every line is given to each float engine directly, so any order of them is checked, with the extra
 `fast` or without. It fails if an engine vouches for a measure that is off by more than 1e-9.
+
+The networks are built to mislead the guard, and are up to 40 layers deep. This table shows how many
+of 200,000 lines each engine vouched for, and the greatest error among those. The first two engines
+are compiled, for the whole interval or in parts, and the others run in NumPy.
+
+    networks           lines  compiled  in parts  bounded  measured  residues  error
+    cancelling units  30,800     4,621     4,619    4,599     4,605    11,345  1e-11
+    convolutions      15,360         0         0    2,736     2,736     9,593  2e-13
+    deep gaussian     15,360       726       726      726     1,117    14,227  8e-13
+    long rows         15,360     3,037     3,106    5,183     5,662     7,527  2e-10
+    repeated units    46,160    13,940    13,940   14,324    14,415    20,762  2e-11
+    small chains      46,160    22,356    22,489   24,777    24,777    39,810  1e-13
+    sorts and pools   30,800         0         0    6,751     6,751    21,975  4e-14
 """
 
 import math

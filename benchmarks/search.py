@@ -1,6 +1,15 @@
 """How soon the search refutes false conjectures: `python -m benchmarks.search [ID]...`.
 
 Each runs on five seeds, with a minute for each, and one search to a core.
+
+The search holds no code for any one of them. These four draw from `along_lines(networks())`, and
+fell on every seed, after this many cases:
+
+    false claim                                                            median   most
+    I <= 2 k_2                                                                361  1,100
+    pieces <= twice the hidden units                                          201    228
+    I is at most 16 times the steepest slope                                  790  1,645
+    a net has no more zeros on a line than one more than its hidden units     184    736
 """
 
 import statistics

@@ -1,6 +1,10 @@
 """Hypotheses that are met by construction, so that no case is drawn in vain.
 
 The check reads every hypothesis anyway. These only bring cases inside them.
+
+They are the shape of a free function; a constant limit on a free number, or on `lip`, `left` or
+`right` of a free function; and a comparison of a free function with a constant, `t` or another free
+function. The search climbs towards all other hypotheses.
 """
 
 import math

@@ -2,7 +2,7 @@
 
 Split each axis by its remainder modulo the stride, and the map is part of a circular convolution
 with stride 1, on a grid long enough that no window wraps onto the image. That one's norm is the
-largest of its symbol's, over the grid's frequencies. docs/rounding.md has the rounding.
+largest of its symbol's, over the grid's frequencies. proofs/written/rounding.md has the rounding.
 """
 
 import math

@@ -3,7 +3,7 @@
 All rounding arguments rest on one fact about IEEE float64. A sum of n products, taken in any order
 and with or without fused multiply-add, is off by at most (n u / (1 - n u)) times the sum of the
 products' sizes, with u = 2^-53, plus n 2^-1074 for underflow (Higham, Accuracy and Stability of
-Numerical Algorithms, section 3.1). docs/rounding.md gives each argument in full.
+Numerical Algorithms, section 3.1). proofs/written/rounding.md gives each argument in full.
 """
 
 import math

@@ -3,6 +3,11 @@
 A Python claim is climbed one exact case at a time, by editing the tape of its strategy's choices.
 A formula is annealed in floats, a population at a time, and its family draws and moves the cases.
 Both use the same moves of a chain's layers, and only an exact check ever gives a verdict.
+
+The search of a Python claim draws 100 random cases, and a thinning share after that. Its edits
+change numbers, move kinks, scale layers, add units, and compose a net with itself. It shrinks a
+counterexample by dropping layers, units and knots, and then making the numbers plain, for up to
+6,000 cases or about five minutes.
 """
 
 from ivtheory.search._budget import require_seconds

@@ -2,6 +2,9 @@
 
 Along a line, such a layer repeats every kink of a unit for each of that unit's readers. So its
 units are kept as functions of the units that they read, and meet the line only when they must.
+
+After a wide layer with one weight in each row, as a learned index has, the limit on pieces applies
+to each unit alone.
 """
 
 from collections import defaultdict

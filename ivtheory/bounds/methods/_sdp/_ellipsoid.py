@@ -2,7 +2,7 @@
 
 A matrix P stands for the claim that (a . v)^2 <= a^T P a, for every row a and every difference v of
 the layer's values at two inputs at most 1 apart. Any multipliers give a true claim, so nothing is
-assumed of them. docs/rounding.md has the argument for each step, which also takes a stack of P.
+assumed of them. Each step also takes a stack of P. proofs/written/rounding.md has the arguments.
 """
 
 import math
