@@ -1,4 +1,4 @@
-"""The limits on model files. docs/formats.md lists them."""
+"""The limits on model files. docs/formats.md lists those that users meet."""
 
 from ivtheory._support import MAX_DATA_BYTES
 
@@ -9,7 +9,7 @@ MAX_UNITS = 2**24
 MAX_CONNECTIONS = 2**26
 """Entries that all operators read and write, where those depend on the input."""
 MAX_COMPUTED = 2**26
-"""Entries in the constants that a model computes, beyond what it stores."""
+"""Entries in the constants that a model computes, beyond four times those that it stores."""
 MAX_NODES = 100_000
 MAX_NESTING = 32
 """ONNX functions and branches, or MATLAB structs and cells, inside one another."""

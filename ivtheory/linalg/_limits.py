@@ -1,4 +1,4 @@
-"""The limits on exact arrays and on maps that are written out. docs/formats.md lists them."""
+"""The limits on exact arrays and on maps that are written out."""
 
 from ivtheory._support import LimitError
 
@@ -7,7 +7,9 @@ MAX_WEIGHTS = 2**27
 MAX_FRACTIONS = 2**22
 """Distinct results of one operation, where float64 cannot hold them."""
 MAX_NUMBER_BITS = 2**18
+"""Bits in one computed number."""
 MAX_ARRAY_BITS = 2**31
+"""Bits in one array of computed numbers."""
 
 
 def require_at_most(count: int, limit: int, what: str) -> None:

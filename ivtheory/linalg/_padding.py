@@ -7,6 +7,9 @@ A circular one is part of a circular convolution, whose norm is its Fourier symb
 written out and factored. If it is too large for that, the same is done on a smaller image. A *tile*
 is a run of m windows along each axis. Every output lies in m^d tiles, every tile is part of the
 smaller operator, and no pixel is read by more than c tiles. So |A|^2 <= |smaller|^2 c / m^d.
+
+A convolution with zero or circular padding has a nearly tight 2-norm at any size. Past the limit on
+tight norms, one with other padding is looser, by up to the padding's own norm.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Lines along which a trained network's intrinsic variability is large, beside its bound."""
+"""Lines along which a trained network's intrinsic variability is large, beside its bound.
+
+With one hidden layer, I on a whole line depends only on its direction, unless knots coincide. The
+search for Figure 3b climbs over the corners of the cube [-1, 1]^n in floats, from 20 starts for
+each pair of classes. The best line is then computed exactly, on all of R.
+"""
 
 import math
 from collections.abc import Sequence

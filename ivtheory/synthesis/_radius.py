@@ -1,4 +1,8 @@
-"""The best radius that a family's bound can certify at labelled points on a line."""
+"""The best radius that a family's bound can certify at labelled points on a line.
+
+The score must cross each gap d between the classes at a slope of 2/d or more, so for the family
+`atomic` the radius is 1 / (2 sum(1/d)).
+"""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,9 @@
-"""A whole training run: its limits, its checkpoints and its network."""
+"""A whole training run: its limits, its checkpoints and its network.
+
+The number of epochs is one of a checkpoint's settings, because the schedule depends on it. A run
+has diverged when a number overflows, or an epoch's loss is both above 1,000 and 1,000 times the
+untrained network's.
+"""
 
 import math
 from collections.abc import Callable, Mapping
