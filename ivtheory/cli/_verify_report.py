@@ -269,7 +269,9 @@ def conclude(reports: list[Report], out: Path | None) -> None:
     if any(entry["counterexample"] for entry in entries):
         hint = "Add --out DIR to save each counterexample, with a plot."
         say(hint if out is None else f"The counterexamples and their plots are in {out}.")
-    if out is None and any(x.entry["proved"] and not x.is_built_in for x in reports):
+    if out is None and any(
+        x.entry["proved"] and x.entry["spent"] and not x.is_built_in for x in reports
+    ):
         say("Add --out DIR to save each proof, as a certificate and as LaTeX.")
     if any(len(report.lines) == 1 for report in reports):
         say("Name a claim to see its statement, and its tightest case or its counterexample.")

@@ -9,6 +9,7 @@ from ivtheory.algebra import brief
 from ivtheory.formulas import FUNCTION_NAMES, NUMBER_NAMES, Family, Formula
 from ivtheory.proving.checking import (
     ARITHMETIC,
+    HYPOTHESIS,
     ONE,
     Cone,
     Goal,
@@ -63,6 +64,14 @@ def _shape(widths: Sequence[int]) -> str:
     return "-".join(map(str, (1, *widths, 1)))
 
 
+METHOD = Paragraph(
+    "Walk along the line, from slopes of 0 before it to slopes of 0 after it. The larger side "
+    "minus the smaller is a sum of costs, one for each step to the next slopes. So it is enough to "
+    "give a potential that is 0 before and after the walk, and that no step raises by more than it "
+    "costs."
+)
+
+
 def by_potentials(branches: Iterable[Part], potentials: Sequence[Potential]) -> Iterator[Paragraph]:
     def lines(goal: Goal, potential: Potential) -> Iterator[Paragraph]:
         for weight, premise in zip(potential.premise_weights, goal.premises, strict=True):
@@ -111,7 +120,9 @@ def _facts(task: Task, uses: Sequence[Use]) -> Iterator[Paragraph]:
         factor = Polynomial.product(*cofactor) * multiplier
         times = () if factor.constant == 1 else (str(factor),)
         words = f"{{}}, by {source}" if len(uses) > 1 else f"It follows from {{}}, by {source}"
-        if source == ARITHMETIC and len(uses) > 1:
+        if len(uses) == 1 and source not in (ARITHMETIC, HYPOTHESIS):
+            words = f"It follows from {{}}, which has a written proof under the claim {source}"
+        elif source == ARITHMETIC and len(uses) > 1:
             words = "{}"
         text = fact.removesuffix(", reversed")
         yield Paragraph(f"{words}{', times {}' * len(times)}.", (text, *times), len(uses) > 1)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ivtheory._support import IVTheoryError, PathLike, show, write_document
 from ivtheory.algebra import exact_text, to_fraction
 from ivtheory.formulas import Family, Formula
-from ivtheory.proving._explaining import Paragraph, by_facts, by_potentials, scope_of
+from ivtheory.proving._explaining import METHOD, Paragraph, by_facts, by_potentials, scope_of
 from ivtheory.proving._typesetting import as_latex, as_text
 from ivtheory.proving.checking import (
     SCOPES,
@@ -77,7 +77,8 @@ class Proof:
         """The statement and its proof, for a document that uses amsmath and amsthm."""
         words, names, _ = scope_of(self.formula, self.family, self.scope)
         return as_latex(
-            Paragraph(f"F{words[1:]}: {{}}.", (*names, self.formula.text)), self._steps()
+            Paragraph(f"F{words[1:]}: {{}}.", (*names, self.formula.text)),
+            [METHOD] * bool(self.potentials) + self._steps(),
         )
 
     def save(self, path: PathLike) -> None:

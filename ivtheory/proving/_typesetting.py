@@ -14,7 +14,9 @@ def as_text(paragraphs: Sequence[Paragraph]) -> str:
 def as_latex(statement: Paragraph, proof: Sequence[Paragraph]) -> str:
     lines = [rf"\noindent\textbf{{Lemma.}} {_sentence(statement)}", r"\begin{proof}"]
     for is_item, run in groupby(proof, key=lambda paragraph: paragraph.is_item):
-        sentences = [r"\item " * is_item + _sentence(paragraph) for paragraph in run]
+        sentences = [
+            (r"\item " if is_item else r"\par " * x.words.endswith(":")) + _sentence(x) for x in run
+        ]
         lines += [r"\begin{itemize}", *sentences, r"\end{itemize}"] if is_item else sentences
     return "\n".join([*lines, r"\end{proof}", ""])
 

@@ -37,6 +37,9 @@ def search(claim: Claim, budget: Budget, seed: int, start: Sequence[Case]) -> Re
                 state.anneal(claim, seed, start)
             else:
                 state.explore(state.take(start))
+        if budget.examples is None:
+            # The time may have run out since the last case was counted.
+            budget.spend(0)
         return state.result()
 
 
