@@ -16,7 +16,7 @@ from ivtheory.formulas import Family, Formula, family_for, parse_formula
 from ivtheory.networks import Network
 from ivtheory.proving import facts_for
 
-_CASES = 40
+_CASES = 20
 # Between them, these name all that the table has facts about.
 _OF_FUNCTIONS = parse_formula("left(g(f)) <= I(max(a*f + t, g, 1)) + I(abs(min(f, g)))")
 _OF_NETS = parse_formula("left <= norm(W2 @ W1, 1) + norm(W2 @ b1, inf)")

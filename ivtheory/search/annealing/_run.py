@@ -15,7 +15,7 @@ from ivtheory.linalg import Indices
 # A temperature is a share of how far the best net has risen above a typical random one.
 _STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
 _STEPS_BETWEEN_SELECTIONS = 10
-_STEPS_WANTED = 1500
+_STEPS_WANTED = 10_000
 _LOSS_IN_ROUNDING = 1e-6
 _ORDINARY, _LEAST_GAIN = 2.0**30, 1e-6
 _UNMET = -1e290
