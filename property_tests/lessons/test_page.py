@@ -96,8 +96,13 @@ def site(scripts, tmp_path_factory):
         yield address
 
 
+@pytest.fixture(params=["address", "site"], ids=["served", "exported"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
 def test_every_challenge_is_solved_when_exported(visit, site, scripts, run, tmp_path):
-    """Python is slow to load, so one tab also meets all that could differ from a served page."""
+    """Python is slow to load, so this one tab also goes through several scenarios."""
     tab = visit(site)
     solve_the_course(tab, list(LESSONS), tmp_path)
     tab.open("own").type("n", 2)
@@ -234,24 +239,24 @@ def test_a_served_file_is_shown_and_a_changed_challenge_is_not_solved(visit, tmp
         assert (tab.text(".challenge .verdict"), tab.value("w₁")) == ("unchecked", "1")
 
 
-def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, address):
-    one = visit(address).open("relu")
-    other = visit(address, beside=one).open("sums")
+def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, either):
+    one = visit(either).open("relu")
+    other = visit(either, beside=one).open("sums")
     other.name_box.fill("Zoë")
     other.type("w₁", 2)
     one.page.reload()
     assert (one.open("sums").value("w₁"), one.name_box.input_value()) == ("1", "")
-    assert visit(address, beside=one).open("sums").value("w₁") == "2"
+    assert visit(either, beside=one).open("sums").value("w₁") == "2"
     one.progress("sums")
     one.page.on("dialog", lambda dialog: dialog.accept())
     with other.page.expect_navigation():
         one.page.get_by_role("button", name="Clear my work").click()
-    for tab in (other.arrive("sums"), visit(address, beside=one).open("sums")):
+    for tab in (other.arrive("sums"), visit(either, beside=one).open("sums")):
         assert (tab.value("w₁"), tab.name_box.input_value()) == ("1", "")
 
 
-def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, address):
-    tab = visit(address, touch_screen(390, 720)).open("budget")
+def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, either):
+    tab = visit(either, touch_screen(390, 720)).open("budget")
     controls = tab.page.locator(".controls")
     tab.swipe(tab.on_track("t→a", 0.75), by=(-300, 5))
     assert tab.value("t→a") == "-2"
@@ -262,8 +267,8 @@ def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, a
     assert (tab.value("bias b"), controls.evaluate("list => list.scrollTop > 0")) == ("0", True)
 
 
-def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(visit, address):
-    tab = visit(address, touch_screen(320, 640)).open("budget")
+def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(visit, either):
+    tab = visit(either, touch_screen(320, 640)).open("budget")
     box = tab.page.get_by_role("textbox", name="t→a").bounding_box()
     tab.page.touchscreen.tap(box["x"] + box["width"] - 4, box["y"] + 9)
     tab.keys("Backspace", "2", "Enter", "Tab", "Tab")
@@ -272,8 +277,8 @@ def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(vi
     tab.page.get_by_role("button", name=re.compile("[1-7] more controls")).wait_for()
 
 
-def test_the_playground_swaps_its_net_for_two_functions(visit, address):
-    tab = visit(address).open("playground")
+def test_the_playground_swaps_its_net_for_two_functions(visit, either):
+    tab = visit(either).open("playground")
     for label, text in TYPED["playground"].items():
         tab.type(label, text)
     assert re.search("Your inequality holds.*“Solved” is for the challenge", tab.text(".remark"))
@@ -284,8 +289,8 @@ def test_the_playground_swaps_its_net_for_two_functions(visit, address):
     assert "left side: 4; right side: 4;" in tab.status
 
 
-def test_tabbing_to_remove_point_removes_the_chosen_one(visit, address):
-    tab = visit(address).open("variation")
+def test_tabbing_to_remove_point_removes_the_chosen_one(visit, either):
+    tab = visit(either).open("variation")
     tab.click((-2, -1))
     tab.keys(*["Tab"] * 5)
     assert tab.text(":focus") == "Remove point"
@@ -293,8 +298,8 @@ def test_tabbing_to_remove_point_removes_the_chosen_one(visit, address):
     assert tab.points == START[1:]
 
 
-def test_a_notice_covers_no_button_and_can_be_dismissed(visit, address):
-    tab = visit(address, touch_screen(768, 1024)).open("variation")
+def test_a_notice_covers_no_button_and_can_be_dismissed(visit, either):
+    tab = visit(either, touch_screen(768, 1024)).open("variation")
     tab.type("left slope", "1/3")
     notice = tab.page.locator(".noticeboard").bounding_box()
     for name in ("Undo", "Reset", "Save"):
