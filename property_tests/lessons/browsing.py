@@ -13,6 +13,14 @@ from property_tests.lessons.hosting import SETTLED
 
 PATIENCE = 300
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
+# A change of layout makes the page ask for new pictures, up to two frames later.
+AT_REST = """async (settled) => {
+    const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    for (let quiet = 0; quiet < 3; quiet = document.querySelector(settled) ? quiet + 1 : 0) {
+        await frame();
+    }
+    return true;
+}"""
 
 
 def touch_screen(width, height):
@@ -28,7 +36,18 @@ def require(*, programs=(), modules=(), files=()):
         give_up(f"not installed: {', '.join(missing)}")
 
 
+def expect(locator):
+    """Playwright's assertions, which try again until they hold."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=1000 * PATIENCE)
+    return expect(locator)
+
+
 class Tab:
+    """Keys and the mouse reach the page before their call returns. A finger's events may come
+    later, so what a touch does must be awaited with `expect`."""
+
     def __init__(self, context, address):
         self.page, self.address, self.errors, self.fetched = context.new_page(), address, [], []
         self.page.set_default_timeout(1000 * PATIENCE)
@@ -42,10 +61,11 @@ class Tab:
     def arrive(self, name):
         self.page.wait_for_selector(f"{SETTLED}[data-name={name}], #connection:text('failed')")
         assert self.text("#connection") == ""
+        self.settle()
         return self
 
     def settle(self):
-        self.page.wait_for_selector(SETTLED)
+        self.page.wait_for_function(AT_REST, arg=SETTLED)
 
     def text(self, selector):
         return self.page.locator(selector).text_content()
@@ -56,8 +76,11 @@ class Tab:
         box.press("Enter")
         self.settle()
 
+    def box(self, label):
+        return self.page.get_by_role("textbox", name=f"{label}, exactly")
+
     def value(self, label):
-        return self.page.get_by_role("textbox", name=f"{label}, exactly").input_value()
+        return self.box(label).input_value()
 
     def press(self, label):
         self.page.get_by_role("button", name=label, exact=True).click()

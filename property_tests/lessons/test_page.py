@@ -10,7 +10,14 @@ from urllib.parse import urlsplit
 import pytest
 
 from ivtheory.lessons import LESSONS, course_of, open_lesson, script_of
-from property_tests.lessons.browsing import PATIENCE, TYPED, require, solve_the_course, touch_screen
+from property_tests.lessons.browsing import (
+    PATIENCE,
+    TYPED,
+    expect,
+    require,
+    solve_the_course,
+    touch_screen,
+)
 from property_tests.lessons.hosting import SETTLED, firefox, hosted, served
 
 ROOT = Path(__file__).parents[2]
@@ -257,20 +264,21 @@ def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, either):
 
 def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, either):
     tab = visit(either, touch_screen(390, 720)).open("budget")
-    controls = tab.page.locator(".controls")
     tab.swipe(tab.on_track("t→a", 0.75), by=(-300, 5))
-    assert tab.value("t→a") == "-2"
+    expect(tab.box("t→a")).to_have_value("-2")
     tab.page.touchscreen.tap(*tab.on_track("t→b", 0.5))
-    tab.page.wait_for_selector("[aria-valuetext='0'] >> nth=4")
-    assert tab.value("t→b") == "0"
+    expect(tab.box("t→b")).to_have_value("0")
     tab.swipe(tab.on_track("bias b", 0.9), by=(4, -100))
-    assert (tab.value("bias b"), controls.evaluate("list => list.scrollTop > 0")) == ("0", True)
+    expect(tab.page.locator(".controls")).not_to_have_js_property("scrollTop", 0)
+    tab.settle()
+    assert tab.value("bias b") == "0"
 
 
 def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(visit, either):
     tab = visit(either, touch_screen(320, 640)).open("budget")
-    box = tab.page.get_by_role("textbox", name="t→a").bounding_box()
+    box = tab.box("t→a").bounding_box()
     tab.page.touchscreen.tap(box["x"] + box["width"] - 4, box["y"] + 9)
+    expect(tab.box("t→a")).to_be_focused()
     tab.keys("Backspace", "2", "Enter", "Tab", "Tab")
     assert (tab.value("t→a"), tab.page.evaluate("scrollY")) == ("2", 0)
     tab.page.get_by_role("button", name="8 more controls").tap()
@@ -306,7 +314,9 @@ def test_a_notice_covers_no_button_and_can_be_dismissed(visit, either):
         button = tab.page.get_by_role("button", name=name).bounding_box()
         assert notice["y"] + notice["height"] < button["y"]
     tab.page.get_by_role("button", name="Dismiss").tap()
-    assert (tab.text(".notice"), tab.points) == ("", START)
+    expect(tab.page.locator(".notice")).to_have_text("")
+    tab.settle()
+    assert tab.points == START
 
 
 def test_a_hung_server_leaves_no_verdict_beside_changed_values(visit, tmp_path):
@@ -317,7 +327,7 @@ def test_a_hung_server_leaves_no_verdict_beside_changed_values(visit, tmp_path):
         try:
             tab.page.get_by_role("slider").press("ArrowRight")
             tab.page.wait_for_selector("#connection:text('not answering')")
-            assert tab.text(".challenge .verdict") == "checking…"
+            expect(tab.page.locator(".challenge .verdict")).to_have_text("checking…")
             assert open_lesson(tab.save(tmp_path))["width"].value == 6
         finally:
             server.send_signal(signal.SIGCONT)
@@ -396,7 +406,7 @@ def test_the_keyboard_alone_solves_a_lesson_and_goes_on(visit, address):
     def tab_to(role, name, key="Tab"):
         target = tab.page.get_by_role(role, name=name)
         for _ in range(40):
-            tab.keys(key)
+            tab.page.keyboard.press(key)
             if target.evaluate("element => element === document.activeElement"):
                 return
         pytest.fail(f"the keyboard cannot reach {name}")
