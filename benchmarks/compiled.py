@@ -40,8 +40,8 @@ def main() -> None:
     races = {key: WORKLOADS[key].prepare(size) for key, size in _SIZES.items()}
     races["tiny"].ours()
     # The first kernel is now machine code, so only the second sees these.
-    parts: list[tuple[Any, str]] = [(_product, f"_fill_{lanes}") for lanes in (8, 16, 32)]
-    for module, name in [*parts, (_kernel, "multiply_line")]:
+    parts: list[tuple[Any, str]] = [(_product, "_fill"), (_kernel, "multiply_line")]
+    for module, name in parts:
         setattr(module, name, _twice(getattr(module, name)))
     vars(_kernel)["multiply"] = inlined(vars(_product.multiply)["py_func"])
     doubled = compiled(_kernel._measure_lines, cache=False, _nrt=False)

@@ -10,7 +10,7 @@ from ivtheory._support._arrays import (
     read_content,
 )
 from ivtheory._support._choices import did_you_mean, require_choice
-from ivtheory._support._compiler import can_compile, compiled
+from ivtheory._support._compiler import can_compile, compiled, is_ready
 from ivtheory._support._errors import IVTheoryError, LimitError, require_integer, show
 from ivtheory._support._files import (
     PathLike,
@@ -54,6 +54,7 @@ __all__ = [
     "formula_latex",
     "is_document",
     "is_idx",
+    "is_ready",
     "make_folder",
     "one_blas_thread",
     "parse_document",

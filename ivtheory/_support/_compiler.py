@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -25,6 +26,13 @@ def compiled(function: _Function, **options: Any) -> _Function:
         return cast(_Function, jit(**options)(function))
     except RuntimeError:  # Neither folder can be written.
         return cast(_Function, jit(**options | {"cache": False})(function))
+
+
+def is_ready(function: Any) -> bool:
+    """Whether a call of a compiled function would find its machine code in memory or on disk."""
+    folder = function.stats.cache_path
+    saved = Path(folder).glob(f"*{function.py_func.__qualname__}*.nbc") if folder else ()
+    return bool(function.signatures) or any(saved)
 
 
 @cache

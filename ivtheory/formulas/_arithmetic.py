@@ -14,6 +14,7 @@ from ivtheory.formulas._terms import Call, Leaf, Term
 from ivtheory.linalg import Enclosure
 
 _Value = TypeVar("_Value", Enclosure, Floats)
+_ZERO = Fraction()
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class Arithmetic(Generic[_Value]):
         match term:
             case Call("negative", (inner,)):
                 return self._parts(inner, leaves)[::-1]
+            case Call("*", (Fraction() as factor, inner)) if factor > 0:
+                (plus, minus), scale = self._parts(inner, leaves), self.number(factor)
+                return scale * plus, scale * minus
             case Call("+" | "-" | "*" | "/" as operation, (first, second)):
                 plus, minus = self._parts(first, leaves)
                 if operation == "/":
@@ -51,7 +55,7 @@ class Arithmetic(Generic[_Value]):
                 if operation in ("+", "-"):
                     return plus + more, minus + less
                 return plus * more + minus * less, plus * less + minus * more
-        value, zero = self.value(term, leaves), self.number(Fraction())
+        value, zero = self.value(term, leaves), self.number(_ZERO)
         return self.operations["max"](value, zero), self.operations["max"](-value, zero)
 
 

@@ -123,12 +123,11 @@ class Batch:
     def _net_measures(self) -> dict[str, Floats]:
         """A plain chain has evaluators of its own, which are faster or safer than a trace."""
         nets = self._nets
-        if self._compiled and not nets.skip:
-            measures, doubtful = estimate_chains(
-                nets.weights, nets.biases, nets.activation, self._interval
+        if self._compiled:
+            estimates = estimate_chains(
+                nets.layers, nets.activation, self._interval, skip=nets.skip, ties=not self._quick
             )
-            estimates = np.where(doubtful & self._quick, np.nan, measures)
-            return dict(zip(MEASURES, estimates, strict=False))
+            return dict(zip(MEASURES, estimates or (), strict=False))
         if nets.skip or self._interval is not None:
             return {}
         found = quick_measures(nets.weights, nets.biases, nets.activation) if self._quick else None

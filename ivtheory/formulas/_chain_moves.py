@@ -16,6 +16,7 @@ from ivtheory.linalg import Indices
 from ivtheory.networks import Nonlinearity
 
 _DECADES = 3
+_WEIGHT_STEPS, _BIAS_STEPS = np.array([-2, -1, 1, 2]), np.array([-2, -1, -0.5, 0.5, 1, 2])
 _AXIS = np.zeros(1), np.ones(1)
 
 
@@ -46,9 +47,10 @@ class Architecture:
             partners = np.arange(values.shape[1]) ^ 1
             first, second = (np.where(swapped, x[:, partners], x) for x in (values, slopes))
             return first, second
-        pieces = sum(values > knot for knot in self.knots)
-        gains = self._slopes.take(pieces)
-        return gains * values + self._offsets.take(pieces), gains * slopes
+        # Transposed, the nets stay next to each other in memory.
+        pieces = sum(knot < values.T for knot in self.knots)
+        gains, offsets = self._slopes.take(pieces).T, self._offsets.take(pieces).T
+        return gains * values + offsets, gains * slopes
 
     def switches(self, units: Floats) -> Floats:
         """What decides where each unit bends: its own input, or its lead over its partner."""
@@ -163,11 +165,11 @@ class Change:
         self._aim(units, self._piece().at(self._shares()))
 
     def step_weight(self) -> None:
-        self._weights[self._pick(2)] += self._random.choice((-2, -1, 1, 2), len(self._nets))
+        self._weights[self._pick(2)] += _WEIGHT_STEPS[self._below(len(_WEIGHT_STEPS))]
 
     def step_bias(self) -> None:
         nets, units = self._pick(1)
-        self._new[nets, units, -1] += self._random.choice((-2, -1, -0.5, 0.5, 1, 2), len(nets))
+        self._new[nets, units, -1] += _BIAS_STEPS[self._below(len(_BIAS_STEPS))]
 
     def fold_output(self) -> None:
         """Scale and shift the output, until one of its pieces sweeps past every first-layer kink.
@@ -193,7 +195,8 @@ class Change:
         return 10 ** (spread * self._random.standard_normal(len(self._nets)))
 
     def _knots(self) -> Floats:
-        return self._random.choice(self._architecture.knots, len(self._nets))
+        knots = self._architecture.knots
+        return knots if len(knots) == 1 else knots[self._below(len(knots))]
 
     def _typical_weight(self) -> Floats:
         largest = np.abs(self._weights).max(axis=(1, 2))
@@ -229,13 +232,13 @@ class Change:
         if self._index == len(self._old) - 1:
             return
         lost, (point, direction) = self._old[self._index][:, :, :-1] - self._weights, self._line
-        kinks = np.nan_to_num(self._first_kinks, posinf=0, neginf=0)
+        kinks = self._first_kinks
         if self._index == 0:
             by_knot = kinks.reshape(len(kinks), -1, lost.shape[1])
             own = by_knot[:, self._random.integers(by_knot.shape[1])]
             self._new[:, :, -1] += (lost * (point + own[:, :, None] * direction)).sum(axis=2)
             return
-        inputs = point + kinks[self._nets, self._below(kinks.shape[1])][:, None] * direction
+        inputs = point + kinks[self._nets, self._below(kinks.shape[1]), None] * direction
         for index, layer in enumerate(self._old[: self._index]):
             values = _applied(layer[:, :, :-1], inputs) + layer[:, :, -1]
             outputs = self._architecture.activated(values, values)[0]
@@ -244,15 +247,16 @@ class Change:
 
     @cached_property
     def _first_kinks(self) -> Floats:
-        """Each t at which a unit of the first layer bends, which is not finite for a flat unit."""
+        """Each t at which a unit of the first layer bends, or 0 for a flat unit."""
         weights, biases = self._old[0][:, :, :-1], self._old[0][:, :, -1]
-        point, direction = ((weights * vector).sum(axis=2) for vector in self._line)
-        return self._crossings(point + biases, direction)
+        point, direction = (np.einsum("nij,j->ni", weights, vector) for vector in self._line)
+        kinks = self._crossings(point + biases, direction)
+        return np.where(np.isfinite(kinks), kinks, 0.0)
 
     @cached_property
     def _span(self) -> tuple[Floats, Floats]:
         """A stretch of t, a little wider than the first layer's kinks, or else the interval."""
-        kinks = np.nan_to_num(self._first_kinks, posinf=0, neginf=0)
+        kinks = self._first_kinks
         low, high = kinks.min(axis=1), kinks.max(axis=1)
         margin = np.where(high > low, (high - low) / 2, 1)
         least, most = self._architecture.interval
@@ -265,7 +269,7 @@ class Change:
     def _crossings(self, start: Floats, rise: Floats) -> Floats:
         """Where units that start so, and rise so, meet each knot."""
         start, rise = self._architecture.switches(start), self._architecture.switches(rise)
-        return np.hstack([(knot - start) / rise for knot in self._architecture.knots])
+        return np.concatenate([(knot - start) / rise for knot in self._architecture.knots], axis=1)
 
     def _piece(self) -> _Piece:
         """At each earlier layer, go into one of the parts into which it cuts the piece so far.

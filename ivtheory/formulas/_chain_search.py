@@ -19,7 +19,7 @@ from ivtheory.formulas._chain_moves import (
     composed,
 )
 from ivtheory.formulas._chain_options import ChainOptions
-from ivtheory.formulas._family import Population, Start
+from ivtheory.formulas._family import Population, Start, is_outside
 from ivtheory.formulas._quantities import ExactNet
 from ivtheory.networks import random_layers
 
@@ -174,12 +174,11 @@ def _limit(layers: Sequence[Floats]) -> float:
 def _within_range(changed: Population, layers: Population) -> Population:
     """A net whose change leaves the range keeps its old layers."""
     pairs = [(new, old) for new, old in zip(changed, layers, strict=True) if new is not old]
-    limit, outside = _limit(layers), np.zeros(len(layers[0]), dtype=np.bool_)
+    limit = _limit(layers)
     for new, _ in pairs:
-        sizes = np.abs(new).max(axis=(1, 2))
-        outside |= ~(sizes <= limit) | ((sizes > 0) & (sizes < 1 / limit))
-    for new, old in pairs if outside.any() else ():
-        new[outside] = old[outside]
+        outside = is_outside(new, limit)
+        for each, old in pairs if outside.any() else ():
+            each[outside] = old[outside]
     return changed
 
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ivtheory.algebra import Floats, Interval, brief, exact_text
 from ivtheory.formulas._batch import Batch
@@ -15,6 +16,12 @@ from ivtheory.formulas._member import Member
 Case: TypeAlias = dict[str, Any]
 Population: TypeAlias = list[Floats]
 """Cases of one size, as arrays whose first axis runs over the cases. `one` lacks that axis."""
+
+
+def is_outside(array: Floats, limit: float) -> NDArray[np.bool_]:
+    """For each case, whether its largest entry is neither 0 nor between 1 / limit and limit."""
+    sizes = np.abs(array).max(axis=tuple(range(1, array.ndim)), initial=0)
+    return np.asarray((sizes > 0) & (sizes < 1 / limit) | ~(sizes <= limit))
 
 
 class Start(NamedTuple):
@@ -79,7 +86,7 @@ class Family(ABC):
     def batch(self, population: Population, *, quick: bool = True, compiled: bool = False) -> Batch:
         """Float estimates. A `quick` batch may misjudge a case, so it only ever proposes.
 
-        So does one whose nets go to the `compiled` engine. That gives up on ties if it is `quick`
+        So does one whose nets go to `compiled` code. That gives up on ties if it is `quick`
         too, and otherwise takes a near tie for a true one.
         """
 

@@ -20,6 +20,8 @@ _PRODUCTS_OF_NORMS = {"k1": 1, "k2": 2, "kinf": math.inf}
 QUANTITIES = (*_PRODUCTS_OF_NORMS, "path", "paired", *COUNTS)
 
 _SIGNS_AT_ONCE = 32
+# On larger matrices LAPACK is quicker.
+_MOST_COMPILED_SIZE = 12
 
 
 class ExactNet:
@@ -58,7 +60,7 @@ class FloatNets:
 
     def __init__(self, layers: Sequence[Floats], activation: Nonlinearity, *, skip: bool) -> None:
         self.weights, self.biases = [x[..., :-1] for x in layers], [x[..., -1] for x in layers]
-        self.activation, self.skip = activation, skip
+        self.layers, self.activation, self.skip = layers, activation, skip
         self.widths = [bias.shape[1] for bias in self.biases[:-1]]
 
     def __len__(self) -> int:
@@ -113,10 +115,13 @@ def _norms(weights: Floats, p: float, compiled: bool = False) -> Floats:
         return np.asarray(np.abs(weights).sum(axis=1 if p == 1 else 2).max(axis=1))
     if 1 in weights.shape[1:]:
         return np.asarray(np.sqrt(np.einsum("nij,nij->n", weights, weights)))
-    if compiled:
-        from ivtheory.formulas._compiled_norms import spectral_norms
+    if compiled and min(weights.shape[1:]) <= _MOST_COMPILED_SIZE:
+        from ivtheory.formulas._compiled_norms import largest_eigenvalues
 
-        return spectral_norms(weights)
+        rows = weights.T if weights.shape[2] <= weights.shape[1] else weights.transpose(1, 2, 0)
+        squares = np.empty(len(weights))
+        largest_eigenvalues(np.ascontiguousarray(np.einsum("ikn,jkn->ijn", rows, rows)), squares)
+        return np.asarray(np.sqrt(squares))
     # The top eigenvalue lies between the largest diagonal entry and the largest absolute row sum.
     # Those agree for orthogonal layers, which the annealer tries by the million.
     grams = weights.transpose(0, 2, 1) @ weights

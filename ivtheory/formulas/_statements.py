@@ -100,5 +100,7 @@ class Formula(Statement):
             ratio = np.minimum(smaller / np.abs(larger), _MOST_CLOSENESS)
             ratio = np.where((smaller == 0) & (larger == 0), float(self.is_strict), ratio)
             ratio = np.where(np.isfinite(smaller + larger), ratio, np.nan)
+            if not self.hypotheses:
+                return ratio
             shortfall = batch.shortfall(self.hypotheses)
             return np.where(shortfall == 0, ratio, -shortfall)

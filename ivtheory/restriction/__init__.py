@@ -6,15 +6,11 @@ in what order.
 """
 
 from ivtheory.restriction._batch import BatchResult, batch_variability
+from ivtheory.restriction._estimates import estimate_chains, is_compiled
 from ivtheory.restriction._functions import TooMuchWork, restrict, restrict_within, trace
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._outline import FloatLine, restrict_floats
-from ivtheory.restriction._stacks import (
-    StackMeasures,
-    estimate_chains,
-    is_compiled,
-    stack_measures,
-)
+from ivtheory.restriction._stacks import StackMeasures, stack_measures
 
 __all__ = [
     "MAX_PIECES",

@@ -59,7 +59,6 @@ def test_a_large_job_is_compiled_and_gives_the_same_without(monkeypatch):
     lines = random.normal(size=(2, len(stack), 1))
     fast, shared = (iv.batch_variability(stack, *lines, workers=count) for count in (1, 3))
     assert np.array_equal(fast.intrinsic, shared.intrinsic)
-    assert is_compiled()
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     plain = iv.batch_variability(stack, *lines)
     assert [len(each) for each in given] == [len(stack)] * 2
@@ -68,18 +67,44 @@ def test_a_large_job_is_compiled_and_gives_the_same_without(monkeypatch):
 
 
 @needs_numba
-@pytest.mark.parametrize("activation", ["relu", "maxmin", "hardtanh"])
+@pytest.mark.parametrize("activation", ["relu", "maxmin", "hardtanh", "t", "abs(t - 1) - t/2"])
 @pytest.mark.parametrize("law", ["gaussian", "integer"])
-def test_estimates_are_right_when_sure_and_mostly_right_at_ties(law, activation):
-    layers = random_layers(np.random.default_rng(0), law, (1, 4, 4, 1), 50)
-    stack = iv.NetworkStack.from_weights(*layers, activation=activation)
-    for interval in None, (-1, 2):
-        found, doubtful = estimate_chains(*layers, parse_activation(activation), interval)
-        expected = stack_measures(stack, interval=interval)
-        is_right = np.isclose(found, expected, rtol=2e-9, atol=1e-9).all(axis=0)
-        assert is_right[~doubtful].all()
-        assert is_right.mean() >= 0.9
-        assert doubtful.any() == (law == "integer")
+@pytest.mark.parametrize("interval", [None, (-1, 2), (0, np.inf)])
+def test_estimates_agree_with_the_guarded_measures(law, activation, interval):
+    weights, biases = random_layers(np.random.default_rng(0), law, (1, 4, 2, 6, 1), 21)
+    activation = parse_activation(activation)
+    stack = iv.NetworkStack.from_weights(weights, biases, activation=activation)
+    layers = list(map(np.dstack, zip(weights, biases, strict=True)))
+    found = estimate_chains(layers, activation, interval, ties=law == "integer")
+    np.testing.assert_allclose(found, stack_measures(stack, interval=interval), 2e-9, 1e-9)
+    assert is_compiled([(4, 2, 6)], activation)
+
+
+@needs_numba
+@pytest.mark.parametrize("law", ["gaussian", "integer"])
+def test_estimates_of_large_nets_are_right_when_sure_and_mostly_right_at_ties(law):
+    weights, biases = random_layers(np.random.default_rng(0), law, (1, 40, 8, 8, 1), 20)
+    expected = stack_measures(iv.NetworkStack.from_weights(weights, biases))
+    layers, relu = list(map(np.dstack, zip(weights, biases, strict=True))), parse_activation("relu")
+    is_right = np.isclose(estimate_chains(layers, relu, ties=True), expected, 2e-9, 1e-9).all(
+        axis=0
+    )
+    doubtful = np.isnan(estimate_chains(layers, relu).intrinsic)
+    assert is_right[~doubtful].all()
+    assert is_right.mean() >= 0.9
+    assert doubtful.any() == (law == "integer")
+    assert estimate_chains(layers, relu, skip=True) is None
+
+
+@needs_numba
+def test_an_estimate_is_withheld_where_rounding_would_decide_it():
+    """Each net is a multiple of relu(t - 1) - relu(t - 1 - gap)."""
+    gaps, scales = [1e-3, 1e-12, 1e-3], [1, 1, 1e308]
+    first = np.array([[[9, -9], [9, -9 - 9 * gap]] for gap in gaps])
+    layers = [first, np.array([[[scale, -scale, 0]] for scale in scales])]
+    for ties, middle in (False, np.nan), (True, 0):
+        found = estimate_chains(layers, parse_activation("relu"), ties=ties)
+        np.testing.assert_equal(found.intrinsic, [18, middle, np.nan])
 
 
 @needs_numba

@@ -150,3 +150,13 @@ def test_compiled_scores_agree_with_the_guarded_ones(law):
         for choice in (False, True)
     )
     assert compiled == pytest.approx(guarded, rel=1e-8)
+
+
+@pytest.mark.skipif(not can_compile(), reason="it needs the extra `fast`")
+@pytest.mark.parametrize("activation", [SOFT, "maxmin"])
+def test_compiled_scores_with_skip_connections_agree_with_exact_ones(activation):
+    claim = iv.conjecture("I + V <= k2", shape=(4, 4, 4), activation=activation, skip=True)
+    nets = claim.family.sample(Stratum("gaussian", (4, 4, 4)), np.random.default_rng(0), 11)
+    cases = (claim.family.case(one) for one in zip(*nets, strict=True))
+    exact = [float(claim.check(**case).ratio) for case in cases]
+    assert claim.formula.closeness(claim.family.batch(nets, compiled=True)) == pytest.approx(exact)

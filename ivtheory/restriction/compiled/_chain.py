@@ -23,6 +23,7 @@ from ivtheory.restriction.compiled._layout import (
     PIECE,
     SURE,
     Layer,
+    Records,
     Scratch,
     Shape,
     Span,
@@ -72,7 +73,7 @@ def measure(
     measures = np.empty((count, last.width, 8))
     hidden, outcomes = np.empty((count, last.unit * per_layer)), np.empty(count, np.uint8)
     # One type for each array, or the kernel would be compiled again.
-    given = (_read_only(array) for array in (numbers, *lines))
+    given = _read_only(numbers), _read_only(lines[0]), _read_only(lines[1])
     measure_lines(scratch, shape, *given, span, min(max_pieces, 2**62), measures, hidden, outcomes)
     return Found(measures, hidden, outcomes)
 
@@ -160,6 +161,12 @@ def span_of(interval: Interval) -> Span | None:
     return Span(to_float(anchor), to_float(low), to_float(high))
 
 
+@lru_cache(maxsize=8)
+def pieces_of(activation: Nonlinearity) -> Records:
+    """MaxMin has none."""
+    return np.array(_pieces(activation) if isinstance(activation, PiecewiseLinear) else [], PIECE)
+
+
 def _kinks(function: PiecewiseLinear) -> list[Fraction]:
     return [after - before for before, after in pairwise(function.slopes)]
 
@@ -182,7 +189,7 @@ def _pieces(function: PiecewiseLinear) -> list[tuple[float, ...]]:
         piece_offsets(function),
         kinks,
     )
-    return [tuple(map(float, piece)) for piece in zip(*fields, strict=True)]
+    return [tuple(map(to_float, piece)) for piece in zip(*fields, strict=True)]
 
 
 def _read_only(array: Floats) -> Floats:
@@ -194,7 +201,7 @@ def _read_only(array: Floats) -> Floats:
 def _scratch(weights: int, widest: int) -> Scratch:
     """Each thread keeps its own, as fresh pages would cost a small call most of its time."""
     own: Scratch | None = getattr(_kept, "scratch", None)
-    if own is None or len(own.weights) < weights or len(own.units) < widest:
+    if own is None or len(own.weights) < weights or len(own.pieces) < widest:
         weights, widest = max(weights, 2**14), max(widest, 2**8)
         own = _layout.scratch(weights, widest, max(_CELLS, KINKS * widest), _ROWS)
         if weights <= _CELLS and KINKS * widest <= _CELLS:

@@ -1,25 +1,22 @@
 """Each line through every layer, and its measures. Importing this imports Numba."""
 
-import hashlib
 import math
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ivtheory._support import compiled
 from ivtheory.algebra import Floats
 from ivtheory.restriction import _rounding
 from ivtheory.restriction._rounding import ROUNDOFF, SPARE_TERMS
 from ivtheory.restriction.compiled._knots import merge
-from ivtheory.restriction.compiled._lanes import inlined, pointer
+from ivtheory.restriction.compiled._lanes import inlined, kernel, pointer
 from ivtheory.restriction.compiled._layout import (
     FIRST,
     IN_DOUBT,
     INACCURATE,
     KINKS,
     LAST,
+    NEAR,
     SURE,
     TOO_LONG,
     Layer,
@@ -32,9 +29,6 @@ from ivtheory.restriction.compiled._sweep import activate
 
 _is_accurate = inlined(_rounding.is_accurate)
 _is_accurate_in_layer = inlined(_rounding.is_accurate_in_layer)
-# For the estimates of a line in doubt, knots are one only if they are also this near.
-_NEAR = 1e-9
-_PARTS = "kernel", "knots", "lanes", "layout", "product", "sweep"
 
 
 def _measure_lines(
@@ -98,6 +92,7 @@ def _as_pointers(s: Scratch) -> Scratch:
     return Scratch(
         pointer(s.weights),
         pointer(s.table),
+        pointer(s.marks),
         pointer(s.times),
         pointer(s.slack),
         pointer(s.ends),
@@ -106,7 +101,6 @@ def _as_pointers(s: Scratch) -> Scratch:
         s.crossings,
         pointer(s.crossing_times),
         pointer(s.order),
-        s.units,
         pointer(s.value_errors),
         pointer(s.slope_errors),
         pointer(s.kink_errors),
@@ -114,9 +108,16 @@ def _as_pointers(s: Scratch) -> Scratch:
         pointer(s.kink_sizes),
         pointer(s.value_limits),
         pointer(s.slope_limits),
+        pointer(s.starts),
         pointer(s.lows),
         pointer(s.highs),
         pointer(s.factors),
+        pointer(s.offsets),
+        pointer(s.steepest),
+        pointer(s.turns),
+        pointer(s.jumps),
+        pointer(s.jumps_behind),
+        pointer(s.pieces),
         pointer(s.live),
         pointer(s.live_numbers),
     )
@@ -130,8 +131,8 @@ def _join_ties(s: Scratch, layer: Layer, span: Span, half: int, knots: int) -> N
         after, spare, is_last = span.high, 0.0, knot + 1 == knots
         if not is_last:
             after, spare = s.times[half + knot + 1], s.slack[half + knot + 1]
-        is_at_start = time - span.low <= min(slack, _NEAR * (1 + abs(time)))
-        if is_at_start or after - time <= min(slack + spare, _NEAR * (1 + abs(time))):
+        is_at_start = time - span.low <= min(slack, NEAR * (1 + abs(time)))
+        if is_at_start or after - time <= min(slack + spare, NEAR * (1 + abs(time))):
             for unit in range(layer.width):
                 if is_at_start or not is_last:
                     heir = FIRST if is_at_start else row + 1
@@ -184,21 +185,4 @@ def _tally_layer(s: Scratch, layer: Layer, knots: int, found: int, out: Floats) 
     return is_sure
 
 
-def _named_for_its_source(function: Any) -> Any:
-    """Numba checks only a function's own file for changes, but this one is made of several."""
-    files = [Path(__file__).with_name(f"_{name}.py") for name in _PARTS] + [
-        Path(_rounding.__file__)
-    ]
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
-    function.__qualname__ += f"_{digest.hexdigest()[:12]}"
-    return function
-
-
-measure_lines = compiled(_named_for_its_source(_measure_lines), _nrt=False)
-
-
-def is_ready() -> bool:
-    """Whether a call would find the machine code in memory or on disk."""
-    folder = measure_lines.stats.cache_path
-    saved = Path(folder).glob(f"*{_measure_lines.__qualname__}*.nbc") if folder else ()
-    return bool(measure_lines.signatures) or any(saved)
+measure_lines = kernel(_measure_lines)

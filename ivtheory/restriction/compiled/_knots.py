@@ -6,6 +6,7 @@ from ivtheory.restriction._rounding import ROUNDOFF
 from ivtheory.restriction.compiled._lanes import (
     inlined,
     load,
+    load_bits,
     lowest_bit,
     not_above,
     sizes,
@@ -75,14 +76,13 @@ def _list_entries(s: Scratch, layer: Layer, row: int, step: int, filled: int) ->
             s.places[filled + unit] = unit * step
         return filled + layer.width * int(not_above(sizes(entries), 0.0) != 0xFF)
     for first in range(0, layer.width, 64):
-        bits = 0
-        for column in range(first, min(first + 64, layer.width), LANES):
-            zeros = not_above(sizes(load(s.table, start + column)), 0.0)
-            bits |= (zeros ^ 0xFF) << (column - first)
+        bits = load_bits(s.marks, (start + first) >> 3)
+        if layer.width - first < 64:
+            bits &= (1 << (layer.width - first)) - 1
         while bits:
             unit = first + lowest_bit(bits)
             s.places[filled], s.entries[filled] = unit * step, s.table[start + unit]
-            filled += 1
+            filled += abs(s.table[start + unit]) > 0
             bits &= bits - 1
     return filled
 

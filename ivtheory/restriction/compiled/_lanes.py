@@ -4,8 +4,10 @@ The compiler's own vector loops pay off only on rows far longer than most layers
 a type of LLVM's, which it splits into whatever registers the machine has. No index is checked.
 """
 
+import hashlib
 import operator
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from llvmlite import ir
@@ -14,15 +16,24 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from ivtheory._support import compiled
+from ivtheory.restriction import _rounding
 
 Lanes: TypeAlias = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_DOUBLE, _INDEX, _WORD = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+_DOUBLE, _BIT, _INDEX, _WORD = ir.DoubleType(), ir.IntType(1), ir.IntType(32), ir.IntType(64)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
+def kernel(function: _Function) -> _Function:
+    """Numba checks only a function's own file for changes, so its name has a digest of all."""
+    files = *sorted(Path(__file__).parent.glob("*.py")), Path(_rounding.__file__)
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
+    function.__qualname__ += f"_{digest.hexdigest()[:12]}"
+    return compiled(function, _nrt=False)
+
+
 def inlined(function: _Function) -> _Function:
-    """Part of the kernel. It allocates nothing, so it need not count references to arrays."""
+    """Part of a kernel. It allocates nothing, so it need not count references to arrays."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return compiled(function, cache=False, forceinline=True, **options)
 
@@ -94,6 +105,13 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def spread(_: Any, value: Any) -> Any:
+    """Eight of a float."""
+    lanes = _LanesType(8)
+    return lanes(types.float64), lambda _, builder, __, values: _spread(builder, values[0], lanes)
+
+
+@_intrinsic
 def zeros_like(_: Any, lanes: Any) -> Any:
     return lanes(lanes), lambda *_: ir.Constant(lanes.vector, None)
 
@@ -122,6 +140,17 @@ def lesser(_: Any, lanes: Any, other: Any) -> Any:
 
 
 @_intrinsic
+def chosen(_: Any, lanes: Any, limit: Any, within: Any, beyond: Any) -> Any:
+    """`within` where lanes <= limit, and else `beyond`. All but the first may be floats."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        vectors = [_spread(builder, value, lanes) for value in values]
+        return builder.select(builder.fcmp_ordered("<=", *vectors[:2]), *vectors[2:])
+
+    return lanes(lanes, limit, within, beyond), emit
+
+
+@_intrinsic
 def partners(_: Any, lanes: Any) -> Any:
     """With the lanes of each pair swapped."""
     order = [place ^ 1 for place in range(lanes.count)]
@@ -146,8 +175,35 @@ def not_above(_: Any, lanes: Any, other: Any) -> Any:
 
 
 @_intrinsic
+def are_between(_: Any, lanes: Any, floors: Any, ceilings: Any) -> Any:
+    """Whether every lane is strictly so. Joining the halves first saves most of the work."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        half, flags = lanes.count // 2, ir.Constant(ir.VectorType(_BIT, lanes.count // 2), 1)
+        for start in 0, half:
+            own, low, high = (_shuffled(builder, x, [*range(start, start + half)]) for x in values)
+            flags = builder.and_(flags, builder.fcmp_ordered(">", own, low))
+            flags = builder.and_(flags, builder.fcmp_ordered("<", own, high))
+        bits = builder.bitcast(flags, ir.IntType(half))
+        return builder.icmp_unsigned("==", bits, bits.type(2**half - 1))
+
+    return types.boolean(lanes, floors, ceilings), emit
+
+
+@_intrinsic
+def load_bits(_: Any, array: Any, start: Any) -> Any:
+    """Eight bytes in a row, the first as the lowest bits."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        address = builder.bitcast(builder.gep(values[0], [values[1]]), _WORD.as_pointer())
+        return builder.load(address, align=1, typ=_WORD)
+
+    return types.int64(array, types.intp), emit
+
+
+@_intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    is_never_zero = ir.IntType(1)(1)
+    is_never_zero = _BIT(1)
     return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], is_never_zero)
 
 
@@ -165,3 +221,4 @@ _define(operator.add, "fadd")
 _define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

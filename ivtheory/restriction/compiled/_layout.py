@@ -11,21 +11,18 @@ from ivtheory.linalg import Indices
 
 Records: TypeAlias = Any
 
-LANES, PANEL = 8, 32
+# A panel's sums fill 14 of the 16 registers of AVX2.
+LANES, PANEL = 8, 56
 # The first rows of a table. They are the first piece's value at the anchor and its slope, and, if
 # the right end is infinite, the last piece's slope. Rows of kinks follow.
 VALUE, FIRST, LAST, KINKS = range(4)
 # What became of a line. An inaccurate one has the right knots, and all but the last have estimates.
 SURE, INACCURATE, IN_DOUBT, TOO_LONG = range(4)
+# For an estimate, knots that are this near, relative to their place, are one.
+NEAR = 1e-9
 
 PIECE = np.dtype([(name, np.float64) for name in ("low", "high", "slope", "offset", "kink")])
 """A piece of an activation, with the jump in slope at its high end."""
-UNIT = np.dtype(
-    [(name, np.float64) for name in ("steepest", "turns", "jumps", "jumps_behind")]
-    + [("piece", np.intp)]
-)
-"""What a sweep has met: the activation's steepest slope, the sum of the sizes of its kinks, the
-sum of the unit's new kinks, and that sum with each times its distance left of the anchor."""
 CROSSING = np.dtype([("slack", np.float64), ("jump", np.float64), ("unit", np.intp)])
 
 
@@ -72,6 +69,8 @@ class Span(NamedTuple):
 class Scratch(NamedTuple):
     weights: Floats
     table: Floats
+    marks: NDArray[np.uint8]
+    """A bit for each cell of the table. After a sweep, a cell whose bit is not set is zero."""
     times: Floats
     slack: Floats
     """Each has two halves. A layer reads one, and writes the other."""
@@ -86,7 +85,6 @@ class Scratch(NamedTuple):
     crossing_times: Floats
     order: Indices
 
-    units: Records
     value_errors: Floats
     slope_errors: Floats
     kink_errors: Floats
@@ -96,10 +94,20 @@ class Scratch(NamedTuple):
     value_limits: Floats
     slope_limits: Floats
     """The errors, with those of a sweep's own sums."""
+    starts: Floats
+    """Each unit's input at the left end of the interval."""
     lows: Floats
     highs: Floats
     factors: Floats
-    """The ends and the slope of the piece of its activation that each unit is on."""
+    offsets: Floats
+    """The ends, slope and offset of the piece of its activation that each unit is on."""
+    steepest: Floats
+    turns: Floats
+    jumps: Floats
+    jumps_behind: Floats
+    """What a sweep has met: the activation's steepest slope, the sum of the sizes of its kinks, the
+    sum of the unit's new kinks, and that sum with each times its distance left of the anchor."""
+    pieces: Indices
     live: Indices
     live_numbers: Floats
     """The places of the units that are not zero, and a few numbers for each."""
@@ -122,10 +130,11 @@ def layers(widths: Sequence[int], sorts: Sequence[bool]) -> list[Layer]:
 def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
     """Pages that no line reaches cost nothing."""
     entries = cells + 2 * rows + LANES
-    per_unit = aligned(10 * widest).reshape(10, widest)
+    per_unit = aligned(16 * widest).reshape(16, widest)
     return Scratch(
         aligned(weights),
         aligned(cells),
+        np.empty(cells // LANES + LANES, np.uint8),
         np.empty(2 * rows),
         np.empty(2 * rows),
         np.zeros(rows + KINKS + 1, np.intp),
@@ -134,10 +143,9 @@ def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
         np.empty(rows, CROSSING),
         np.empty(rows),
         np.empty(rows, np.intp),
-        np.zeros(widest, UNIT),
         *per_unit,
-        np.empty(widest, np.intp),  # type: ignore[call-arg]
-        np.empty(4 * widest),
+        *np.empty((2, widest), np.intp),
+        np.empty(4 * widest),  # type: ignore[call-arg]
     )
 
 

@@ -1,12 +1,12 @@
 """The affine step: each row's nonzero entries times rows of the weights."""
 
 import math
-from collections.abc import Callable
 
 from ivtheory.algebra import Floats
 from ivtheory.restriction._rounding import ROUNDOFF, SPARE_TERMS, TINY
 from ivtheory.restriction.compiled._lanes import (
     Lanes,
+    chosen,
     inlined,
     lesser,
     load,
@@ -16,6 +16,7 @@ from ivtheory.restriction.compiled._lanes import (
     not_above,
     plus_product,
     sizes,
+    spread,
     store,
     zeros_like,
 )
@@ -44,14 +45,17 @@ def _weights_of(layer: Layer, unit: int) -> int:
 def pack(numbers: Floats, read: int, inputs: int, layer: Layer, weights: Floats) -> bool:
     """Lay out a matrix and its biases, from `read` on. False if a product could underflow."""
     width, step, faint = layer.width, layer.step, 0
-    for cell in range(layer.start, layer.start + -(-width // PANEL) * layer.block, LANES):
-        store(weights, cell, zeros_like(load(weights, cell)))
+    cells = range(layer.start, layer.start + -(-width // PANEL) * layer.block, LANES)
+    for cell in cells if width % step else range(0):
+        store(weights, cell, spread(0.0))
     for unit in range(width):
         start = _weights_of(layer, unit)
-        for source in range(inputs + 1):
-            place = unit * inputs + source if source < inputs else width * inputs + unit
-            weights[start + source * step] = number = numbers[read + place]
-            faint |= (number != 0) & (abs(number) < TINY)
+        for source in range(inputs):
+            weights[start + source * step] = numbers[read + unit * inputs + source]
+        weights[start + inputs * step] = numbers[read + width * inputs + unit]
+    for cell in cells:
+        own = sizes(load(weights, cell))
+        faint |= not_above(chosen(own, 0.0, 1.0, own), TINY)
     return not faint
 
 
@@ -104,26 +108,35 @@ def multiply_line(
     return not doubts
 
 
-def _panel(load: Callable[..., Lanes]) -> Callable[[Scratch, int, int, int, int], None]:
-    @inlined
-    def fill(s: Scratch, rows: int, stride: int, start: int, column: int) -> None:
-        """As many columns of the image as `load` takes. Their weights stay in the cache."""
-        nothing = zeros_like(load(s.table, 0))
-        for row in range(rows):
-            total, first, end = nothing, s.ends[row], s.ends[row + 1]
-            while first < end:
-                run, stop = nothing, min(first + _RUN, end)
-                while first < stop:
-                    weights = load(s.weights, start + s.places[first])
-                    run = plus_product(run, weights, s.entries[first])
-                    first += 1
-                total += run
-            store(s.table, row * stride + column, total)
+@inlined
+def _fill(s: Scratch, rows: int, stride: int, start: int, column: int, count: int) -> int:
+    """So many columns of the image, whose weights stay in the cache. Returns the next column.
 
-    return fill
-
-
-_fill_8, _fill_16, _fill_32 = _panel(load), _panel(load_16), _panel(load_32)
+    `count` must be a constant, so that the sums stay in registers and the unused ones vanish.
+    """
+    second, third = count & 32, count & 48
+    for row in range(rows):
+        begin, end, cell = s.ends[row], s.ends[row + 1], row * stride + column
+        first, is_done = begin, False
+        while not is_done:
+            long, middle = zeros_like(load_32(s.table, 0)), zeros_like(load_16(s.table, 0))
+            short, stop = zeros_like(load(s.table, 0)), min(first + _RUN, end)
+            while first < stop:
+                place, entry = start + s.places[first], s.entries[first]
+                long = plus_product(long, load_32(s.weights, place), entry)
+                middle = plus_product(middle, load_16(s.weights, place + second), entry)
+                short = plus_product(short, load(s.weights, place + third), entry)
+                first += 1
+            is_later, is_done = stop - begin > _RUN, stop == end
+            if count & 32:
+                store(s.table, cell, long + load_32(s.table, cell) if is_later else long)
+            if count & 16:
+                at = cell + second
+                store(s.table, at, middle + load_16(s.table, at) if is_later else middle)
+            if count & 8:
+                at = cell + third
+                store(s.table, at, short + load(s.table, at) if is_later else short)
+    return column + count
 
 
 @inlined
@@ -139,14 +152,13 @@ def multiply(s: Scratch, before: Layer, layer: Layer, knots: int, half: int) -> 
     while column < padded:
         start = _weights_of(layer, column)
         if padded - column >= PANEL:
-            _fill_32(s, rows, stride, start, column)
-            stop = column + PANEL
+            stop = _fill(s, rows, stride, start, column, PANEL)
+        elif padded - column >= 32:
+            stop = _fill(s, rows, stride, start, column, 32)
         elif padded - column >= 16:
-            _fill_16(s, rows, stride, start, column)
-            stop = column + 16
+            stop = _fill(s, rows, stride, start, column, 16)
         else:
-            _fill_8(s, rows, stride, start, column)
-            stop = column + LANES
+            stop = _fill(s, rows, stride, start, column, LANES)
         while column < stop:
             bias = load(s.weights, start + before.width * layer.step)
             store(s.table, column, load(s.table, column) + bias)
@@ -200,19 +212,29 @@ def _map_errors(
 @inlined
 def _add_up_sizes(s: Scratch, knots: int, half: int, stride: int, column: int) -> int:
     """Returns a bit for each of these units that has a slope or a kink near underflow, or 0.0."""
-    values = sizes(load(s.table, column))
-    kinks, least = zeros_like(values), sizes(load(s.table, FIRST * stride + column))
+    least = sizes(load(s.table, FIRST * stride + column))
+    kinks = zeros_like(least)
     if s.ends[KINKS] > s.ends[LAST]:
         least = lesser(least, sizes(load(s.table, LAST * stride + column)))
     for knot in range(knots):
         kink = sizes(load(s.table, (KINKS + knot) * stride + column))
         kinks += kink
-        values = plus_product(values, kink, max(-s.times[half + knot], 0.0))
         least = lesser(least, kink)
-    store(s.value_sizes, column, values)
+    add_up_value_sizes(s, knots, half, stride, column)
     store(s.kink_sizes, column, kinks)
     faint: int = not_above(least, TINY)
     return faint
+
+
+@inlined
+def add_up_value_sizes(s: Scratch, knots: int, half: int, stride: int, column: int) -> None:
+    """The first piece's value, and each kink left of the anchor times its distance from it."""
+    values, knot = sizes(load(s.table, column)), 0
+    while knot < knots and s.times[half + knot] < 0:
+        kinks = sizes(load(s.table, (KINKS + knot) * stride + column))
+        values = plus_product(values, kinks, -s.times[half + knot])
+        knot += 1
+    store(s.value_sizes, column, values)
 
 
 @inlined

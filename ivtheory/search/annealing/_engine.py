@@ -5,7 +5,7 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from ivtheory._support import can_compile
-from ivtheory.formulas import Family, Stratum, family_for, parse_expression
+from ivtheory.formulas import Family, parse_expression
 from ivtheory.restriction import is_compiled
 
 # Most false formulas fall within the first nets, and a short search never gains back the wait.
@@ -20,15 +20,16 @@ class Engine:
     """
 
     def __init__(self, family: Family, nets: int | None, seconds: float | None) -> None:
+        self._family = family
         self._from: int | None = None
         self._compiling: Future[None] | None = None
         self.needs_a_process = False
         is_long = (nets or 0) >= _LEAST_NETS if seconds is None else seconds >= _SECONDS_TO_LOAD
-        if family.chains is None or family.chains.skip or not is_long or not can_compile():
+        if family.chains is None or not is_long or not can_compile():
             return
         if seconds is None:
             self._from = 0 if (nets or 0) >= _NETS_AT_ONCE else _FIRST_NETS
-        elif is_compiled():
+        elif is_compiled(family.chains.shapes, family.chains.nonlinearity):
             self._from = 0
         else:
             self.needs_a_process = seconds >= _SECONDS_TO_COMPILE
@@ -36,7 +37,7 @@ class Engine:
 
     def start(self, pool: Executor) -> None:
         if self.needs_a_process:
-            self._compiling = pool.submit(_compile)
+            self._compiling = pool.submit(_compile, self._family)
 
     def is_compiled(self, tried: int) -> bool:
         if self._compiling is not None:
@@ -45,13 +46,12 @@ class Engine:
             return False
         if not self._is_loaded:
             # Here once, and not in every worker at the same time.
-            _compile()
+            _compile(self._family)
             self._is_loaded = True
         return True
 
 
-def _compile() -> None:
-    expression = parse_expression("I * k2")
-    family, random = family_for(expression, shape=(2, 2)), np.random.default_rng(0)
-    nets = family.sample(Stratum("gaussian", (2, 2)), random, 1)
-    expression.floats(family.batch(nets, compiled=True))
+def _compile(family: Family) -> None:
+    expression, random = parse_expression("I * k2"), np.random.default_rng(0)
+    for stratum in family.strata(["gaussian"]):
+        expression.floats(family.batch(family.sample(stratum, random, 2), compiled=True))

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ivtheory.algebra import Floats
-from ivtheory.formulas import Batch, Condition, Family, Population, Start
+from ivtheory.formulas import Batch, Condition, Family, Population, Start, is_outside
 from ivtheory.linalg import Indices
 
 # A run cools slowly while its nets choose their shape, and ends with a quench that tunes them.
 # A temperature is a share of how far the best net has risen above a typical random one.
-_STAGES, _TEMPERATURES = (0, 0.85, 1), (0.015, 0.001, 0.00002)
+_STAGES, _LOG_TEMPERATURES = np.array([0, 0.85, 1]), np.log([0.015, 0.001, 0.00002])
 _STEPS_BETWEEN_SELECTIONS = 10
-_STEPS_WANTED = 10_000
+_STEPS_PER_GROWTH, _CASES_PER_GROWTH = 1000, 64
 _LOSS_IN_ROUNDING = 1e-6
 _ORDINARY, _LEAST_GAIN = 2.0**30, 1e-6
 _UNMET = -1e290
@@ -99,14 +99,15 @@ class Run:
 
     @property
     def _temperature(self) -> float:
-        logarithm = np.interp(self.tried / self.length, _STAGES, np.log(_TEMPERATURES))
+        logarithm = np.interp(self.tried / self.length, _STAGES, _LOG_TEMPERATURES)
         return self.start.heat * math.exp(logarithm)
 
     def _draw(self) -> None:
         start = self.start
-        # Much of a step's cost is the same for any population, so a very long run has a larger one.
-        # In a shorter run, more steps find more than more cases do.
-        growth = min(self.length // (start.population * _STEPS_WANTED), start.population // 32)
+        # Much of a step's cost is the same for any population, so a long run has a larger one. It
+        # still gets more steps than a short run, as more cases do not make up for too few of those.
+        growth = math.isqrt(self.length // (start.population * _STEPS_PER_GROWTH))
+        growth = min(growth, start.population // _CASES_PER_GROWTH)
         count = min(start.population * max(growth, 1), self.length)
         self._cases = self._family.draw(start, self._random, count)
         self._scores = self._scored(self._cases)
@@ -128,10 +129,9 @@ class Run:
             (old, new) for old, new in zip(self._cases, changed, strict=True) if new is not old
         ]
         # Many scores ignore scale, which would then drift until floats could tell nothing.
-        gains = scores > self._scores + _LEAST_GAIN * np.abs(scores)
         for _, new in pairs:
-            sizes = np.abs(new).max(axis=tuple(range(1, new.ndim)), initial=0)
-            accepted &= gains | (sizes == 0) | ((sizes < _ORDINARY) & (sizes > 1 / _ORDINARY))
+            if (is_extreme := is_outside(new, _ORDINARY)).any():
+                accepted &= ~is_extreme | (scores > self._scores + _LEAST_GAIN * np.abs(scores))
         np.copyto(self._scores, scores, where=accepted)
         for old, new in pairs:
             np.copyto(old.T, new.T, where=accepted)
@@ -141,7 +141,8 @@ class Run:
 
     def _scored(self, cases: Population) -> Floats:
         scores = self.objective.scores(cases, quick=self._quick, compiled=self.compiled)
-        self.met += len(scores) - int(np.count_nonzero(_is_unmet(scores)))
+        unmet = np.count_nonzero(_is_unmet(scores)) if self.objective.hypotheses else 0
+        self.met += len(scores) - int(unmet)
         return scores
 
     def _select(self, pressure: float) -> None:
