@@ -11,10 +11,10 @@ from ivtheory.data._labels import Labels
 from ivtheory.networks import Network
 
 _ADVICE = (
-    "List the network's classes in the order of its outputs, as in --classes {} (in Python, "
-    "classes=[...])"
+    "List the network's classes in the order of its outputs, as in --classes ant,bee,fly (in "
+    "Python, classes=[...])"
 )
-_ROWS_COMPARED = 500
+_ROWS_COMPARED = 100
 
 
 def require_classes(classes: str | Sequence[object]) -> tuple[str, ...]:
@@ -49,31 +49,25 @@ def require_output_for_each(classes: Sequence[str], net: Network) -> None:
     if len(classes) != (count := max(net.output_size, 2)):
         raise IVTheoryError(
             f"the network has {count:,} classes, so it cannot be matched with the {len(classes):,} "
-            f"named here, {show(list(classes))}. {_ADVICE.format('ant,bee,fly')}"
+            f"named here, {show(list(classes))}. {_ADVICE}"
         )
 
 
 def require_sorted_order(
     net: Network, inputs: Floats, labels: Labels, names: Sequence[str]
 ) -> None:
-    """A network that does not name its classes has them in sorted order, unless it shows otherwise.
+    """A network that does not name its classes must show that it has them in sorted order.
 
-    It does if its answers agree well with the labels in another order, and better than in this one.
+    It does if it gives each class's own output to most of that class's samples.
     """
-    from scipy.optimize import linear_sum_assignment
-
     require_output_for_each(names, net)
-    rows = np.random.default_rng(0).permutation(len(labels))[:_ROWS_COMPARED]
-    rows = rows[(labels[rows] >= 0) & (labels[rows] < len(names))]
-    scores = net(inputs[rows])
-    answers = scores.argmax(axis=1) if net.output_size > 1 else (scores[:, 0] > 0).astype(int)
-    counts = np.zeros((len(names), len(names)))
-    np.add.at(counts, (answers, labels[rows]), 1)
-    outputs, order = linear_sum_assignment(counts, maximize=True)
-    best = counts[outputs, order].sum()
-    if best > counts.trace() and 2 * best > len(rows):
-        raise IVTheoryError(
-            "the network does not name its classes, and its answers fit the labels better in "
-            f"another order than the sorted one. "
-            f"{_ADVICE.format(show(','.join(names[place] for place in order.tolist())))}"
-        )
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    for label, name in enumerate(names):
+        rows = shuffled[labels[shuffled] == label][:_ROWS_COMPARED]
+        scores = net(inputs[rows])
+        answers = scores.argmax(axis=1) if net.output_size > 1 else scores[:, 0] > 0
+        if 2 * np.count_nonzero(answers == label) <= len(rows):
+            raise IVTheoryError(
+                "the network does not name its classes, and its answers for the class "
+                f"{show(name)} do not bear out the sorted order. {_ADVICE}"
+            )

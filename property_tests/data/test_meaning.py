@@ -71,6 +71,15 @@ def test_another_models_classes_must_be_listed(run, text):
     assert run(*command, "--classes", "wasp,bee,fly,gnat").exit_code == 2
 
 
+@pytest.mark.parametrize(
+    "rows", ["0,0,ant\n" * 9 + "0,0,bee\n0,0,fly\n", "0,0,ant\n10,0,bee\n0,10,fly\n0,10,bee\n"]
+)
+def test_the_sorted_order_must_be_borne_out_for_every_class(rows):
+    Path("other.csv").write_text(f"x,y,class\n{rows}")
+    with pytest.raises(iv.IVTheoryError, match=r"'bee' do not bear out .*--classes"):
+        iv.load_dataset("other.csv").labels_for(INSECTS)
+
+
 def test_classes_may_be_numbers():
     Path("digits.csv").write_text("x,label\n0.5,7\n1.5,3\n")
     assert iv.load_dataset("digits.csv", classes=[3, 5, 7]).labels.tolist() == [2, 0]
