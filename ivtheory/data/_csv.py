@@ -1,195 +1,126 @@
 """The one reader of CSV and other delimited text, for data sets, lines and points."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ivtheory._support import MAX_VALUES, IVTheoryError, LimitError, show
-from ivtheory.data._cells import (
-    WHITESPACE,
-    decode,
-    find_delimiter,
-    is_number,
-    number_text,
-    split_rows,
-)
-from ivtheory.data._comments import commented_header, notices_of_hidden_rows, take_comments
-from ivtheory.data._headings import (
-    find_header,
-    header_without_row_names,
-    opening_and_body,
-    quotes_first_cell,
-    require_words,
-)
-from ivtheory.data._layout import Layout
-from ivtheory.data._numbering import require_one_header, without_row_names
-from ivtheory.data._table import GAP, Row, TextTable, listed_lines
+from ivtheory.data._cells import is_number, number_text, shape
+from ivtheory.data._headings import find_header, headings_of, require_no_sample
+from ivtheory.data._layout import COMMENT_ADVICE, UNNAMED, Layout, are_row_names
+from ivtheory.data._sheet import Rows, Sheet, usual_width
+from ivtheory.data._table import GAP, TextTable, names_labels
 
-MAX_LINES = 2**22
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
-_REMARK_NAMES = ("comment", "description", "note", "remark")
+_REMARK = re.compile("(comment|description|note|remark)s?", re.IGNORECASE)
 _COMMA_ADVICE = "Decimal commas need semicolons between the cells, or a first line 'sep=;'"
-_EMPTY_CELL = '""'
 
 
 def read_table(
-    content: bytes,
-    source: str,
-    layout: Layout,
-    *,
-    most_values: int = MAX_VALUES,
-    may_be_words: bool = False,
+    content: bytes, source: str, layout: Layout, limit: int = MAX_VALUES, may_be_words: bool = False
 ) -> TextTable:
     """The table in a text file, less its comments, titles, empty rows, row names and remarks."""
-    lines, declared = _lines(content, source)
-    comments = [] if layout.comments is False else take_comments(lines)
-    delimiter = declared or find_delimiter(lines)
-    _require_few_cells(lines, delimiter, most_values, source)
-    rows = list(_joined_rows(lines, delimiter, source))
-    opening, body = opening_and_body(rows, comments, source, may_be_words=may_be_words)
-    header_line, header = find_header(opening, body, delimiter)
-    if layout.header is False and header_line:
-        opening = [row for row in opening if row[0] < header_line]
-        body = rows[len(opening) :]
-        header_line, header = 0, None
-    is_quoted = quotes_first_cell(lines[body[0][0] - 1])
-    width = max(row.count(GAP) for _, row in body) + 1
-    if layout.header is not False:
-        if short := header_without_row_names(opening, body, layout, is_quoted, source):
-            header_line, header = opening[-1][0], short
-        for _, comment in [row for row in comments if row[0] < body[0][0]][-1:]:
-            header = header or commented_header(comment, delimiter, width)
+    sheet = Sheet(content, source, layout.comments is not False, limit)
+    headings = headings_of(sheet, may_be_words)
+    repeats = set(headings.values())
+    body = {line: row for line, row in sheet.rows.items() if row not in repeats} or sheet.rows
+    start, header = find_header(sheet, headings, body, layout)
+    if header and layout.header is False:
+        body, header = {line: row for line, row in sheet.rows.items() if line >= start}, []
+    elif header and layout.header is None:
+        require_no_sample(header, body[min(body)].split(GAP), f"{source}, line {start}")
+    elif not header and layout.header is not False:
+        header = _commented_header(sheet, body)
+    names = header or [""] * usual_width(body)
+    if len(names) * len(body) > limit:
+        raise LimitError(f"{source} has over {limit:,} cells, the limit")
     _require_even_rows(body, header, source)
-    if len(header or ()) * len(body) > most_values:
-        raise _too_many_cells(most_values, source)
-    if header and header_line and layout.header is None:
-        require_words(header, header_line, body, source)
-    titles = [line for line, _ in opening if line != header_line]
-    notice = f"{source}: skipped the text above the numbers, on {listed_lines(titles)}."
-    names = header or [""] * width
     places = _used_places(body, names)
     table = TextTable(
         source,
         tuple(names[place] for place in places),
-        tuple(row for _, row in body),
-        tuple(line for line, _ in body),
+        tuple(body.values()),
+        tuple(body),
         tuple(places),
-        None if declared else delimiter,
-        _decimal_mark(body, delimiter, source),
-        (notice,) if titles else (),
-        is_quoted,
+        None if sheet.declared else sheet.delimiter,
+        _decimal_mark(body, sheet.delimiter, source),
+        sheet.quotes_first_cell(min(body)),
     )
-    if layout.comments is None:
-        hidden = notices_of_hidden_rows(comments, delimiter, table)
-        table = replace(table, notices=(*table.notices, *hidden))
-    if layout.header and header is None:
+    if titles := [line for line in headings if line != start and line not in body]:
+        table = table.noting(f"skipped the text above the numbers, on {_listed(titles)}")
+    if layout.comments is None and (hidden := _hidden_rows(sheet, table)):
+        table = table.noting(f"left out {_listed(hidden)}, behind #")
+    if layout.header and not header:
         table = table.with_first_row_as_header()
-    _require_no_gap(lines, header_line or (body[0][0] if opening else 0), table)
-    table = without_row_names(_without_remarks(table), layout.row_names)
-    require_one_header(table, layout)
+    table = _without_row_names(_without_remarks(table), layout.row_names)
+    if layout.header is None:
+        _require_one_header(table)
     return table
 
 
-def _lines(content: bytes, source: str) -> tuple[list[str], str | None]:
-    """The lines, and the delimiter if the first one declares it."""
-    text = decode(content, source)
-    if text.count("\n") > MAX_LINES:
-        raise LimitError(f"{source} has over {MAX_LINES:,} lines, the limit")
-    lines = ["" if line.lstrip().startswith("```") else line for line in text.split("\n")]
-    if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
-        lines[0] = ""
-    return lines, declared[1] if declared and declared[1] != '"' else None
+def _commented_header(sheet: Sheet, body: Rows) -> list[str]:
+    """The header that `numpy.savetxt` writes behind a "#"."""
+    line = max(filter(min(body).__gt__, sheet.comments), default=0)
+    cells = sheet.cells_of_comment(line) if line else []
+    return cells if len(cells) == usual_width(body) and all(cells) and not any(shape(cells)) else []
 
 
-def _require_few_cells(lines: list[str], delimiter: str, most: int, source: str) -> None:
-    count = 0
-    for line in filter(None, lines):
-        count += (
-            len(line.split(None, most)) if delimiter == WHITESPACE else line.count(delimiter) + 1
-        )
-        if count > most:
-            raise _too_many_cells(most, source)
+def _hidden_rows(sheet: Sheet, table: TextTable) -> list[int]:
+    """The comments that are shaped like rows. They are refused if "#" may be part of a word."""
+    shapes = {shape(row.split(GAP)) for row in table.rows[:100] if sheet.comments}
+    hidden = []
+    for line, text in sheet.comments.items():
+        cells = sheet.cells_of_comment(line)
+        rest, is_name = shape(cells[1:]), len(cells) == 1 and names_labels(cells)
+        if (False, *rest) in shapes and re.match(r"#+[^#\s]", text) and not is_name:
+            raise IVTheoryError(
+                f"{sheet.source}, line {line}, {show(text)}, may be a comment, or a row whose "
+                f"first cell starts with #. {COMMENT_ADVICE}"
+            )
+        if any(shape(cells)) and shapes & {(False, *rest), (True, *rest)}:
+            hidden.append(line)
+    return hidden
 
 
-def _too_many_cells(most: int, source: str) -> LimitError:
-    return LimitError(f"{source} has over {most:,} cells, the limit")
-
-
-def _joined_rows(lines: list[str], delimiter: str, source: str) -> Iterator[Row]:
-    line = 0
-    try:
-        for line, cells in split_rows(lines, delimiter):
-            if cells:
-                yield line, GAP.join(cells)
-    except csv.Error as error:
-        raise IVTheoryError(
-            f"{source}, line {line + 1} cannot be split into cells; is a quote left open? {error}"
-        ) from error
-
-
-def _require_no_gap(lines: list[str], start: int, table: TextTable) -> None:
-    """A value that is missing from a lone row or column would pass for an empty column or row."""
-    if table.width == 1 and _EMPTY_CELL in lines[start:]:
-        place = f"line {lines.index(_EMPTY_CELL, start) + 1}"
-    elif len(table.rows) == 1 and not any(table.names) and GAP * 2 in table.rows[0].strip(GAP):
-        cells = table.rows[0].strip(GAP).split(GAP)
-        place = f"line {table.lines[0]}, column {table.places[0] + cells.index('') + 1}"
-    else:
-        return
-    raise IVTheoryError(f"{table.source}, {place} is empty, but needs a value")
-
-
-def _require_even_rows(body: Sequence[Row], header: list[str] | None, source: str) -> None:
-    width = Counter(row.count(GAP) + 1 for _, row in body).most_common(1)[0][0]
-    widest = max(row.count(GAP) for _, row in body) + 1
-    if header and (len(header) < width or not all(map(_is_remark, header[widest:]))):
+def _require_even_rows(body: Rows, header: list[str], source: str) -> None:
+    width, widest = usual_width(body), max(row.count(GAP) for row in body.values()) + 1
+    if header and (len(header) < width or not all(map(_REMARK.fullmatch, header[widest:]))):
         raise IVTheoryError(
             f"{source} has {width} cell{'s' * (width > 1)} in a row, but its header {show(header)} "
             f"has {len(header)}. Give each column a name and values, or put # before a title. "
             f"{_COMMA_ADVICE}. If column 1 holds R's row names, give --row-names 1"
         )
-    expected = len(header) if header else width
-    for line, row in body:
-        count = row.count(GAP) + 1
-        if breaks := row.count("\n"):
+    expected = len(header) or width
+    for line, row in body.items():
+        if "\n" in row:
+            raise IVTheoryError(f"{source}, line {line} runs on; is a quote left open?")
+        if (count := row.count(GAP) + 1) > expected or (count < expected and not header):
             raise IVTheoryError(
-                f"{source}, line {line - breaks} has a cell that runs over several lines; is a "
-                "quote left open?"
-            )
-        if count > expected or (count < expected and not header):
-            raise IVTheoryError(
-                f"{source}, line {line} has {count} cell{'s' * (count > 1)}, "
-                f"{show(row.split(GAP))}, but other rows have {expected}"
-                + (f". {_COMMA_ADVICE}" if count + expected == 3 else "")
+                f"{source}, line {line} has {count} cell{'s' * (count > 1)}, {show(row.split(GAP))}"
+                f", but other rows have {expected}" + f". {_COMMA_ADVICE}" * (count + expected == 3)
             )
 
 
-def _used_places(body: Sequence[Row], names: list[str]) -> list[int]:
-    """The columns that have a name or a value."""
+def _used_places(body: Rows, names: list[str]) -> list[int]:
+    """The columns that have a name or a value. A gap in a lone row is a missing value."""
     unused = {place for place, name in enumerate(names) if not name}
-    for _, row in body:
-        if not unused:
-            break
-        unused -= {place for place, cell in enumerate(row.split(GAP)) if cell}
-    return [place for place in range(len(names)) if place not in unused]
+    for row in body.values():
+        unused -= {place for place, cell in enumerate(row.split(GAP)) if cell} if unused else set()
+    used = [place for place in range(len(names)) if place not in unused] or [0]
+    return used if len(body) > 1 or any(names) else list(range(used[0], len(names)))
 
 
-def _decimal_mark(body: Sequence[Row], delimiter: str, source: str) -> str:
+def _decimal_mark(body: Rows, delimiter: str, source: str) -> str:
     """The mark of the first number that has one reading. 1,234 and 1.234 have two."""
-    if delimiter != ";" and not any("," in row for _, row in body):
+    if delimiter != ";" and not any("," in row for row in body.values()):
         return "."
-    doubtful: tuple[int, str] | None = None
-    for line, row in body:
+    doubts: list[tuple[int, str]] = []
+    for line, row in body.items():
         for cell in row.split(GAP) if "," in row or "." in row else ():
             as_point, as_comma = number_text(cell, "."), number_text(cell, ",")
             if (as_point is None) != (as_comma is None):
                 return "," if as_point is None else "."
-            if as_point != as_comma and (delimiter == ";") == ("." in cell):
-                doubtful = doubtful or (line, cell)
-    if doubtful:
-        line, cell = doubtful
+            if as_point != as_comma and (delimiter == ";") == ("." in cell) and not doubts:
+                doubts.append((line, cell))
+    for line, cell in doubts:
         raise IVTheoryError(
             f"{source}, line {line}: {show(cell)} is ambiguous, as its mark may set off decimals "
             f"or thousands. Write {cell}0 for the one, or {re.sub('[.,]', '', cell)} for the other"
@@ -197,13 +128,43 @@ def _decimal_mark(body: Sequence[Row], delimiter: str, source: str) -> str:
     return "," if delimiter == ";" else "."
 
 
-def _is_remark(name: str) -> bool:
-    return name.lower().removesuffix("s") in _REMARK_NAMES
-
-
 def _without_remarks(table: TextTable) -> TextTable:
     for column in reversed(range(table.width)):
-        is_remark = _is_remark(table.names[column])
+        is_remark = _REMARK.fullmatch(table.names[column])
         if is_remark and table.width > 2 and not any(map(is_number, table.column(column))):
-            table = table.leaving_out(column, "which holds remarks")
+            table = table.leaving_out(column, "holds remarks")
     return table
+
+
+def _without_row_names(table: TextTable, count: int | None) -> TextTable:
+    """With no `count`, the leading columns that are headed as an index and have no repeats."""
+    if count is not None and count >= table.width:
+        raise IVTheoryError(f"--row-names {count:d} leaves no data in {table.source}")
+    while _starts_with_index(table) if count is None else len(table.row_names) < count:
+        names = (*table.row_names, tuple(table.column(0)))
+        table = replace(table.leaving_out(0, "names the rows"), row_names=names)
+    return table
+
+
+def _starts_with_index(table: TextTable) -> bool:
+    if table.names[0].lower() in ("id", "index", "level_0", "#"):
+        is_headed = table.width > 2 and table.cells(0)[0].isdecimal()
+    else:
+        is_headed = any(table.names) and table.width > 1 and bool(UNNAMED.fullmatch(table.names[0]))
+    return is_headed and are_row_names(table.column(0))
+
+
+def _require_one_header(table: TextTable) -> None:
+    """pandas writes a row for each level of the columns' names, and the last may number them."""
+    cells, repeats = table.cells(0), all(table.names) and len(set(table.names)) < table.width
+    tells_apart = len(set(zip(table.names, cells, strict=True))) == table.width
+    if repeats and tells_apart and all(map(str.isdecimal, cells)):
+        raise IVTheoryError(
+            f"{table.source} repeats names in its header, so line {table.lines[0]} may be a second "
+            "row of them. Delete it if so, or give --header if it is data (in Python, header=True)"
+        )
+
+
+def _listed(lines: list[int]) -> str:
+    listed = ", ".join(map(str, lines[:10])) + ", ..." * (len(lines) > 10)
+    return f"line{'s' * (len(lines) > 1)} {listed}"

@@ -35,11 +35,12 @@ from ivtheory.data._labels import (
     named_label_column,
     notice_of_classes,
 )
-from ivtheory.data._layout import Layout, refuse
-from ivtheory.data._numbering import (
+from ivtheory.data._layout import (
+    Layout,
     doubt_about_first_column,
     doubt_about_first_label,
     doubt_about_first_row,
+    refuse,
 )
 from ivtheory.data._scaling import (
     recorded_divisor,

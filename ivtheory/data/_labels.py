@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,25 +79,21 @@ def find_label_column(table: TextTable) -> int:
     """The column named like a label; else the one of words; else the last, or the first."""
     if (named := named_label_column(table)) is not None:
         return named
-    words = _word_columns(table)
+    ends = enumerate(zip(table.cells(0), table.cells(-1), strict=True))
+    words = [column for column, cells in ends if all(cells) and not any(map(is_number, cells))]
     if len(words) == 1:
         return words[0]
-    last = table.width - 1
-    first_values, last_values = _whole_values(table, 0), _whole_values(table, last)
-    few = max(10, len(table.rows) // 2)
-    if not 0 < len(first_values) <= few:
-        return last
-    if table.names[0].lower() == "y" or not 0 < len(last_values) <= few:
+    end = table.width - 1
+    first, last = _classes_in(table, 0), _classes_in(table, end)
+    if first and (table.names[0].lower() == "y" or not last):
         return 0
+    if not first or table.names[end].lower() == "y":
+        return end
     # A file may hold one class, and the corner of an image is often blank.
-    if is_image_size(last) and len(first_values) > 1 and last_values == {0}:
-        return 0
-    if is_image_size(last):
-        is_clear = first_values == {0} and len(last_values) > 1
-    else:
-        is_clear = len(last_values) > 1 or len(first_values) == 1
-    if is_clear or table.names[last].lower() == "y":
-        return last
+    if is_image_size(end) and {0} in (first, last) and len(first) + len(last) > 2:
+        return 0 if last == {0} else end
+    if not is_image_size(end) and (len(last) > 1 or len(first) == 1):
+        return end
     raise IVTheoryError(
         f"{table.source} may have its labels in the first column or the last. Give --label-column "
         'first or --label-column last (in Python, label_column="first" or "last")'
@@ -121,22 +118,13 @@ def chosen_column(choice: str | int, names: Sequence[str], source: str) -> int:
     return number - 1
 
 
-def _word_columns(table: TextTable) -> list[int]:
-    ends = zip(table.cells(0), table.cells(len(table.rows) - 1), strict=True)
-    return [
-        column
-        for column, cells in enumerate(ends)
-        if not any(is_number(cell) or not cell for cell in cells)
-    ]
-
-
-def _whole_values(table: TextTable, column: int) -> set[float]:
-    """The column's values, if all are whole numbers."""
-    try:
-        values = table.only_column(column).floats()[:, 0]
-    except IVTheoryError:
-        return set()
-    return set(values.tolist()) if _is_whole(values).all() else set()
+def _classes_in(table: TextTable, column: int) -> set[float]:
+    """The column's values, if they are whole numbers and few."""
+    with suppress(IVTheoryError):
+        values = np.unique(table.only_column(column).floats())
+        if _is_whole(values).all() and len(values) <= max(10, len(table.rows) // 2):
+            return set(values.tolist())
+    return set()
 
 
 def _is_whole(values: Array) -> NDArray[np.bool_]:

@@ -19,11 +19,13 @@ from ivtheory.algebra import Number, to_fraction
 from ivtheory.data._cells import is_number, number_text
 from ivtheory.data._csv import read_table
 from ivtheory.data._labels import labels_of_column, notice_of_classes
-from ivtheory.data._layout import Layout, refuse, row_names_advice
-from ivtheory.data._numbering import (
+from ivtheory.data._layout import (
+    Layout,
     doubt_about_first_column,
     doubt_about_first_label,
     doubt_about_first_row,
+    refuse,
+    row_names_advice,
 )
 from ivtheory.data._scaling import SCALE_ADVICE, may_be_pixels, require_divisor
 from ivtheory.data._table import GAP, LABEL_NAMES, TextTable
@@ -174,7 +176,7 @@ def load_samples(
     notices = list(found.notices)
     if not column:
         notices.append(f"{path}: by the header, t is in the second column.")
-    places = found.column_values(1 - column)
+    places = _column_values(found, 1 - column)
     # Many a function starts at (0, 1). But then t is 0 only once, and 2 is not written 2.0.
     if 0 in places[1:] or any(map(_WHOLE_FLOAT.search, found.rows)):
         refuse(doubt_about_first_row(found, layout))
@@ -184,7 +186,7 @@ def load_samples(
         refuse(doubt_about_first_label(found, column, layout))
         values = [Fraction(label) for label in labels.tolist()]
     else:
-        values = found.column_values(column)
+        values = _column_values(found, column)
     notices += notice_of_classes(classes, str(path))
     return Samples(tuple(zip(places, values, strict=True)), tuple(notices), classes)
 
@@ -199,13 +201,18 @@ def _read(path: PathLike, layout: Layout) -> TextTable | RationalArray | dict[st
     content = read_content(_name(path))
     arrays = read_arrays(content, path)
     if arrays is None:
-        return read_table(content, str(path), layout, most_values=MAX_EXACT_VALUES)
+        return read_table(content, str(path), layout, MAX_EXACT_VALUES)
     if (count := sum(array.size for array in arrays.values())) > MAX_EXACT_VALUES:
         raise LimitError(f"{path} has {count:,} values, over the limit of {MAX_EXACT_VALUES:,}")
     if any(array.dtype.kind in "US" for array in arrays.values()):
         raise IVTheoryError(f"{path} holds an array of text, but must hold numbers")
     exact = {name: RationalArray.of(array, str(path)) for name, array in arrays.items()}
     return exact if len(exact) > 1 else next(iter(exact.values()))
+
+
+def _column_values(table: TextTable, column: int) -> list[Fraction]:
+    alone = table.only_column(column)
+    return [alone.fractions(row)[0] for row in range(len(table.rows))]
 
 
 def _exact_rows(table: TextTable) -> RationalArray:
@@ -289,7 +296,7 @@ def _point_in(path: str, layout: Layout) -> Reading:
 def _doubt_about_commas(table: TextTable) -> str | None:
     """One column of decimal commas has no delimiter that would show them for what they are."""
     are_halves = len(table.rows) > 1 and all(
-        re.fullmatch(f"-?[0-9]+{GAP}[0-9]+", row) for row in table.rows
+        re.fullmatch(f"-?[0-9]+{GAP}[0-9]+([eE].*)?", row) for row in table.rows
     )
     if table.guessed_delimiter != "," or any(table.names) or not are_halves:
         return None

@@ -100,7 +100,7 @@ class _Rows:
 
 
 def read_nnet(content: bytes) -> Network:
-    text = decode_text(content).rstrip("\x1a")
+    text = decode_text(content)
     if "\0" in text:
         raise IVTheoryError("it is not text, as a .nnet file is")
     rows = _Rows(text)

@@ -58,6 +58,8 @@ def write(tmp_path):
         (data, '"";"a";"b";"y"\n"Fiat 128";0,1;2;0\n"Honda";-2,5;3;1\n"Volvo";7;0,5;1\n'),
         (data, ",Unnamed: 0,a,b,y\n0,0,0.1,2.0,0\n1,1,-2.5,3.0,1\n2,2,7.0,0.5,1\n"),
         (data, ",index,a,b,y\n0,5,0.1,2.0,0\n1,8,-2.5,3.0,1\n2,2,7.0,0.5,1\n"),
+        (data, ",0,1,species\n0,0.1,2,cat\n1,-2.5,3,dog\n2,7,0.5,dog\n"),
+        (data, "label,a,b\n-,cm,kg\n0,0.1,2\n1,-2.5,3\n1,7,0.5\n"),
         (data, "a,b,label\n0.1,2,#00f\n-2.5,3,#f00\n7,0.5,#f00\n"),
         (data, '"label","a","b"\n"#1",0.1,2\n"b",-2.5,3\n"b",7,0.5\n'),
         (data, "# cats and dogs\nlabel,a,b\ncat,0.1,2\n#checked\ndog,-2.5,3\ndog,7,0.5\n"),
@@ -94,6 +96,7 @@ def test_a_table_with_one_reading(write, read, text):
         (data, ",,a,b,y\n0,0,0.1,2,0\n0,1,-2.5,3,1\n1,0,7,0.5,1\n", "row_names", 2),
         (data, ',X,a,b,y\n"1",1,0.1,2,0\n"2",2,-2.5,3,1\n"3",3,7,0.5,1\n', "row_names", 2),
         (data, "name,a,b,label\nu,0.1,2,0\nv,-2.5,3,1\nw,7,0.5,1\n", "row_names", 1),
+        (data, "sample_id,a,b,y\n17,0.1,2,0\n3,-2.5,3,1\n99,7,0.5,1\n", "row_names", 1),
         (data, "0,1,2\n0.1,2.0,0\n-2.5,3.0,1\n7.0,0.5,1\n", "header", True),
         (data, "label,a,b\n#1,0.1,2\nb,-2.5,3\nb,7,0.5\n", "comments", False),
         (data, "label,a,b\n#1,0.1,2\n#2,-2.5,3\n#2,7,0.5\n", "comments", False),
@@ -135,6 +138,7 @@ def test_the_options_keep_what_only_looks_like_numbering(write):
         ("0,1\n1,0\n2,1\n", "header", [3, 2]),
         ("0.5,target\n1,decoy\n2,other\n", "header", [3, 2]),
         ("2023,2024,species\n" + "1,2,ant\n3,4,bee\n" * 10, "header", [21, 20]),
+        ("0,1,species\n5,5,ant\n1,4,bee\n", "header", [3, 2]),
         ("0,4,0\n1,5,1\n2,5,1\n", "row_names", [3, 3]),
     ],
 )
@@ -145,7 +149,8 @@ def test_a_slight_doubt_is_refused_too(write, text, option, counts):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("0\n4\n2\n", "header"), ("3,5\n2,25\n", "commas"), ("1O\n2\n", "header")]
+    ("text", "cause"),
+    [("0\n4\n2\n", "header"), ("3,5\n2,25e-1\n", "commas"), ("1O\n2\n", "header")],
 )
 def test_so_is_a_doubt_about_a_point(write, text, cause):
     with pytest.raises(iv.IVTheoryError, match=cause):
@@ -159,7 +164,7 @@ def test_a_row_behind_a_hash_is_announced(write):
 
 @pytest.mark.parametrize(("text", "place"), [('x\n1\n""\n3\n', "line 3"), ("1,,3\n", "column 2")])
 def test_a_value_that_is_missing_from_a_point_is_not_skipped(write, text, place):
-    with pytest.raises(iv.IVTheoryError, match=f"{place} is empty"):
+    with pytest.raises(iv.IVTheoryError, match=f"{place}.* is empty"):
         point(write(text))
 
 
@@ -188,6 +193,7 @@ def test_a_command_takes_the_options(run, write):
     ("text", "cause"),
     [
         ("a,label\n,0\n0.5,1\n0.7,0\n", "line 2, column 1 .* is empty"),
+        ("label,a\nant,\nbee,1\nfly,2\n", "line 2, column 2 .* is empty"),
         ("a,b,label\n,0,1\n0.5,2,1\n0.7,3,0\n", "line 2, column 1 .* is empty"),
         ("x,x,y\n0,1,0\n0.5,1.0,0\n1.25,2.0,1\n", "line 2 may be a second row"),
         ("a,label\n0.5,x\n0.7,<NA>\n0.1,y\n", "line 3: the label .* is missing"),
