@@ -154,6 +154,32 @@ def test_a_head_that_moves_the_labels_boundary_is_refused(steps, size):
 
 
 @pytest.mark.parametrize(
+    ("shape", "steps", "size"),
+    [
+        ("1, 3", "y = ArgMax<axis = -1>(x)", 3),
+        ("1, 2, 3, 2", "s = Squeeze(x) y = ArgMax(s)", 12),
+        ("3", "y = ArgMax(x)", 3),
+        ("3, 1", "y = ArgMax(x)", None),
+        ("2, 3", "p = Softmax(x) y = ArgMax<axis = 1>(p)", 3),
+        ("1, 2, 3", "p = Softmax<axis = 1>(x) y = ArgMax<axis = 1>(p)", 6),
+        ("1, 3", "y = ArgMax(x)", None),
+        ("2, 3", "y = ArgMax(x)", None),
+        ("1, 3, 1", "p = Sigmoid(x) y = ArgMax<axis = 2>(p)", None),
+        ("1, 3", "y = Softmax<axis = 0>(x)", None),
+        ("1, 3", "p = Softmax(x) y = ArgMax(p)", None),
+        ("1, 2, 3", "p = Softmax(x) q = Flatten(p) y = ArgMax<axis = 1>(q)", None),
+    ],
+)
+def test_a_head_must_compare_the_classes_of_one_sample(shape, steps, size):
+    model = parsed(f"g (float[{shape}] x) => (y) {{ {steps} }}", 17)
+    if size:
+        assert iv.load_network(model).output_size == size
+    else:
+        with pytest.raises(iv.IVTheoryError, match=r"classes of one sample|separate softmaxes"):
+            iv.load_network(model)
+
+
+@pytest.mark.parametrize(
     "step", ["Greater(p, half)", "Round(p)", "ai.onnx.ml.Binarizer<threshold = 0.5>(p)"]
 )
 def test_a_threshold_of_a_half_is_the_sign_of_the_logit(step):

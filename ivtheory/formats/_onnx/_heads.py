@@ -8,7 +8,7 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError
 from ivtheory.formats._onnx._affine import linear_model
-from ivtheory.formats._onnx._call import Call, Operator, Result
+from ivtheory.formats._onnx._call import Call, Operator, Result, checked_axis
 from ivtheory.formats._onnx._folding import SOURCES
 from ivtheory.formats._onnx._selection import SELECTIONS
 from ivtheory.formats._onnx._tensors import element_type
@@ -26,14 +26,43 @@ _LABEL_STEPS |= {"Equal", "OneHot", "ReduceSum"}
 
 
 def _start(call: Call) -> Head:
-    call.ignore("axis", "keepdims", "select_last_index")
+    call.ignore("keepdims", "select_last_index")
     logits = call.tensor(0)
     assert isinstance(logits, Signal)
-    if call.operator == "ArgMax":
-        return Head(logits, call.label, "label")
     if call.operator == "Sigmoid":
         return Head(logits, call.label, "sigmoid")
-    return Head(logits, call.label, "softmax", is_logarithm=call.operator == "LogSoftmax")
+    is_split = not _compares_all(call, logits.shape)
+    if call.operator == "ArgMax":
+        return Head(logits, call.label, "label")
+    return Head(logits, call.label, "softmax", call.operator == "LogSoftmax", is_split)
+
+
+def _compares_all(call: Call, shape: tuple[int, ...]) -> bool:
+    """False if a sample's scores are compared in groups, as those of each pixel are.
+
+    An axis that does not run over classes is refused, as the largest logit would not be the label.
+    """
+    axis = checked_axis(call.attribute("axis"), len(shape))
+    is_flattened = call.operator != "ArgMax" and call.schema.since_version < 13
+    count = math.prod(shape[axis:]) if is_flattened else shape[axis]
+    per_sample = math.prod(shape[1:] or shape)
+    # The first axis is the batch, except in a lone vector of scores or a lone image of them.
+    has_batch = len(shape) > 1 and sum(length > 1 for length in shape[1:]) < 2
+    if count == 1 < per_sample or (axis == 0 and shape[0] > 1 and has_batch):
+        raise IVTheoryError(
+            f"its axis {axis} of the shape {shape} does not run over the classes of one sample; "
+            "export the model with the classes' axis there, or without this step"
+        )
+    return count == per_sample
+
+
+def _require_largest_logit(call: Call, head: Head) -> None:
+    """The largest score must belong to the largest logit."""
+    if _compares_all(call, head.logits.shape) and head.is_split:
+        raise IVTheoryError(
+            "it compares the scores of separate softmaxes, so its label is not that of the largest "
+            "logit; export the model without it"
+        )
 
 
 def _linear_classifier(call: Call) -> list[Result]:
@@ -89,6 +118,8 @@ def follow_head(call: Call) -> Result | list[Result] | None:
         return _passed(call, head) if is_real(element_type(call.attribute("to"))) else None
     if operator in _THRESHOLDS:
         _require_sign_of_logit(call, head)
+    if operator == "ArgMax":
+        _require_largest_logit(call, head)
     if operator == "ArgMax" or operator in _THRESHOLDS:
         return _passed(call, replace(head, kind="label"))
     if operator in ("Log", "Normalizer") and not head.is_logarithm:
@@ -154,9 +185,10 @@ def _joined(call: Call, heads: list[Head]) -> Head | None:
         return None
     call.inputs[:] = [head.logits for head in heads]
     is_logarithm = any(head.is_logarithm for head in heads)
-    return _with_logits(
-        replace(heads[0], kind="scores", is_logarithm=is_logarithm), SELECTIONS["Concat"](call)
+    joined = replace(
+        heads[0], kind="scores", is_logarithm=is_logarithm, is_split="softmax" in kinds
     )
+    return _with_logits(joined, SELECTIONS["Concat"](call))
 
 
 HEADS: dict[str, Operator] = {

@@ -59,6 +59,8 @@ class Head:
     origin: str
     kind: Literal["softmax", "sigmoid", "complement", "sum", "scores", "label"]
     is_logarithm: bool = False
+    is_split: bool = False
+    """True if a sample has several softmaxes, whose scores are not in the order of the logits."""
     classes: tuple[str, ...] = ()
     """The label of each class, where the model lists them."""
 
