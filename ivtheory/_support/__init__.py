@@ -9,14 +9,14 @@ from ivtheory._support._arrays import (
     read_arrays,
     read_content,
 )
-from ivtheory._support._choices import did_you_mean, require_choice
+from ivtheory._support._choices import did_you_mean, listed, require_choice
 from ivtheory._support._compiler import can_compile, compiled, is_ready
 from ivtheory._support._errors import IVTheoryError, LimitError, require_integer, show
 from ivtheory._support._files import (
     PathLike,
     atomic_write,
     decode_text,
-    is_document,
+    is_of_kind,
     make_folder,
     parse_document,
     read_bytes,
@@ -52,9 +52,10 @@ __all__ = [
     "decode_text",
     "did_you_mean",
     "formula_latex",
-    "is_document",
     "is_idx",
+    "is_of_kind",
     "is_ready",
+    "listed",
     "make_folder",
     "one_blas_thread",
     "parse_document",

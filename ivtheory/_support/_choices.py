@@ -1,12 +1,18 @@
 """Names that must be one of a few, and what to suggest when one is mistyped."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from ivtheory._support._errors import IVTheoryError, show
 
 _LONGEST_COMPARED = 100
 _SHORTEST_PART = 3
+
+
+def listed(items: Iterable[object], word: str) -> str:
+    """As in "1, 2 or 3", where `word` is "or"."""
+    *others, last = [*map(str, items)] or [""]
+    return f"{', '.join(others)} {word} {last}" if others else last
 
 
 def did_you_mean(typed: str, choices: Collection[str], form: str = "; did you mean {}?") -> str:

@@ -114,7 +114,7 @@ def decode_text(content: bytes, name: str = "the file") -> str:
         raise IVTheoryError(
             f"{name} is not plain text, or it is UTF-16 with no byte order mark; save it as UTF-8"
         )
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\x1a").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_document(path: PathLike, body: Mapping[str, Any], *, kind: str, version: int) -> None:
@@ -128,30 +128,42 @@ def write_document(path: PathLike, body: Mapping[str, Any], *, kind: str, versio
         stream.write(text.encode() + b"\n")
 
 
-def read_document(path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
-    """A document of this kind, of format `version` or older. Decimals come back as text."""
+def read_document(
+    path: PathLike, *, kind: str, version: int, others: Mapping[str, int] | None = None
+) -> dict[str, Any]:
+    """A document of this kind, of format `version` or older. Decimals come back as text.
+
+    `others` gives further kinds that will do, each with its version.
+    """
     content = read_bytes(path, limit=MAX_DOCUMENT_BYTES)
-    return parse_document(content, path, kind=kind, version=version)
+    return parse_document(content, path, kind=kind, version=version, others=others)
 
 
-def is_document(path: PathLike, *, kind: str) -> bool:
-    """Whether the file says that it is of this kind. It may still be faulty."""
-    try:
-        document = json.loads(read_bytes(path, limit=MAX_DOCUMENT_BYTES), parse_float=str)
-    except (ValueError, RecursionError):
-        return False
+def is_of_kind(document: object, kind: str) -> bool:
     return isinstance(document, dict) and document.get("format") == f"ivtheory-{kind}"
 
 
-def parse_document(content: bytes, path: PathLike, *, kind: str, version: int) -> dict[str, Any]:
+def parse_document(
+    content: bytes,
+    path: PathLike,
+    *,
+    kind: str,
+    version: int,
+    others: Mapping[str, int] | None = None,
+) -> dict[str, Any]:
     """As `read_document`, from the file's bytes. `path` is only for messages."""
     try:
-        document = json.loads(content, parse_float=str, object_pairs_hook=_without_repeats)
+        document: dict[str, Any] = json.loads(
+            content, parse_float=str, object_pairs_hook=_without_repeats
+        )
     except RecursionError:
         raise LimitError(f"{path} is nested too deeply to be an ivtheory {kind} file") from None
     except ValueError as error:
         raise IVTheoryError(f"{path} is not valid JSON: {_json_fault(error)}") from error
-    if not isinstance(document, dict) or document.get("format") != f"ivtheory-{kind}":
+    for other, its_version in (others or {}).items():
+        if is_of_kind(document, other):
+            kind, version = other, its_version
+    if not is_of_kind(document, kind):
         raise IVTheoryError(
             f'{path} is not an ivtheory {kind} file: it lacks "format": "ivtheory-{kind}"'
         )

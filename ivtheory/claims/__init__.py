@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ivtheory.claims._claim import Case, Claim, compare
+from ivtheory.claims._claim import Claim, compare
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims._conjecture import Conjecture, conjecture
 from ivtheory.claims._literature import LITERATURE
 from ivtheory.claims._names import claim_named, is_formula
 from ivtheory.claims._python_files import claims_in
+from ivtheory.formulas import Case
 
 __all__ = [
     "CLAIMS",

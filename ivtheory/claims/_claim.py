@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ivtheory._support import IVTheoryError, require_integer, show
 from ivtheory.claims._comparison import Comparison
+from ivtheory.formulas import Case
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-Case = dict[str, Any]
 
 # An id also names the claim's files.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from ivtheory._support import IVTheoryError, show
 from ivtheory.algebra import IntervalLike, PiecewiseLinear
-from ivtheory.claims._claim import Case, Claim
+from ivtheory.claims._claim import Claim
 from ivtheory.claims._comparison import Comparison, with_balance
 from ivtheory.formulas import (
     DEPTHS,
     WIDTHS,
+    Case,
     Chains,
     Family,
     Formula,
@@ -83,11 +84,11 @@ class Conjecture(Claim):
             id=f"{words}-{digest:08x}",
             statement=formula.text,
             source=f"a conjecture on {family}",
-            check=_Check(formula, family),
             examples=_CASES,
             formula=formula,
             family=family,
         )
+        vars(self)["check"] = FormulaCheck(self)
 
     @cached_property
     def strategy(self) -> dict[str, "SearchStrategy[Any]"]:
@@ -150,27 +151,28 @@ class Conjecture(Claim):
         raise IVTheoryError("a conjecture is neither true nor false until ivtheory.check tries it")
 
 
-class _Check:
-    """It asserts nothing of a case outside the hypotheses, or on which the formula is undefined."""
+class FormulaCheck:
+    """It asserts nothing of a case outside the hypotheses, or on which a formula is undefined."""
 
-    def __init__(self, formula: Formula, family: Family) -> None:
-        self._formula, self._family = formula, family
+    def __init__(self, *claims: Conjecture) -> None:
+        self._claims = claims
+        self.variables = sorted({x for claim in claims for x in claim.formula.variables})
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        self.__signature__ = inspect.Signature(
-            [inspect.Parameter(x, kind) for x in formula.variables]
-        )
+        self.__signature__ = inspect.Signature([inspect.Parameter(x, kind) for x in self.variables])
 
     def __call__(self, *values: Any, **named: Any) -> Comparison | list[Comparison]:
         try:
             case: Case = self.__signature__.bind(*values, **named).arguments
         except TypeError as error:
-            names = ", ".join(self._formula.variables)
-            raise IVTheoryError(f"a case of {self._formula.text} has {names}: {error}") from None
-        member = self._family.member(case)
-        with suppress(Undefined):
-            if member.meets(self._formula.hypotheses):
-                return compared(self._formula, member)
-        return []
+            text, names = self._claims[0].statement, ", ".join(self.variables)
+            raise IVTheoryError(f"a case of {text} has {names}: {error}") from None
+        found = []
+        for claim in self._claims:
+            member = claim.family.member(case)
+            with suppress(Undefined):
+                if member.meets(claim.formula.hypotheses):
+                    found.append(compared(claim.formula, member))
+        return found[0] if len(found) == 1 else found
 
 
 def compared(formula: Formula, member: Member, labels: tuple[str, str] | None = None) -> Comparison:

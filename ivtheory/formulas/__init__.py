@@ -5,7 +5,7 @@ from ivtheory.formulas._batch import Batch
 from ivtheory.formulas._chain_moves import ALL, HIDDEN, Architecture, Change, Move, composed
 from ivtheory.formulas._chain_options import DEPTHS, WIDTHS, ChainOptions
 from ivtheory.formulas._chains import Chains
-from ivtheory.formulas._family import Family, Population, Start, Stratum, is_outside
+from ivtheory.formulas._family import Case, Family, Population, Start, Stratum, is_outside
 from ivtheory.formulas._functions import Functions
 from ivtheory.formulas._member import Member, member_along
 from ivtheory.formulas._parser import parse_expression, parse_formula
@@ -56,6 +56,7 @@ __all__ = [
     "Architecture",
     "Batch",
     "Call",
+    "Case",
     "ChainOptions",
     "Chains",
     "Change",

@@ -8,7 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from ivtheory._support import IVTheoryError, LimitError, require_choice, require_integer, show
+from ivtheory._support import (
+    IVTheoryError,
+    LimitError,
+    listed,
+    require_choice,
+    require_integer,
+    show,
+)
 from ivtheory.algebra import RELU, Floats, Interval, PiecewiseLinear
 from ivtheory.formulas._writing import function_text
 from ivtheory.networks import (
@@ -66,7 +73,8 @@ class ChainOptions:
             even = tuple(size for size in sizes if size % 2 == 0)
             if sizes != even and (hidden or sizes != WIDTHS):
                 raise IVTheoryError(
-                    f"MaxMin sorts pairs of units, so each width must be even, not {_listed(sizes)}"
+                    "MaxMin sorts pairs of units, so each width must be even, not "
+                    f"{listed(sizes, 'or')}"
                 )
             sizes = even
         return cls(sizes, counts, _as_text(activation), hidden, biases, layers, skip, interval)
@@ -94,7 +102,7 @@ class ChainOptions:
 
     @property
     def description(self) -> str:
-        sizes = f"width {_listed(self.widths)} and depth {_listed(self.depths)}"
+        sizes = f"width {listed(self.widths, 'or')} and depth {listed(self.depths, 'or')}"
         if self.shape:
             sizes = f"shape {'-'.join(map(str, (1, *self.shape, 1)))}"
         extras = {
@@ -132,8 +140,3 @@ def _checked_sizes(sizes: object, option: str, name: str, most: int) -> tuple[in
     if not checked:
         raise IVTheoryError(f"{option} is empty, but must hold at least one {name}")
     return tuple(checked)
-
-
-def _listed(sizes: tuple[int, ...]) -> str:
-    *others, last = map(str, sizes)
-    return f"{', '.join(others)} or {last}" if others else last

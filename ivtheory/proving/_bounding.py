@@ -9,12 +9,21 @@ from fractions import Fraction
 from functools import partial
 
 from ivtheory._support import IVTheoryError, LimitError
-from ivtheory.formulas import Call, Compared, Expression, Family, Formula, parse_formula, written
+from ivtheory.formulas import (
+    Call,
+    Case,
+    Compared,
+    Expression,
+    Family,
+    Formula,
+    parse_formula,
+    written,
+)
 from ivtheory.proving._deriving import least_factor
 from ivtheory.proving._finding import Contest, least_ratio, nearest_simple
 from ivtheory.proving._layout import FINENESSES, layout_of
 from ivtheory.proving._proof import Proof
-from ivtheory.proving._prover import Case, Effort, cases_for, is_about_curves, prove
+from ivtheory.proving._prover import Effort, cases_for, is_about_curves, prove
 from ivtheory.proving.checking import (
     Branch,
     CurveReader,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from ivtheory._support import listed
 from ivtheory.algebra import brief
 from ivtheory.formulas import FUNCTION_NAMES, NUMBER_NAMES, Family, Formula
 from ivtheory.proving.checking import (
@@ -20,6 +21,7 @@ from ivtheory.proving.checking import (
     Sizes,
     Task,
     Use,
+    Vector,
     cells_of,
     parts,
     sum_text,
@@ -40,20 +42,20 @@ def scope_of(formula: Formula, family: Family, scope: str) -> Paragraph:
     kinds, formulas = [], []
     for kind, names in (("piecewise-linear", FUNCTION_NAMES), ("real", NUMBER_NAMES)):
         if used := [name for name in formula.variables if name in names]:
-            kinds.append(f"all {kind} {_listed(['{}'] * len(used), 'and')}")
+            kinds.append(f"all {kind} {listed(['{}'] * len(used), 'and')}")
             formulas += used
     if chains := family.chains:
-        depths = _listed(chains.depths, "or")
+        depths = listed(chains.depths, "or")
         sizes = {
             "all": "of any width and depth",
             "depths": f"of depth {depths} and any width",
-            "shapes": f"of depth {depths} and width {_listed(chains.widths, 'or')}",
+            "shapes": f"of depth {depths} and width {listed(chains.widths, 'or')}",
         }[scope]
         if scope == "shapes" and chains.shape:
             sizes = f"of shape {_shape(chains.shape)}"
         options = ["orthogonal layers"] * (chains.layers == "orthogonal")
         options += ["skip connections"] * chains.skip
-        kinds.append(f"every chain {sizes}, with {_listed([*options, 'the activation {}'], 'and')}")
+        kinds.append(f"every chain {sizes}, with {listed([*options, 'the activation {}'], 'and')}")
         formulas.append(chains.activation)
     formulas += map(brief, family.interval or ())
     ends = ", on the interval from {} to {}" * bool(family.interval)
@@ -96,18 +98,35 @@ def by_facts(tasks: Iterable[Task], derivations: Sequence[Sequence[Use]]) -> Ite
 def _grouped(
     branches: Iterable[tuple[Sizes, tuple[str, ...], tuple[Paragraph, ...]]],
 ) -> Iterator[Paragraph]:
-    """Branches with one argument are told once, under what they all assume."""
+    """Branches with one argument are told once, under what they alone assume."""
     groups: dict[tuple[Paragraph, ...], list[tuple[Sizes, tuple[str, ...]]]] = {}
     for sizes, assumptions, lines in branches:
         groups.setdefault(lines, []).append((sizes, assumptions))
-    every_size = {sizes for alike in groups.values() for sizes, _ in alike}
+    every = [branch for alike in groups.values() for branch in alike]
     for lines, alike in list(groups.items())[:_MOST_PARTS]:
         if len(groups) > 1:
             own = list(dict.fromkeys(sizes for sizes, _ in alike))
-            shared = [x for x in alike[0][1] if all(x in other for _, other in alike)]
-            yield _heading([*(_sizes(own) if len(own) < len(every_size) else ()), *shared])
+            named = _sizes(own) if len(own) < len({sizes for sizes, _ in every}) else []
+            others = [set(x) for sizes, x in every if sizes in own and (sizes, x) not in alike]
+            yield _heading(named, _alternatives([x for _, x in alike], others))
         yield from lines
     yield from _rest(len(groups) - _MOST_PARTS, "branches")
+
+
+def _alternatives(own: Sequence[Sequence[str]], others: Sequence[set[str]]) -> list[list[str]]:
+    """Short lists of assumptions, of which each of `own` meets one, and none of `others` does."""
+    shared = [x for x in own[0] if all(x in branch for branch in own)]
+    if not any(other.issuperset(shared) for other in others):
+        return [shared]
+    found: list[list[str]] = []
+    for branch in own:
+        if not any(set(kept) <= set(branch) for kept in found):
+            kept = list(branch)
+            for text in reversed(branch):
+                if not any(other >= set(kept) - {text} for other in others):
+                    kept.remove(text)
+            found.append(kept)
+    return found
 
 
 def _facts(task: Task, uses: Sequence[Use]) -> Iterator[Paragraph]:
@@ -131,17 +150,21 @@ def _facts(task: Task, uses: Sequence[Use]) -> Iterator[Paragraph]:
 def _sizes(sizes: Sequence[Sizes]) -> list[str]:
     if sizes[0].widths:
         shapes = [_shape(size.widths or ()) for size in sizes]
-        return [f"for the shape {_listed(shapes[:5] + ['others'] * (len(shapes) > 5), 'or')}"]
-    return [f"for depth {_listed([size.depth for size in sizes], 'or')}"]
+        return [f"for the shape {listed(shapes[:5] + ['others'] * (len(shapes) > 5), 'or')}"]
+    return [f"for depth {listed([size.depth for size in sizes], 'or')}"]
 
 
-def _heading(assumptions: Sequence[str]) -> Paragraph:
-    phrases = [text for text in assumptions if text.startswith("for ")]
-    formulas = tuple(text for text in assumptions if text not in phrases)
-    if formulas:
-        phrases.append(f"where {_listed(['{}'] * len(formulas), 'and')}")
-    words = ", ".join(phrases) or "in other branches"
-    return Paragraph(f"{words[0].upper()}{words[1:]}:", formulas)
+def _heading(sizes: Sequence[str], alternatives: Sequence[Sequence[str]]) -> Paragraph:
+    choices, formulas = [], []
+    for assumptions in alternatives:
+        phrases = [text for text in assumptions if text.startswith("for ")]
+        own = [text for text in assumptions if text not in phrases]
+        choices.append(
+            ", ".join(phrases + [f"where {listed(['{}'] * len(own), 'and')}"] * bool(own))
+        )
+        formulas += own
+    words = ", ".join(filter(None, [*sizes, "; or ".join(choices)])) or "in other branches"
+    return Paragraph(f"{words[0].upper()}{words[1:]}:", tuple(formulas))
 
 
 def _potential(goal: Goal, potential: Potential) -> Iterator[Paragraph]:
@@ -152,7 +175,7 @@ def _potential(goal: Goal, potential: Potential) -> Iterator[Paragraph]:
         name: dict(parts(potential.cones[name], cell.velocities)) for name, cell in cells.items()
     }
     lips = [term for term in goal.less_premises(potential.premise_weights) if term.measure == "lip"]
-    rows = []
+    pieces: list[tuple[tuple[Vector, int], set[str], Paragraph]] = []
     for (cell, cone, paid), slope in potential.slopes.items():
         if any(slope):
             walls = [
@@ -161,20 +184,27 @@ def _potential(goal: Goal, potential: Potential) -> Iterator[Paragraph]:
             walls = [text for text in walls if not re.fullmatch(r"(\|\w\||\([^()]*\)) >= 0", text)]
             own = _facets(cones[cell][cone])
             walls += [_wall(w, rates) for w in own if w not in cells[cell].velocities.walls]
-            words = f"{{}} where {_listed(['{}'] * len(walls), 'and')}" if walls else "{}"
+            words = f"{{}} where {listed(['{}'] * len(walls), 'and')}" if walls else "{}"
             if lips:
                 done = [str(bit + 1) for bit in range(len(lips)) if paid >> bit & 1]
-                which = f" of lip {_listed(done, 'and')}" if done and len(lips) > 1 else ""
+                which = f" of lip {listed(done, 'and')}" if done and len(lips) > 1 else ""
                 words += f" {'after' if done else 'before'} the steepest stretch{which}"
-            rows.append(Paragraph(words, (sum_text(zip(slope, rates, strict=True)), *walls), True))
+            row = Paragraph(words, (sum_text(zip(slope, rates, strict=True)), *walls), True)
+            pieces.append(((slope, paid), set(walls), row))
+    # A cell on which a free number is 0 lies within a wider one, which may say the same.
+    rows = [
+        row
+        for value, own_walls, row in pieces
+        if not any(value == other and wider < own_walls for other, wider, _ in pieces)
+    ]
     reason = "No step raises it by more than the step costs."
     if not rows:
         yield Paragraph("It holds at each knot and at each end on its own, so add those up.")
     elif len(rows) == 1:
-        rest = ", and 0 elsewhere" * (len(potential.slopes) > 1)
+        rest = ", and 0 elsewhere" * (len(pieces) < len(potential.slopes))
         yield Paragraph(f"Let the potential be {rows[0].words}{rest}. {reason}", rows[0].formulas)
     else:
-        rest = ", and 0 elsewhere" * (len(rows) < len(potential.slopes))
+        rest = ", and 0 elsewhere" * (len(pieces) < len(potential.slopes))
         yield Paragraph(f"Let the potential be as follows{rest}. {reason}")
         yield from rows[:_MOST_LINES]
         yield from _rest(len(rows) - _MOST_LINES, "pieces of the potential")
@@ -217,8 +247,3 @@ def _rate(coordinate: str) -> str:
         if coordinate.endswith("*t")
         else f"{coordinate}'"
     )
-
-
-def _listed(items: Iterable[object], word: str) -> str:
-    *others, last = [*map(str, items)] or [""]
-    return f"{', '.join(others)} {word} {last}" if others else last

@@ -5,13 +5,22 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ivtheory._support import IVTheoryError, LimitError
 from ivtheory.algebra import PiecewiseLinear
-from ivtheory.formulas import FUNCTION_NAMES, Composition, Family, Formula, Measure, Statement
+from ivtheory.formulas import (
+    FUNCTION_NAMES,
+    NUMBER_NAMES,
+    Case,
+    Composition,
+    Family,
+    Formula,
+    Measure,
+    Statement,
+)
 from ivtheory.proving._curves import Curve
 from ivtheory.proving._deriving import find_derivation
 from ivtheory.proving._finding import Contest, find_potential, least_ratio
@@ -20,8 +29,6 @@ from ivtheory.proving._program import Solution
 from ivtheory.proving._proof import Proof
 from ivtheory.proving._walks import witnesses
 from ivtheory.proving.checking import SCOPES, Goal, OutsideError, Potential, parts_of, tasks_of
-
-Case = dict[str, Any]
 
 QUICK_CONDITIONS = 30_000
 """A program of this size takes a second or two."""
@@ -113,11 +120,13 @@ def _by_facts(formula: Formula, family: Family, effort: Effort) -> Proof | None:
 
 def _by_potentials(formula: Formula, family: Family, effort: Effort) -> Proof | Unproved:
     """Neither reading of a number's range proves all that the other does."""
-    plain, ranged = (
-        [part.goal for part in parts_of(formula, family.interval, uses_ranges)]
-        for uses_ranges in (False, True)
-    )
-    if ranged != plain:
+
+    def goals(uses_ranges: bool) -> list[Goal]:
+        return [part.goal for part in parts_of(formula, family.interval, uses_ranges)]
+
+    plain = goals(False)
+    may_have_ranges = formula.hypotheses and set(formula.variables) & set(NUMBER_NAMES)
+    if may_have_ranges and (ranged := goals(True)) != plain:
         with suppress(LimitError):
             if potentials := _settle_all(ranged, formula, effort, FINENESSES[:2]):
                 return Proof(formula, family, potentials, uses_ranges=True)

@@ -24,7 +24,6 @@ from ivtheory.search._results import (
     details,
     summary,
     title_of,
-    why_open,
 )
 from ivtheory.search._shrinking import shrink
 from ivtheory.search.annealing import Best, maximize
@@ -52,6 +51,5 @@ __all__ = [
     "summary",
     "sweep",
     "title_of",
-    "why_open",
     "write_value",
 ]

@@ -8,7 +8,7 @@ from ivtheory._support import (
     IVTheoryError,
     PathLike,
     Progress,
-    is_document,
+    is_of_kind,
     read_document,
     require_integer,
     show,
@@ -56,9 +56,9 @@ def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
 
     `claim` is by default the formula that the file holds, or the built-in claim that it names.
     """
-    if is_document(path, kind=PROOF_KIND):
-        return _replay_proof(path, claim)
-    document = read_document(path, kind=KIND, version=VERSION)
+    document = read_document(path, kind=KIND, version=VERSION, others={PROOF_KIND: PROOF_VERSION})
+    if is_of_kind(document, PROOF_KIND):
+        return _replay_proof(document, path, claim)
     name, saved = document.get("claim"), document.get("case")
     if not isinstance(name, str) or not isinstance(saved, dict):
         raise IVTheoryError(f'{path} needs "claim", an id, and "case", an object')
@@ -82,8 +82,7 @@ def replay(path: PathLike, *, claim: Claim | str | None = None) -> Result:
     return Result(claim, 1, checked_case(claim, case, comparisons))
 
 
-def _replay_proof(path: PathLike, claim: Claim | str | None) -> Result:
-    document = read_document(path, kind=PROOF_KIND, version=PROOF_VERSION)
+def _replay_proof(document: Mapping[str, Any], path: PathLike, claim: Claim | str | None) -> Result:
     try:
         claim = Conjecture.from_json(document.get("formula")) if claim is None else _resolved(claim)
         if not isinstance(claim, Conjecture):

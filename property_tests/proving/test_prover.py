@@ -153,3 +153,12 @@ def test_a_program_that_is_too_large_is_refused_before_it_is_built():
     assert found.reason == "limit"
     assert "limit is 1,000" in found.detail
     assert prove(claim.formula, claim.family, Effort(0)).reason == "limit"
+
+
+def test_the_cases_of_a_written_proof_do_not_overlap(settle):
+    lines = str(settle("I(relu(a*b*f)) <= abs(a*b)*I(f)")).splitlines()
+    assert lines[::2] == [
+        "Where a >= 0 and b >= 0; or where a <= 0 and b <= 0:",
+        "Where a >= 0 and b <= 0; or where a <= 0 and b >= 0:",
+    ]
+    assert "|c| <= 0" not in str(settle("I(clip(f, b, b + abs(c))) <= I(f)"))

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from ivtheory.algebra import Extended, PiecewiseLinear, minimum
 from ivtheory.bounds import certify
-from ivtheory.claims._claim import Case
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import require, require_unit
 from ivtheory.claims.strategies import graph_networks, in_every_norm, networks, norm, rows
+from ivtheory.formulas import Case
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import Network, relu_layers
 from ivtheory.restriction import restrict

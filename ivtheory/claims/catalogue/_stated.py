@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-from inspect import Parameter, Signature
 from typing import Any
 
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._conjecture import Conjecture, compared, conjecture
+from ivtheory.claims._conjecture import Conjecture, FormulaCheck, compared, conjecture
 from ivtheory.claims.catalogue._built_in import BuiltIn
 from ivtheory.claims.catalogue._lines import along, require
 from ivtheory.claims.strategies import along_lines, functions, networks, rationals
@@ -26,20 +25,12 @@ _NOTATION = {
 
 def about_functions(name: str, *formulas: str, max_knots: int = 6, **fields: Any) -> BuiltIn:
     claims = tuple(map(conjecture, formulas))
-    variables = sorted({variable for claim in claims for variable in claim.formula.variables})
+    check = FormulaCheck(*claims)
     draws = {
-        x: functions(max_knots=max_knots) if x in FUNCTION_NAMES else rationals() for x in variables
+        x: functions(max_knots=max_knots) if x in FUNCTION_NAMES else rationals()
+        for x in check.variables
     }
-
     statement = "; ".join(formulas).replace("==", "=")
-    signature = Signature([Parameter(x, Parameter.POSITIONAL_OR_KEYWORD) for x in variables])
-
-    def check(*values: Any, **named: Any) -> Comparison | list[Comparison]:
-        case = signature.bind(*values, **named).arguments
-        found = [compared(claim.formula, claim.family.member(case)) for claim in claims]
-        return found if len(found) > 1 else found[0]
-
-    vars(check)["__signature__"] = signature
     return BuiltIn(name, statement, strategy=draws, check=check, formulas=claims, **fields)
 
 

@@ -13,7 +13,6 @@ from ivtheory.algebra import (
     slope_variability,
     to_fraction,
 )
-from ivtheory.claims._claim import Case
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import bound, of_one_input, require, require_relu
@@ -26,6 +25,7 @@ from ivtheory.claims.strategies import (
     rationals,
     rewritings,
 )
+from ivtheory.formulas import Case
 from ivtheory.networks import Network
 from ivtheory.synthesis import FAMILIES, best_radius, least_bound, synthesize
 

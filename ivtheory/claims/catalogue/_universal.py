@@ -11,11 +11,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ivtheory.bounds import lipschitz_bound
-from ivtheory.claims._claim import Case
 from ivtheory.claims._comparison import Comparison
 from ivtheory.claims.catalogue._built_in import NOT_IN_PAPER, USUAL_CASES, BuiltIn
 from ivtheory.claims.catalogue._lines import NORM_NAMES, bound, require
 from ivtheory.claims.strategies import networks, rows
+from ivtheory.formulas import Case
 from ivtheory.linalg import Matrix, Objects, RationalArray
 from ivtheory.networks import Affine, Input, Network, Node, Pool, Sort, as_rows, require_network
 

@@ -9,9 +9,10 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ivtheory._support import IVTheoryError, show
-from ivtheory.claims._claim import Case, require_strategy
+from ivtheory.claims._claim import require_strategy
 from ivtheory.claims.strategies._numbers import Row, Vectors, rows
 from ivtheory.claims.strategies._tabular import Tables
+from ivtheory.formulas import Case
 from ivtheory.networks import Network, require_network
 
 
