@@ -1,18 +1,19 @@
-"""A quick look at small nets, with no guard on rounding. It only ever proposes.
+"""A quick look at small nets, with only a rough guard on rounding. It only ever proposes.
 
 The batch evaluator's guard costs milliseconds a call, and a run makes thousands of small calls.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ivtheory.algebra import Floats, PiecewiseLinear, to_float
 from ivtheory.linalg import Indices
-from ivtheory.networks import Nonlinearity
+from ivtheory.networks import Nonlinearity, piece_offsets
 
 _MOST_ENTRIES = 2**22
-_NEAR = 1e-9
+_NEAR, _ROUNDING = 1e-9, 1e-14
 
 
 def quick_measures(
@@ -20,31 +21,57 @@ def quick_measures(
 ) -> Floats | None:
     """A row for each of `MEASURES` of the chains on R, or None if they are too large for this.
 
-    A net with two knots that nearly coincide gets NaN, as rounding would decide its I.
+    A net gets NaN where rounding would decide its I: if two knots nearly coincide, or if at one of
+    them a later unit is within rounding of bending.
     """
     count = len(weights[0])
     # A row is one piece of one net: its left end, and its units' slopes and offsets.
     owners, lefts = np.arange(count), np.full(count, -np.inf)
     table = np.broadcast_to([[1.0], [0.0]], (count, 2, 1))
+    sizes, is_doubtful = np.zeros((count, 1)), np.zeros(count, np.bool_)
     for weight, bias in zip(weights[:-1], biases, strict=False):
         if len(owners) * weight.shape[1] ** 2 > _MOST_ENTRIES:
             return None
         table = table @ np.ascontiguousarray(weight.transpose(0, 2, 1)).take(owners, axis=0)
         table[:, 1] += bias.take(owners, axis=0)
-        rows, lefts = _cut(lefts, _bends(table, activation))
+        sizes = np.einsum("nij,nj->ni", np.abs(weight), sizes) + np.abs(bias)
+        gaps, slopes = _gaps(table, activation)
+        limits, sizes = _passed_on(sizes, activation)
+        distances = np.abs(gaps - slopes * lefts[:, None])
+        is_close = (distances < _ROUNDING * limits.take(owners, axis=0)) & (slopes != 0)
+        is_doubtful[owners.take(np.flatnonzero(is_close) // gaps.shape[1])] = True
+        rows, lefts = _cut(lefts, gaps / slopes)
         owners = owners.take(rows)
         table = _activated(table.take(rows, axis=0), _middles(lefts), activation)
     slopes = np.einsum("pi,pi->p", table[:, 0], weights[-1][:, 0].take(owners, axis=0))
-    return _measures(owners, lefts, slopes)
+    return np.where(is_doubtful, np.nan, _measures(owners, lefts, slopes))
 
 
-def _bends(table: Floats, activation: Nonlinearity) -> Floats:
-    """For each piece, every t at which a unit would bend if the piece went on for ever."""
+def _gaps(table: Floats, activation: Nonlinearity) -> tuple[Floats, Floats]:
+    """If each piece went on for ever, a unit would bend at every t = gap / slope."""
     if not isinstance(activation, PiecewiseLinear):
-        gaps = table[:, :, ::2] - table[:, :, 1::2]
-        return np.asarray(-gaps[:, 1] / gaps[:, 0])
+        leads = table[:, :, ::2] - table[:, :, 1::2]
+        return -leads[:, 1], leads[:, 0]
     knots = activation.knots or (0,)
-    return np.hstack([(to_float(knot) - table[:, 1]) / table[:, 0] for knot in knots])
+    gaps = np.hstack([to_float(knot) - table[:, 1] for knot in knots])
+    return gaps, np.tile(table[:, 0], len(knots))
+
+
+def _passed_on(sizes: Floats, activation: Nonlinearity) -> tuple[Floats, Floats]:
+    """From the sizes of the terms in each unit's offset: those of `_gaps`, and of the outputs."""
+    if not isinstance(activation, PiecewiseLinear):
+        both = sizes[:, ::2] + sizes[:, 1::2]
+        return both, both.repeat(2, axis=1)
+    _, slopes, offsets = _pieces(activation)
+    outputs = np.abs(slopes).max() * sizes + np.abs(offsets).max()
+    return np.tile(sizes, len(activation.knots) or 1), outputs
+
+
+@lru_cache(maxsize=8)
+def _pieces(activation: PiecewiseLinear) -> tuple[Floats, Floats, Floats]:
+    parts = activation.knots, activation.slopes, piece_offsets(activation)
+    knots, slopes, offsets = (np.array([to_float(x) for x in part]) for part in parts)
+    return knots, slopes, offsets
 
 
 def _cut(lefts: Floats, bends: Floats) -> tuple[Indices, Floats]:
@@ -73,14 +100,11 @@ def _activated(table: Floats, t: Floats, activation: Nonlinearity) -> Floats:
     if not isinstance(activation, PiecewiseLinear):
         swapped = np.repeat(values[:, ::2] < values[:, 1::2], 2, axis=1)
         return np.where(swapped[:, None], table[:, :, np.arange(table.shape[2]) ^ 1], table)
-    knots, slopes = activation.knots or (0,), activation.slopes
-    # A point of each piece of the activation, from which to take its offset.
-    anchors = (knots[0], *knots)
-    offsets = [to_float(activation(x) - s * x) for x, s in zip(anchors, slopes, strict=False)]
-    pieces = sum(((values > to_float(knot)) for knot in activation.knots), np.zeros(1, np.intp))
-    table *= np.array([to_float(slope) for slope in slopes]).take(pieces)[..., None, :]
-    if any(offsets):
-        table[:, 1] += np.take(offsets, pieces)
+    knots, slopes, offsets = _pieces(activation)
+    pieces = sum((values > knot for knot in knots), np.zeros(1, np.intp))
+    table *= slopes.take(pieces)[..., None, :]
+    if offsets.any():
+        table[:, 1] += offsets.take(pieces)
     return table
 
 

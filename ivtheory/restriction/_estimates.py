@@ -13,7 +13,7 @@ from ivtheory.networks import Nonlinearity
 from ivtheory.restriction._limits import MAX_PIECES
 from ivtheory.restriction._stacks import ALONG_T, StackMeasures
 from ivtheory.restriction.compiled import _chain
-from ivtheory.restriction.compiled._layout import LANES, SURE
+from ivtheory.restriction.compiled._layout import LANES, SURE, WALKED_UNIT
 
 # The walk reads every weight again for each piece. Past this, the kernel is quicker.
 _MOST_WALKED = 2**18
@@ -74,7 +74,7 @@ def _walked(
 
     count, (low, high) = len(layers[0]), map(to_float, interval)
     numbers = np.concatenate([layer.T.reshape(-1, count) for layer in layers], dtype=np.float64)
-    room, found = np.empty(LANES * (len(numbers) + 4 * max(widths))), np.empty((6, count))
+    room, found = np.empty(LANES * len(numbers) + WALKED_UNIT * max(widths)), np.empty((6, count))
     numbers, pieces = np.ascontiguousarray(numbers), _chain.pieces_of(activation)
     walk_chains(numbers, np.array(widths), pieces, options, (low, high), room, found)
     return found

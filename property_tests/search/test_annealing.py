@@ -140,6 +140,20 @@ def test_a_formula_whose_hypothesis_leaves_only_constants_has_no_verdict():
         iv.check(claim, examples=3000)
 
 
+@pytest.mark.parametrize("compiled", [False, *[True] * can_compile()])
+def test_a_net_whose_slopes_are_lost_in_its_offsets_gets_no_score(compiled):
+    """The second layer adds about `scale * |t - 1|` to 0.3, and the third takes 0.3 away."""
+    claim, scales = iv.conjecture("pieces <= 1", shape=(2, 1, 1)), [1e-3, 1e-18]
+    nets = [
+        np.array([[[1, -1], [-1, 0.99]]] * 2),
+        np.array([[[scale, scale, 0.3]] for scale in scales]),
+        np.array([[[1, -0.3 - 1e-4 * (scale > 1e-9)]] for scale in scales]),
+        np.array([[[1.0, 0]]] * 2),
+    ]
+    scores = claim.formula.closeness(claim.family.batch(nets, compiled=compiled))
+    np.testing.assert_equal(scores, [3, np.nan])
+
+
 @pytest.mark.skipif(not can_compile(), reason="it needs the extra `fast`")
 @pytest.mark.parametrize("law", ["gaussian", "integer", "orthogonal"])
 def test_compiled_scores_agree_with_the_guarded_ones(law):

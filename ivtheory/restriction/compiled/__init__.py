@@ -13,7 +13,7 @@ line that those limits cannot vouch for is marked, and left to the next engine.
 3. `_knots.merge` sorts those crossings in among the old knots, and lists the entries that are not
    zero. A row with none is dropped.
 
-`_walk` is apart from these. It has no limits on errors, and gives a search its estimates of
+`_walk` is apart from these. It vouches for nothing, and gives a search its estimates of
 small nets.
 
 Places along the line are measured from the anchor. `_engine`, `_chain` and `_layout` import without

@@ -20,6 +20,8 @@ VALUE, FIRST, LAST, KINKS = range(4)
 SURE, INACCURATE, IN_DOUBT, TOO_LONG = range(4)
 # For an estimate, knots that are this near, relative to their place, are one.
 NEAR = 1e-9
+# The walk keeps three vectors for a unit, in each of two banks.
+WALKED_UNIT = 6 * LANES
 
 PIECE = np.dtype([(name, np.float64) for name in ("low", "high", "slope", "offset", "kink")])
 """A piece of an activation, with the jump in slope at its high end."""
