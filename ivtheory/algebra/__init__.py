@@ -12,6 +12,7 @@ from ivtheory.algebra._function import (
     maximum,
     minimum,
     require_function,
+    weighted_sum,
 )
 from ivtheory.algebra._numbers import (
     Extended,
@@ -76,4 +77,5 @@ __all__ = [
     "to_pair",
     "total_variation",
     "upper_column",
+    "weighted_sum",
 ]

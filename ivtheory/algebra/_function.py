@@ -238,6 +238,15 @@ def affine(slope: Number, offset: Number) -> PiecewiseLinear:
     return PiecewiseLinear._unchecked(line)
 
 
+def weighted_sum(
+    terms: Iterable[tuple[int, PiecewiseLinear]], denominator: int, constant: Fraction
+) -> PiecewiseLinear:
+    """The constant, plus each function times its weight over the denominator, merged at once."""
+    scaled = [_pieces.scale(f._pieces, fmpq(weight, denominator)) for weight, f in terms if weight]
+    flat = _pieces.affine(ZERO, to_fmpq(constant))
+    return PiecewiseLinear._unchecked(_pieces.add([flat, *scaled]))
+
+
 def clamp(interval: IntervalLike) -> PiecewiseLinear:
     """The identity on the interval, continued by constants."""
     low, high = to_interval(interval)

@@ -6,6 +6,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
+from operator import truediv
 from typing import Any, SupportsFloat, TypeAlias
 
 import numpy as np
@@ -87,7 +88,8 @@ def from_fmpq(value: fmpq) -> Fraction:
 def to_float(value: Extended | fmpq) -> float:
     """The nearest float64, or an infinity where `float` would overflow."""
     try:
-        return float(value)
+        # Fraction's own conversion takes three times as long.
+        return truediv(*value.as_integer_ratio()) if type(value) is Fraction else float(value)
     except OverflowError:
         return math.inf if value > 0 else -math.inf
 

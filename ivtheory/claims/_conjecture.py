@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
@@ -15,13 +16,18 @@ from ivtheory.claims._comparison import Comparison, with_balance
 from ivtheory.formulas import (
     DEPTHS,
     WIDTHS,
+    Call,
     Case,
     Chains,
     Family,
     Formula,
     Functions,
+    Measure,
     Member,
+    Norm,
     Product,
+    Quantity,
+    Term,
     family_for,
     functions_to_show,
     parse_formula,
@@ -155,7 +161,7 @@ class FormulaCheck:
     """It asserts nothing of a case outside the hypotheses, or on which a formula is undefined."""
 
     def __init__(self, *claims: Conjecture) -> None:
-        self._claims = claims
+        self._claims, self._sides = claims, [Sides(claim.formula) for claim in claims]
         self.variables = sorted({x for claim in claims for x in claim.formula.variables})
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self.__signature__ = inspect.Signature([inspect.Parameter(x, kind) for x in self.variables])
@@ -167,21 +173,41 @@ class FormulaCheck:
             text, names = self._claims[0].statement, ", ".join(self.variables)
             raise IVTheoryError(f"a case of {text} has {names}: {error}") from None
         found = []
-        for claim in self._claims:
+        for claim, sides in zip(self._claims, self._sides, strict=True):
             member = claim.family.member(case)
             with suppress(Undefined):
                 if member.meets(claim.formula.hypotheses):
-                    found.append(compared(claim.formula, member))
+                    found.append(sides.on(member))
         return found[0] if len(found) == 1 else found
 
 
-def compared(formula: Formula, member: Member, labels: tuple[str, str] | None = None) -> Comparison:
-    """The formula's two sides on one case, whether or not that meets the hypotheses."""
-    found = Comparison(
-        member.value(formula.left.term),
-        formula.relation,
-        member.value(formula.right.term),
-        labels=labels or (formula.left.text, formula.right.text),
-        functions={name: member.function(x) for name, x in functions_to_show(formula).items()},
-    )
-    return with_balance(found, *member.balanced(*(side.term for side in formula.sides)))
+class Sides:
+    """A formula's two sides, with all that does not depend on the case worked out once."""
+
+    def __init__(self, formula: Formula, labels: tuple[str, str] | None = None) -> None:
+        self._formula, self._labels = formula, labels or (formula.left.text, formula.right.text)
+        self._shown = functions_to_show(formula)
+        self._is_balanced = all(map(_has_no_negative_part, formula.terms))
+
+    def on(self, member: Member) -> Comparison:
+        """Whether or not the case meets the hypotheses."""
+        formula = self._formula
+        found = Comparison(
+            member.value(formula.left.term),
+            formula.relation,
+            member.value(formula.right.term),
+            labels=self._labels,
+            functions={name: member.function(x) for name, x in self._shown.items()},
+        )
+        if self._is_balanced:
+            return found
+        return with_balance(found, *member.balanced(*(side.term for side in formula.sides)))
+
+
+def _has_no_negative_part(term: Term) -> bool:
+    match term:
+        case Call("+" | "*" | "/", arguments):
+            return all(map(_has_no_negative_part, arguments))
+        case Call("abs" | "sqrt", _) | Measure("I" | "V" | "lip" | "pieces") | Quantity() | Norm():
+            return True
+    return isinstance(term, Fraction) and term >= 0

@@ -1,10 +1,12 @@
 """`ivtheory verify`: search for counterexamples to claims."""
 
+import gc
 import sys
-from collections.abc import Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing, redirect_stdout, suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from ivtheory.claims import Claim
 
 _LONG = {"examples": 5000, "seconds": 30}
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
@@ -73,29 +76,32 @@ def command(
     FILE.py:NAME. A true claim should meet no counterexample, and a false one should meet one. The
     exit status is 1 if any does not, and 2 if any gets no verdict.
     """
-    from ivtheory.claims import LITERATURE
-    from ivtheory.search import require_seconds
-
     if seconds is not None:
+        from ivtheory.search import require_seconds
+
         require_seconds(seconds)
     if lean and out is None:
         raise IVTheoryError("--lean writes a file, so it needs --out DIR")
     if saved is not None:
         _refuse_beside_replay(names, _given({"examples", "seconds", "seed", "literature", *family}))
     if literature:
-        names = (*names, *LITERATURE)
-    # What a user's file prints must not get into the JSON.
-    with redirect_stdout(sys.stderr):
-        jobs = _jobs(names, chosen(family))
-    saving = Saving(out, plot_format, lean)
-    if saved is None:
-        options = {"examples": examples, "seconds": seconds, "seed": seed}
-        reports = _searches(jobs, options, saving)
-    else:
-        reports = _replay(saved, list(jobs.values()) if names else [], saving)
+        from ivtheory.claims import LITERATURE
 
-    done = []
-    with closing(reports):
+        names = (*names, *LITERATURE)
+    saving, done = Saving(out, plot_format, lean), []
+    with process_pool(core_count()) as pool:
+        if not names and saved is None and core_count() > 1:
+            # The first workers load the claims while this process does.
+            for _ in range(2):
+                pool.submit(_load)
+        # What a user's file prints must not get into the JSON.
+        with redirect_stdout(sys.stderr):
+            jobs = _jobs(names, chosen(family))
+        if saved is None:
+            options = {"examples": examples, "seconds": seconds, "seed": seed}
+            reports: Iterable[Report] = _searches(pool, jobs, options, saving)
+        else:
+            reports = [_replay(saved, list(jobs.values()) if names else [], saving)]
         for report in reports:
             done.append(report)
             notify(report.notices)
@@ -152,44 +158,43 @@ def _jobs(names: tuple[str, ...], family: dict[str, Any]) -> dict[_Job, "Claim"]
 
 
 def _prepare(claims: Iterable["Claim"], saving: Saving) -> None:
-    from ivtheory.lean import require_exportable
-
     for claim in claims if saving.lean else ():
+        from ivtheory.lean import require_exportable
+
         require_exportable(claim)
     if saving.out is not None:
         make_folder(saving.out)
 
 
-def _replay(saved: Path, claims: list["Claim"], saving: Saving) -> Generator[Report, None, None]:
+def _replay(saved: Path, claims: list["Claim"], saving: Saving) -> Report:
     from ivtheory.search import replay, saved_claim
 
     with redirect_stdout(sys.stderr):
         result = replay(saved, claim=saved_claim(saved, claims) if claims else None)
     _prepare([result.claim], saving)
-    yield report_on(result, saving, is_named=True, replayed=saved)
+    return report_on(result, saving, is_named=True, replayed=saved)
 
 
 def _searches(
-    jobs: dict[_Job, "Claim"], options: dict[str, Any], saving: Saving
-) -> Generator[Report, None, None]:
+    pool: Executor, jobs: dict[_Job, "Claim"], options: dict[str, Any], saving: Saving
+) -> Iterator[Report]:
     """Claims share the cores. A lone one runs here, to show progress, as a formula uses all."""
     from ivtheory.claims import Conjecture
 
     _prepare(jobs.values(), saving)
     shared = [job for job, claim in jobs.items() if not isinstance(claim, Conjecture)]
     workers = min(core_count(), len(shared))
-    with process_pool(max(workers, 1)) as pool:
-        futures = {job: pool.submit(_work, job, options, saving) for job in shared if workers > 1}
-        for job, claim in jobs.items():
-            try:
-                if job in futures:
-                    yield _outcome(futures[job], job, options, saving)
-                else:
-                    yield _here(job, claim, options, saving)
-            except IVTheoryError as error:
-                if len(jobs) == 1:
-                    raise
-                yield report_failure(claim, error)
+    futures = {job: pool.submit(_work, job, options, saving) for job in shared if workers > 1}
+    for job, claim in jobs.items():
+        try:
+            if job in futures:
+                yield _outcome(futures[job], job, options, saving)
+            else:
+                yield _here(job, claim, options, saving)
+        except IVTheoryError as error:
+            if len(jobs) == 1:
+                raise
+            yield report_failure(claim, error)
 
 
 def _outcome(future: Future[Report], job: _Job, options: dict[str, Any], saving: Saving) -> Report:
@@ -211,7 +216,15 @@ def _here(job: _Job, claim: "Claim", options: dict[str, Any], saving: Saving) ->
     return report_on(result, saving, is_named=job.is_named)
 
 
+def _load() -> None:
+    # Otherwise a twentieth of the time goes on collections that walk all the imported modules.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    for name in ("ivtheory.search", "ivtheory.claims.catalogue"):
+        import_module(name)
+
+
 def _work(job: _Job, options: dict[str, Any], saving: Saving) -> Report:
+    _load()
     from ivtheory.claims import claims_in, find_claim
     from ivtheory.search import check
 

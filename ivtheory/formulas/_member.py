@@ -89,13 +89,13 @@ class Member:
         return EXACT.balanced(smaller, larger, self._leaf)
 
     def function(self, function: Function) -> PiecewiseLinear:
-        if function not in self._built:
+        if (built := self._built.get(function)) is None:
             self._built[function] = built = self._build(function)
-            if len(built.slopes) > _MAX_PIECES and not isinstance(function, Variable):
+            if not isinstance(function, Variable) and len(built.slopes) > _MAX_PIECES:
                 raise LimitError(
                     f"the formula makes a function of over {_MAX_PIECES:,} pieces, the limit"
                 )
-        return self._built[function]
+        return built
 
     def meets(self, hypotheses: Iterable[Condition]) -> bool:
         """A hypothesis that is undefined, or too close to decide, is not met."""
@@ -105,9 +105,9 @@ class Member:
             return False
 
     def _leaf(self, leaf: Leaf) -> Enclosure:
-        if leaf not in self._leaves:
-            self._leaves[leaf] = self._measured(leaf)
-        return self._leaves[leaf]
+        if (value := self._leaves.get(leaf)) is None:
+            self._leaves[leaf] = value = self._measured(leaf)
+        return value
 
     def _measured(self, leaf: Leaf) -> Enclosure:
         match leaf:

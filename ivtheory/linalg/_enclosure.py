@@ -46,7 +46,7 @@ class Enclosure:
 
     @property
     def is_exact(self) -> bool:
-        return self.low == self.high
+        return self.low is self.high or self.low == self.high
 
     @property
     def square(self) -> Fraction | None:
@@ -112,7 +112,8 @@ class Enclosure:
         return f"<Enclosure: from {brief(self.low)} to {brief(self.high)}>"
 
     def _result(self, parts: _Parts, *operands: _Operand) -> Self:
-        _require_few_bits(max(_bits(parts[0]), _bits(parts[1])))
+        low, high, _ = parts
+        _require_few_bits(_bits(low) if low is high else max(_bits(low), _bits(high)))
         return type(self)(*parts)
 
 
@@ -124,6 +125,11 @@ def _parts_of(value: _Operand) -> _Parts:
 
 def _point(value: Fraction) -> _Parts:
     return value, value, None
+
+
+def _are_points(x: _Parts, y: _Parts) -> bool:
+    """A quick test for the usual case. It may miss points whose ends are two equal objects."""
+    return x[0] is x[1] and y[0] is y[1]
 
 
 def _square(x: _Parts) -> Fraction | None:
@@ -152,6 +158,8 @@ def _squares(x: _Parts, y: _Parts) -> tuple[Fraction, Fraction] | None:
 
 
 def _compare(x: _Parts, y: _Parts) -> int | None:
+    if _are_points(x, y):
+        return 0 if x[0] == y[0] else 1 if x[0] > y[0] else -1
     if x[1] < y[0] or x[0] > y[1]:
         return 1 if x[0] > y[1] else -1
     if squares := _squares(x, y):
@@ -162,7 +170,7 @@ def _compare(x: _Parts, y: _Parts) -> int | None:
 
 
 def _negative(x: _Parts) -> _Parts:
-    return -x[1], -x[0], x[2]
+    return _point(-x[0]) if x[0] is x[1] else (-x[1], -x[0], x[2])
 
 
 def _absolute(x: _Parts) -> _Parts:
@@ -178,6 +186,8 @@ def _maximum(x: _Parts, y: _Parts) -> _Parts:
 
 
 def _sum(x: _Parts, y: _Parts) -> _Parts:
+    if _are_points(x, y):
+        return _point(x[0] + y[0])
     if squares := _squares(x, y):
         cross, above, _ = _product(x, y)
         if cross == above:
@@ -188,7 +198,7 @@ def _sum(x: _Parts, y: _Parts) -> _Parts:
 def _product(x: _Parts, y: _Parts) -> _Parts:
     if squares := _squares(x, y):
         return _root(squares[0] * squares[1], negative=(x[0] < 0) != (y[0] < 0))
-    if x[0] == x[1] and y[0] == y[1]:
+    if _are_points(x, y) or (x[0] == x[1] and y[0] == y[1]):
         return _point(x[0] * y[0])
     if x[0] >= 0 and y[0] >= 0:
         return x[0] * y[0], x[1] * y[1], None

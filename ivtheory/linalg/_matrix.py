@@ -96,6 +96,12 @@ class Dense(Matrix):
     def _apply_integers(self, inputs: Objects) -> Objects:
         return np.asarray(inputs.dot(self.coefficients.integers[0].T))
 
+    def absolute_sums(self, axis: int) -> Scaled:
+        if self.products > _MOST_ENTRIES_WRITTEN_OUT:
+            return super().absolute_sums(axis)
+        integers, denominator = self.coefficients.integers
+        return Scaled(abs(integers).sum(axis), denominator)
+
     def _row_entries(self, rows: Indices) -> tuple[Indices, Indices, Indices]:
         owners, columns = np.nonzero(self.coefficients.nonzero()[rows])
         return owners, columns, rows[owners] * self.shape[1] + columns

@@ -23,7 +23,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from ivtheory._support import IVTheoryError
 from ivtheory.claims.strategies import Tables, Tabular, Vectors
 from ivtheory.search._choices import Booleans, Integers, Kind, Reals
-from ivtheory.search._tape import Choice, Draw, Part
+from ivtheory.search._tape import BLANK, Choice, Draw, Part
 
 _MAX_DEPTH = 100
 _TESTED_WITH = "6.179"
@@ -75,7 +75,7 @@ class Player(ConjectureData):
         if strategy.is_empty or self.depth >= _MAX_DEPTH:
             raise _Rejected
         guide = next(self.ahead, None)
-        guide = guide if isinstance(guide, Draw) else Draw(None, None, ())
+        guide = guide if isinstance(guide, Draw) else BLANK
         outside = self.ahead, self.recorded, self._spans, self.depth
         self.ahead, self.recorded, self._spans = iter(guide.parts), [], []
         self.depth += 1

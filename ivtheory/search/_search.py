@@ -16,8 +16,8 @@ from ivtheory.search._moves import Mover
 from ivtheory.search._results import Result, checked_case, title_of
 from ivtheory.search._shrinking import shrunk
 from ivtheory.search._steering import tape_for
-from ivtheory.search._tape import Draw, size
-from ivtheory.search._trials import BLANK, NoVerdict, Trial, Trials, comparisons_of
+from ivtheory.search._tape import BLANK, Draw, size
+from ivtheory.search._trials import NoVerdict, Trial, Trials, comparisons_of
 from ivtheory.search.annealing import proposals
 
 _PHASES = ("given", "random", "climbed", "annealed", "rejected", "shrinking")

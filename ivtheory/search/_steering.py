@@ -1,4 +1,8 @@
-"""Editing a tape so that a strategy draws a wanted value, if it can."""
+"""Editing a tape so that a strategy draws a wanted value, if it can.
+
+It can for our strategies but `graph_networks`, and for numbers, lists, tuples and dicts, through
+any `filter` and through a `map` that scales, shifts or keeps its value.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,8 +17,8 @@ from ivtheory._support import IVTheoryError
 from ivtheory.claims import Case
 from ivtheory.claims.strategies import Tables, Tabular
 from ivtheory.search._choices import Booleans
-from ivtheory.search._tape import Choice, Draw, Part, elements
-from ivtheory.search._trials import BLANK, DrawnCase, Trials
+from ivtheory.search._tape import BLANK, Choice, Draw, Part, elements
+from ivtheory.search._trials import DrawnCase, Trials
 
 _ROUNDS = 500
 _SEQUENCES = (list, tuple, np.ndarray)

@@ -59,19 +59,20 @@ Move = Callable[[Edit], None]
 
 
 def floats(table: Table) -> Floats:
-    values: Floats = np.reshape([*map(to_float, table.flat)], table.shape)
-    return values.clip(-_LARGEST, _LARGEST)
+    values = [min(max(to_float(x), -_LARGEST), _LARGEST) for x in table.flat]
+    return np.array(values).reshape(table.shape)
 
 
 def rounded(values: Floats, error: float) -> Table:
     """Fractions within `error`, with no more digits than that takes, which keeps checks quick."""
     grain = 2.0 ** math.floor(math.log2(min(max(error, _FINEST), _LARGEST)))
-    near = np.round(np.clip(values, -_LARGEST, _LARGEST) / grain) * grain
-    return np.reshape([*map(Fraction, near.ravel().tolist())], near.shape)
+    near = np.rint(np.minimum(np.maximum(values, -_LARGEST), _LARGEST) / grain) * grain
+    entries = (Fraction(*x.as_integer_ratio()) for x in near.ravel().tolist())
+    return np.fromiter(entries, object, near.size).reshape(near.shape)
 
 
 def magnitude(table: Table) -> float:
-    return float(np.sqrt(np.mean(floats(table) ** 2))) or 1.0
+    return math.sqrt((floats(table) ** 2).sum() / table.size) or 1.0
 
 
 def _shake(edit: Edit, entries: Table, step: float) -> None:

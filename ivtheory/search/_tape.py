@@ -4,7 +4,7 @@ A search never edits a case. It edits the tape, and lets the strategy itself dra
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -12,13 +12,14 @@ from ivtheory.claims.strategies import Tables
 from ivtheory.search._choices import Booleans, Kind
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Treat both as frozen. To declare that would triple the cost of making one.
+@dataclass(slots=True, eq=False)
 class Choice:
     kind: Kind
     value: Any
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Draw:
     """`value` is what the strategy gave before any edit. Only a `Tabular` one has `tables`."""
 
@@ -26,11 +27,15 @@ class Draw:
     value: Any
     parts: tuple["Part", ...]
     tables: Tables = ()
+    table_mark: int | None = field(default=None, init=False, repr=False)
+    """A hash of the tables, kept once `fingerprint` has needed it."""
 
 
 Part: TypeAlias = Choice | Draw | None
 """None leaves the part to be drawn afresh."""
 Path: TypeAlias = tuple[int, ...]
+
+BLANK = Draw(None, None, ())
 
 
 def walk(part: Part, path: Path = ()) -> Iterator[tuple[Path, Choice | Draw]]:
@@ -52,22 +57,30 @@ def replaced(tape: Any, path: Path, new: Part) -> Any:
 
 def fingerprint(tape: Draw) -> int:
     marks: list[object] = []
-    for _, part in walk(tape):
-        # Numbers are doubled, as -1 and -2 have the same hash.
+    _add_marks(tape, marks)
+    return hash(tuple(marks))
+
+
+def _add_marks(draw: Draw, marks: list[object]) -> None:
+    # Numbers are doubled, as -1 and -2 have the same hash.
+    if draw.tables:
+        if draw.table_mark is None:
+            entries = [(2 * x.numerator, x.denominator) for t in draw.tables for x in t.flat]
+            draw.table_mark = hash((*(table.shape for table in draw.tables), *entries))
+        marks.append(draw.table_mark)
+    for part in draw.parts:
         if isinstance(part, Choice):
             marks.append(repr(part.value) if isinstance(part.value, float) else 2 * part.value)
-            continue
-        for table in part.tables:
-            marks += [table.shape, *((2 * x.numerator, x.denominator) for x in table.flat)]
-    return hash(tuple(marks))
+        elif part is not None:
+            _add_marks(part, marks)
 
 
 def size(tape: Draw) -> int:
     """How many numbers were drawn."""
-    return sum(
-        1 if isinstance(part, Choice) else sum(table.size for table in part.tables)
-        for _, part in walk(tape)
-    )
+    count = sum([table.size for table in tape.tables])
+    for part in tape.parts:
+        count += size(part) if isinstance(part, Draw) else part is not None
+    return count
 
 
 def elements(draw: Draw) -> list[slice]:

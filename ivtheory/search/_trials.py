@@ -16,9 +16,7 @@ from ivtheory.claims import Case, Claim, Comparison, Conjecture, compare
 from ivtheory.search._case_text import case_text
 from ivtheory.search._hypothesis import Player, isolated, play, shrink_choices
 from ivtheory.search._results import title_of
-from ivtheory.search._tape import Draw, fingerprint
-
-BLANK = Draw(None, None, ())
+from ivtheory.search._tape import BLANK, Draw, fingerprint
 
 
 class NoVerdict(IVTheoryError):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from ivtheory.claims._comparison import Comparison
-from ivtheory.claims._conjecture import Conjecture, FormulaCheck, compared, conjecture
+from ivtheory.claims._conjecture import Conjecture, FormulaCheck, Sides, conjecture
 from ivtheory.claims.catalogue._built_in import BuiltIn
-from ivtheory.claims.catalogue._lines import along, require
+from ivtheory.claims.catalogue._lines import along, require, require_relu
 from ivtheory.claims.strategies import along_lines, functions, networks, rationals
 from ivtheory.formulas import FUNCTION_NAMES, member_along
 from ivtheory.networks import Network, chain_layers, chain_network, describe, require_network
@@ -39,7 +39,7 @@ def about_lines(
     statement: str,
     *formulas: str,
     p: float = float("inf"),
-    activation: str = "relu",
+    activation: Literal["relu", "maxmin"] = "relu",
     shallow: bool = False,
     **fields: Any,
 ) -> BuiltIn:
@@ -49,14 +49,18 @@ def about_lines(
     """
     options: dict[str, Any] = {"depths": 1} if shallow else {}
     claims = tuple(conjecture(text, activation=activation, **options) for text in formulas)
+    sides = [Sides(claim.formula, _labels(claim)) for claim in claims]
     drawn = networks(activation=activation, max_hidden_layers=1 if shallow else 3)
 
     def check(
         net: Network, point: Sequence[Fraction], direction: Sequence[Fraction]
     ) -> Comparison | list[Comparison]:
-        _require_chain(net, claims[0], shallow)
+        if activation == "maxmin":
+            _require_maxmin(net)
+        else:
+            require_relu(net, shallow=shallow)
         member = member_along(net, along(net, point, direction, p))
-        found = [compared(claim.formula, member, _labels(claim)) for claim in claims]
+        found = [each.on(member) for each in sides]
         return found if len(found) > 1 else found[0]
 
     return BuiltIn(
@@ -69,18 +73,14 @@ def about_lines(
     )
 
 
-def _require_chain(net: Network, claim: Conjecture, shallow: bool) -> None:
-    chains = claim.family.chains
-    assert chains is not None
+def _require_maxmin(net: Network) -> None:
     layers = chain_layers(require_network(net)) or ()
     weights, biases = [layer.weights[0] for layer in layers], [layer.bias for layer in layers]
-    is_maxmin = chains.nonlinearity == "maxmin"
     require(
-        (len(layers) == 2 if shallow else len(layers) >= 2)
-        and not (is_maxmin and any(len(bias) % 2 for bias in biases[:-1]))
-        and net == chain_network(weights, biases, chains.nonlinearity),
-        f"a {'MaxMin' if is_maxmin else 'ReLU'} chain with {'one' if shallow else 'a'} hidden "
-        f"layer, but the net is {describe(net)}",
+        len(layers) >= 2
+        and not any(len(bias) % 2 for bias in biases[:-1])
+        and net == chain_network(weights, biases, "maxmin"),
+        f"a MaxMin chain with a hidden layer, but the net is {describe(net)}",
     )
 
 

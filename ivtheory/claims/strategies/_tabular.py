@@ -46,6 +46,8 @@ class Tabular(st.SearchStrategy[_Value]):
 
     def chosen(self, tables: Tables) -> Iterator[tuple[Numbers, Table, tuple[int, int]]]:
         """The places whose entries come from the user's numbers."""
+        if self.numbers(last_column=False) is None and self.numbers(last_column=True) is None:
+            return
         for table in tables:
             last = table.shape[1] - 1
             sources = ((j, self.numbers(last_column=j == last)) for j in range(last + 1))

@@ -3,12 +3,15 @@
 It keeps a function for each unit. The general engine's arrays cost more to set up than that.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
 from typing import NoReturn
 
-from ivtheory.algebra import PiecewiseLinear, affine, clamp
+import numpy as np
+
+from ivtheory.algebra import PiecewiseLinear, affine, clamp, weighted_sum
 from ivtheory.networks import Activation, Affine, Network, Sort, walk_to_output
 from ivtheory.restriction._job import Functions, Job
 from ivtheory.restriction.exact._engine import Declined, ExactEngine, Line
@@ -26,15 +29,20 @@ class Tiny(ExactEngine):
         return not job.per_node
 
     def follow(self, net: Network, line: Line, job: Job) -> Sequence[Functions]:
-        clock, ((point,), (direction,)) = clamp(job.interval), (row.fractions() for row in line)
-        inputs = [each.compose(clock) for each in map(affine, direction, point)]
+        (point,), (direction,) = (row.fractions() for row in line)
+        inputs = list(map(affine, direction, point))
+        if job.interval != (-math.inf, math.inf):
+            clock = clamp(job.interval)
+            inputs = [each.compose(clock) for each in inputs]
         return [tuple(walk_to_output(net.nodes, self, inputs))]
 
     def affine(self, node: Affine, operands: Sequence[_Units]) -> _Units:
-        units, blocks = list(chain(*operands)), [weight.fractions() for weight in node.weights]
+        blocks = [weight.rows(range(len(node.bias))) for weight in node.weights]
+        units, common = list(chain(*operands)), math.lcm(*(x.denominator for x in blocks))
+        rows = np.hstack([x.integers * (common // x.denominator) for x in blocks]).tolist()
         return [
-            sum((f * w for w, f in zip(chain(*rows), units, strict=True) if w), affine(0, bias))
-            for bias, *rows in zip(node.bias.fractions(), *blocks, strict=True)
+            weighted_sum(zip(row, units, strict=True), common, bias)
+            for row, bias in zip(rows, node.bias.fractions(), strict=True)
         ]
 
     def activation(self, node: Activation, operand: _Units) -> _Units:
