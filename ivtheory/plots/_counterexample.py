@@ -1,7 +1,7 @@
 """A counterexample: both sides of the broken inequality, above the case that breaks it."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from ivtheory._support import IVTheoryError, LimitError, show
 from ivtheory.algebra import Interval, IntervalLike, PiecewiseLinear, to_float
 from ivtheory.claims import Claim, Comparison, Conjecture
+from ivtheory.formulas import Measure, functions_to_show
 from ivtheory.linalg import LinearMap, Matrix
 from ivtheory.networks import Network, describe, relu_layers
 from ivtheory.plots._fitting import alone_if_narrow, fitted, is_small
@@ -35,12 +36,11 @@ from ivtheory.plots._style import (
     style_axes,
     wrapped,
 )
-from ivtheory.plots._text import as_label, shortened
+from ivtheory.plots._text import as_label, shortened, typeset
 from ivtheory.scenes import Curve, curve_of, equals, number, shared_window
 from ivtheory.search import Counterexample, Result, case_text, title_of
 
 _OPPOSITES = {"<=": ">", ">=": "<", "==": "≠", "<": "≥", ">": "≤"}
-_NOTATION = {"<=": "≤", ">=": "≥", "')": "′)", "_inf": "∞", "_2": "₂", "_1": "₁"}
 _MOST_IN_A_ROW, _MOST_ROWS = 3, 5
 _LONGEST_NAME = 12
 _STAND_INS = "uvwxyzpqrsdejkmo"
@@ -74,7 +74,7 @@ def plot_counterexample(
         raise IVTheoryError(f"found is {show(found)}, but must be what check or replay returns")
     exhibits = _exhibits(found, _MOST_IN_A_ROW * _MOST_ROWS - 2 if ax is None else 3)
     widths = [width for width, _ in exhibits]
-    finding = f"False: “{_typeset(found.claim.statement)}”"
+    finding = f"False: “{typeset(found.claim.statement)}”"
     if interval := _interval_of(found.claim):
         finding += f" on ({', '.join(map(number, interval))})"
     heading = finding if title is None else as_label(title, math=math)
@@ -106,6 +106,14 @@ def _interval_of(claim: Claim) -> Interval | None:
     return claim.family.interval if isinstance(claim, Conjecture) else None
 
 
+def _measures(claim: Claim) -> list[str]:
+    """Those that a formula takes of its functions. Any other claim is taken to be about I."""
+    if not isinstance(claim, Conjecture):
+        return ["I"]
+    names = (node.name for node in claim.formula.nodes if isinstance(node, Measure))
+    return [name for name in dict.fromkeys(names) if name != "value"]
+
+
 def _divided(ax: Axes, widths: list[float]) -> tuple[Axes, list[Axes]]:
     ax.set_axis_off()
     gap = 0.09
@@ -115,16 +123,10 @@ def _divided(ax: Axes, widths: list[float]) -> tuple[Axes, list[Axes]]:
     return ax.inset_axes((0.2, 0.8, 0.8, 0.2 if is_small(ax) else 0.12)), places
 
 
-def _typeset(text: str) -> str:
-    """The claims' plain notation, as in "I(h') <= 2 k_2", with proper symbols."""
-    pattern = r"[<>]=|'\)|(?:(?<=\bk)|(?<=\|))_(?:inf|1|2)\b"
-    return re.sub(pattern, lambda match: _NOTATION[match[0]], text)
-
-
 def _draw_sides(ax: Axes, comparison: Comparison, claim: Claim) -> None:
     sides = comparison.left, comparison.right
     texts = _told_apart(comparison)
-    left, right = (shortened(" ".join(_typeset(side).split()), 60) for side in comparison.labels)
+    left, right = (shortened(" ".join(typeset(side).split()), 60) for side in comparison.labels)
     style_axes(ax)
     fonts, broken = fonts_of(ax), f"{left} {_OPPOSITES[comparison.relation]} {right}"
     # A formula has no name, and the heading has its text.
@@ -169,6 +171,8 @@ def _exhibits(found: Counterexample, most_functions: int) -> list[_Exhibit]:
     name, net = next(((k, v) for k, v in rest.items() if isinstance(v, Network)), ("", None))
     if net is not None:
         line = _line_through(net, {"interval": interval, **rest})
+        if line is not None and not {"I", "V"} & {*_measures(found.claim)}:
+            line = replace(line, has_gauges=False)
         exhibits.append((1.7, partial(_draw_net, net=net, line=line)))
         del rest[name]
     for name, value in list(rest.items()):
@@ -182,7 +186,9 @@ def _exhibits(found: Counterexample, most_functions: int) -> list[_Exhibit]:
     if len(functions) > most_functions:
         functions = [*functions[: most_functions - 1], functions[-1]]
     curves = _curves(dict(functions), interval)
-    exhibits += [(1.1, partial(_draw_function, name=name, curves=curves)) for name in curves]
+    exhibits += [
+        (1.1, partial(_draw_function, found=found, name=name, curves=curves)) for name in curves
+    ]
     drawn = [found.functions[name] for name in curves]
     rest = {k: v for k, v in rest.items() if not (isinstance(v, PiecewiseLinear) and v in drawn)}
     if net is not None and line is not None and net.input_size == 1:
@@ -233,19 +239,32 @@ def _draw_net(ax: Axes, net: Network, line: Traced | None) -> None:
         draw_keyed_network(ax, line)
 
 
-def _draw_function(ax: Axes, name: str, curves: dict[str, Curve]) -> None:
+def _draw_function(ax: Axes, found: Counterexample, name: str, curves: dict[str, Curve]) -> None:
     top, bottom = stacked_axes(ax)
     long_names = [other for other in curves if len(other) > _LONGEST_NAME]
     short = _STAND_INS[long_names.index(name)] if name in long_names else name
-    draw_pair(top, bottom, curves[name], name=short, beside=[*curves.values()])
-    terms = sum_of_terms(curves[name], short)
+    curve, measures = curves[name], _measures(found.claim)
+    draw_pair(top, bottom, curve, name=short, beside=[*curves.values()], measures=measures)
+    others = [
+        f"{measure}({short}{'′' * (measure == 'V')}) {equals(value)}"
+        for measure, value in _values_besides_variability(found, name).items()
+    ]
+    terms = ", ".join([sum_of_terms(curve, short)] * ("I" in measures) + others) or short
     # The legend has the terms too, and a second line would squeeze the panels.
-    total = f"I({short}′) {equals(curves[name].intrinsic)}"
+    total = ", ".join([f"I({short}′) {equals(curve.intrinsic)}"] * ("I" in measures) + others)
     meaning = f"{short} = {shortened(name, 80)}: " * (short != name)
     fit_title(
         ax, meaning + terms, short=meaning + total if len(meaning + terms) > _LONGEST_SUM else None
     )
     legend_below(bottom, columns=2)
+
+
+def _values_besides_variability(found: Counterexample, name: str) -> dict[str, Fraction]:
+    claim = found.claim
+    if not isinstance(claim, Conjecture):
+        return {}
+    member, function = claim.family.member(found.case), functions_to_show(claim.formula)[name]
+    return {x: member.value(Measure(x, function)).low for x in _measures(claim) if x != "I"}
 
 
 def _list_values(ax: Axes, values: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """A function and its slope on matplotlib's axes."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -20,14 +21,16 @@ def draw_curve(ax: Axes, curve: Curve, **options: Any) -> None:
         sketch_curve(sketch, curve, **options)
 
 
-def draw_slope(ax: Axes, curve: Curve, *, color: str = COLORS.blue) -> None:
+def draw_slope(
+    ax: Axes, curve: Curve, *, color: str = COLORS.blue, measures: Collection[str] = ("I",)
+) -> None:
     """The axes' limits must be final."""
-    Repainting(ax, partial(_paint_slope, ax, curve, color))
+    Repainting(ax, partial(_paint_slope, ax, curve, color, measures))
 
 
-def _paint_slope(ax: Axes, curve: Curve, color: str) -> None:
+def _paint_slope(ax: Axes, curve: Curve, color: str, measures: Collection[str]) -> None:
     with sketching(ax) as sketch:
-        sketch_slope(sketch, curve, color=color)
+        sketch_slope(sketch, curve, color=color, measures=measures)
 
 
 def frame(ax: Axes, t: Floats, heights: Floats) -> None:

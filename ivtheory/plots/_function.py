@@ -1,6 +1,6 @@
 """A function above its slope."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -57,7 +57,13 @@ def plot_function(
 
 
 def draw_pair(
-    top: Axes, bottom: Axes, curve: Curve, *, name: str, beside: Sequence[Curve] = ()
+    top: Axes,
+    bottom: Axes,
+    curve: Curve,
+    *,
+    name: str,
+    beside: Sequence[Curve] = (),
+    measures: Collection[str] = ("I",),
 ) -> None:
     """Draw the curve and its slope, on scales that would also hold the curves `beside` it."""
     label = Math if isinstance(name, Math) else str
@@ -67,7 +73,7 @@ def draw_pair(
     frame(top, curve.t, np.concatenate([other.y for other in (curve, *beside)]))
     frame(bottom, curve.t, np.concatenate([[0], *(other.levels for other in (curve, *beside))]))
     draw_curve(top, curve)
-    draw_slope(bottom, curve)
+    draw_slope(bottom, curve, measures=measures)
 
 
 def sum_of_terms(curve: Curve, name: str) -> str:

@@ -75,7 +75,7 @@ def draw_keyed_network(ax: Axes, line: Traced) -> None:
         Line2D([], [], color=COLORS.blue),
         Line2D([], [], color=COLORS.red, linestyle="--"),
         Line2D([], [], color=COLORS.orange, linewidth=4, solid_capstyle="butt"),
-    ]
+    ][: 2 + line.has_gauges]
     Repainting(ax, partial(_draw_and_name, ax, line, handles))
     legend_below(ax, columns=3, handles=handles)
 
@@ -86,7 +86,7 @@ def _draw_and_name(ax: Axes, line: Traced, handles: list[Line2D]) -> None:
     labels = ["positive weight", "negative", used]
     if is_small(ax):
         labels = ["positive", "negative", "I ≤ ceiling" if cards else "I / ceiling"]
-    for handle, label in zip(handles, labels, strict=True):
+    for handle, label in zip(handles, labels, strict=False):
         handle.set_label(label)
 
 

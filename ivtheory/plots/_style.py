@@ -221,7 +221,8 @@ def add_legend(ax: Axes, **options: Any) -> Legend:
 
 def legend_below(ax: Axes, *, columns: int, handles: Sequence[Artist] = ()) -> None:
     """A legend under the axis label, where it can hide no data."""
-    on_refit(ax, _LegendBelow(ax, columns, handles or ax.get_legend_handles_labels()[0]).refit)
+    if handles := handles or ax.get_legend_handles_labels()[0]:
+        on_refit(ax, _LegendBelow(ax, columns, handles).refit)
 
 
 class _LegendBelow:

@@ -20,7 +20,7 @@ from ivtheory.plots._style import (
     plot_figure,
     style_axes,
 )
-from ivtheory.plots._text import shortened
+from ivtheory.plots._text import shortened, typeset
 from ivtheory.scenes import curve_of, equals
 from ivtheory.search.sweeps import BINS_PER_UNIT, Averages, Sweep, range_text
 
@@ -31,7 +31,7 @@ def plot_sweep(sweep: Sweep | Averages) -> Figure:
     plan, chains = sweep.plan, sweep.plan.family.chains
     kind = "cases" if chains is None else f"{chains.activation} networks"
     kind = "ReLU networks" if kind == "relu networks" else shortened(kind, 60)
-    title = f"{shortened(plan.formula or 'I(h′)', 80)} in {plan.nets:,} random {kind}"
+    title = f"{shortened(typeset(plan.formula or 'I(h′)'), 80)} in {plan.nets:,} random {kind}"
     if isinstance(sweep, Averages):
         return _plot_averages(sweep, title)
     figure = plot_figure((13 if plan.formula is None else 7, 8.5), title=title)
@@ -42,7 +42,8 @@ def plot_sweep(sweep: Sweep | Averages) -> Figure:
     middle = columns[len(columns) // 2][0]
     legend_below(middle, columns=len(WEIGHT_LAWS))
     alone_if_narrow(middle)
-    key_below(figure)
+    if plan.formula is None:
+        key_below(figure)
     return figure
 
 
@@ -80,7 +81,7 @@ def _plot_averages(averages: Averages, title: str) -> Figure:
 
 
 def _ratio_name(sweep: Sweep, name: str) -> str:
-    return sweep.plan.claims[name].ratio_name.replace("k_inf", "k∞").replace("k_2", "k₂")
+    return typeset(sweep.plan.claims[name].ratio_name)
 
 
 def _draw_distribution(ax: Axes, sweep: Sweep, name: str) -> None:
@@ -110,11 +111,13 @@ def _draw_tightest(top: Axes, bottom: Axes, sweep: Sweep, name: str) -> None:
     shown = sorted(found.comparison.functions.items(), key=lambda item: item[0] in found.case)
     if shown:
         curve = curve_of(shown[0][1], sweep.plan.family.interval)
-        draw_pair(top, bottom, curve, name=shortened(shown[0][0], 24))
+        measures = sweep.plan.claims[name].formula.names
+        draw_pair(top, bottom, curve, name=shortened(shown[0][0], 24), measures=measures)
+        if sweep.plan.formula:
+            legend_below(bottom, columns=3)
     else:
         top.set_axis_off()
         bottom.set_axis_off()
     ratio = f"{_ratio_name(sweep, name)} {equals(found.comparison.ratio or 0)}"
-    fit_title(
-        top, f"Tightest: {found.stratum}\n{found.comparison if sweep.plan.formula else ratio}"
-    )
+    sides = typeset(str(found.comparison))
+    fit_title(top, f"Tightest: {found.stratum}\n{sides if sweep.plan.formula else ratio}")

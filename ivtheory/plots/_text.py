@@ -9,6 +9,7 @@ from ivtheory._support import IVTheoryError, show
 
 _FORMULA = re.compile(r"(?<!\\)\$.*?(?<!\\)\$")
 _MARKUP = re.compile(r"\\[A-Za-z]+|[$^_{}\s]")
+_NOTATION = {"<=": "≤", ">=": "≥", "= ~": "≈ ", "')": "′)", "_inf": "∞", "_2": "₂", "_1": "₁"}
 
 
 class Math(str):
@@ -48,6 +49,12 @@ def wrapped(text: str, letters: float, *, lines: int | None = None) -> str:
     rows = (textwrap.fill(row, width, break_long_words=False) for row in words.split("\n"))
     formulas = iter(_FORMULA.findall(text))
     return _FORMULA.sub(lambda _: next(formulas), "\n".join(rows))
+
+
+def typeset(text: str) -> str:
+    """The claims' plain notation, as in "I(h') <= 2 k_2", with proper symbols."""
+    pattern = r"[<>]=|= ~|'\)|(?:(?<=\bk)|(?<=\|))_(?:inf|1|2)\b"
+    return re.sub(pattern, lambda match: _NOTATION[match[0]], text)
 
 
 def shortened(text: str, letters: int) -> str:

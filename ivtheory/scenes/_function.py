@@ -1,6 +1,6 @@
 """The marks that draw a function, and its slope."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -25,36 +25,45 @@ def sketch_curve(sketch: Sketch, curve: Curve, *, dots: bool = True, **options: 
     sketch.line(curve.t, curve.y, **(style | spelt_out(options)))
 
 
-def sketch_slope(sketch: Sketch, curve: Curve, *, color: str = COLORS.blue) -> None:
-    """The slope's steps, its jumps and its two tail terms."""
-    ends = [end for end in (0, -1) if not curve.unseen[end]]
+def sketch_slope(
+    sketch: Sketch, curve: Curve, *, color: str = COLORS.blue, measures: Collection[str] = ("I",)
+) -> None:
+    """The slope's steps, with marks on what the measures read: I reads the jumps and both tails."""
+    has_jumps = "I" in measures or "V" in measures
+    sides = [end for end, name in ((0, "left"), (-1, "right")) if {"I", name} & {*measures}]
+    ends = [end for end in sides if not curve.unseen[end]]
     t, levels = curve.t, curve.levels
     width = _line_width(len(t) - 2)
-    left, right = map(number, curve.tails)
     sketch.line(t[[0, -1]], [0, 0], color=COLORS.grey, linewidth=0.8)
     _segments(sketch, (t[:-1], t[1:]), (levels, levels), color=color, linewidth=width, zorder=4)
-    _segments(
-        sketch,
-        (t[1:-1], t[1:-1]),
-        (levels[:-1], levels[1:]),
-        color=COLORS.orange,
-        linewidth=1.3 * width,
-        label=f"jumps: V {equals(curve.variation)}",
-    )
-    _segments(
-        sketch,
-        (t[ends], t[ends]),
-        (np.zeros(len(ends)), levels[ends]),
-        color=COLORS.green,
-        linewidth=5,
-        label=f"tail terms: {left} and {right}",
-    )
+    jumps = (t[1:-1], t[1:-1]), (levels[:-1], levels[1:])
+    if has_jumps:
+        label = f"jumps: V {equals(curve.variation)}"
+        _segments(sketch, *jumps, color=COLORS.orange, linewidth=1.3 * width, label=label)
+    else:
+        _segments(sketch, *jumps, color=COLORS.grey, linewidth=0.6)
+    if sides:
+        label = f"tail terms: {' and '.join(map(number, curve.tails))}"
+        _segments(
+            sketch,
+            (t[ends], t[ends]),
+            (np.zeros(len(ends)), levels[ends]),
+            color=COLORS.green,
+            linewidth=5,
+            label=label if "I" in measures else f"tail slope{'s' * (len(sides) > 1)}",
+        )
+    # The steepest piece may be one that is out of view.
+    if "lip" in measures and not any(curve.unseen):
+        most = max(map(size_of, curve.slopes))
+        at = np.flatnonzero([size_of(slope) == most for slope in curve.slopes])
+        style = {"color": COLORS.purple, "linewidth": 3 * width, "label": "steepest"}
+        _segments(sketch, (t[at], t[at + 1]), (levels[at], levels[at]), **style)
     _count_unseen(sketch, curve)
     if len(t) - 2 <= MOST_LABELLED:
         low, high = sketch.ylim
         shortest = (SMALL + 2) * (high - low) / sketch.size[1]
         walls = np.column_stack([t, np.append(0, levels), np.append(levels, 0)])
-        _label_points(sketch, _size_labels(curve, ends, shortest), walls)
+        _label_points(sketch, _size_labels(curve, ends, has_jumps, shortest), walls)
 
 
 def _count_unseen(sketch: Sketch, curve: Curve) -> None:
@@ -70,12 +79,14 @@ def _knots(count: int) -> str:
     return f"{count:,} knot{'s' * (count > 1)}"
 
 
-def _size_labels(curve: Curve, ends: list[int], shortest: float) -> list[tuple[float, float, str]]:
+def _size_labels(
+    curve: Curve, ends: list[int], has_jumps: bool, shortest: float
+) -> list[tuple[float, float, str]]:
     t, levels = curve.t, curve.levels
     marks = [(t[end], levels[end] / 2, curve.tails[end]) for end in ends]
     sizes = [size_of(after - before) for before, after in pairwise(curve.slopes)]
     jumps = zip(t[1:-1], map(_clear_of_zero, pairwise(levels)), sizes, strict=True)
-    marks += sorted(jumps, key=lambda jump: -jump[2])
+    marks += sorted(jumps, key=lambda jump: -jump[2]) if has_jumps else []
     # The title says that an estimate is one, so its many labels need not.
     shown = number if curve.exact else lambda size: number(size).lstrip("≈")
     return [(x, y, shown(size)) for x, y, size in marks if size >= shortest]

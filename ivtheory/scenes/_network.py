@@ -35,12 +35,16 @@ _LEAST_ROW = 5
 
 @dataclass(frozen=True)
 class Traced:
-    """A network along a line: per node and unit, its function and the ceiling on its I."""
+    """A network along a line: per node and unit, its function and the ceiling on its I.
+
+    Only one that `has_gauges` is drawn with those two numbers.
+    """
 
     net: Network
     functions: Sequence[Sequence[PiecewiseLinear]]
     ceilings: Sequence[Sequence[Extended]]
     interval: IntervalLike
+    has_gauges: bool = True
     _used: dict[Unit, Fraction] = field(default_factory=dict)
 
     @cached_property
@@ -50,6 +54,8 @@ class Traced:
     @cached_property
     def labels(self) -> dict[Unit, str]:
         units = (unit for column in self.wiring.columns for unit in column.units)
+        if not self.has_gauges:
+            return dict.fromkeys(units, "")
         return {unit: f"{number(self.used(unit))} ≤ {number(self.ceiling(unit))}" for unit in units}
 
     def used(self, unit: Unit) -> Fraction:
@@ -87,9 +93,10 @@ def sketch_network(sketch: Sketch, line: Traced, *, names: Sequence[str] = ()) -
     if rows == 2:
         labels = {unit: label.replace(" ≤", "\n≤") for unit, label in labels.items()}
     letters = max(len(row) for label in labels.values() for row in label.split("\n"))
-    card, foot = max(_LETTER * letters + 6, min(0.5 * room[0], 66)), 9 + _ROW * rows
+    card = max(_LETTER * letters + 6, min(0.5 * room[0], 66))
+    foot = 9 + _ROW * rows if line.has_gauges else 4
     if card > 0.85 * room[0] or room[1] < foot + 26:
-        _sketch_dots(sketch, wiring, line)
+        _sketch_dots(sketch, wiring, line if line.has_gauges else None)
         return False
     half = card / width / 2, min(room[1] - 16, foot + 34) / height / 2
     places = wiring.places(half[0] + 0.005, _CAPTION / height, 1)
@@ -159,7 +166,8 @@ def _sketch_cards(
         curves += [np.array([across, up]), np.full((2, 1), np.nan)]
     sketch.line(*np.hstack(curves), color=COLORS.ink, linewidth=1.3, zorder=3)
     fills = np.repeat(["white", COLORS.pale, COLORS.orange], len(cards)).tolist()
-    sketch.marks.append(Boxes([*cards, *tracks, *gauges], fills, zorder=2))
+    boxes = [*cards, *tracks, *gauges] if line.has_gauges else cards
+    sketch.marks.append(Boxes(boxes, fills[: len(boxes)], zorder=2))
     sketch.marks.append(Boxes(cards, ["none"], edge=COLORS.grey, zorder=3))
 
 
@@ -173,11 +181,11 @@ def _write_weights(
 ) -> None:
     width, height = sketch.size
     backing, taken = [], np.empty((0, 2))
-    for edge in wiring.edges:
+    for edge, path in zip(wiring.edges, edge_paths(wiring.edges, places, half[0]), strict=True):
         if edge.entries is None:
             continue
         text = number(edge.entries[edge.entry].fractions().item())
-        start, end = edge_paths([edge], places, half[0])[0, 1:3]
+        start, end = np.array(path[-2:])
         box = np.array([(_LETTER * len(text) + 3) / width, (SMALL + 2) / height])
         crosses = any(
             (places[other.source][1] - start[1]) * (places[other.target][1] - end[1]) < 0

@@ -1,14 +1,14 @@
 """Where each unit of a network goes in a drawing, and the edges between units."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ivtheory.algebra import Floats
 from ivtheory.linalg import RationalArray
 from ivtheory.networks import (
     Activation,
@@ -27,6 +27,8 @@ Unit: TypeAlias = tuple[int, int]
 
 MOST_PER_COLUMN = 24
 _MOST_DASHED = 150
+# In rows below the centre of a unit. Its card ends at 0.4, and the next one's bias starts at 0.5.
+_LANE = 0.47, 0.42
 
 
 @dataclass(frozen=True)
@@ -134,17 +136,14 @@ def sketch_edges(sketch: Sketch, edges: list[Edge], places: dict[Unit, Pair], in
         return
     weights = np.nan_to_num([edge.weight for edge in edges])
     sizes = np.abs(weights) / (np.abs(weights).max() or 1)
-    ends = np.full((len(edges), 5, 2), np.nan)
-    ends[:, :4] = edge_paths(edges, places, inset)
-    # Only an edge that bends needs its middle points.
-    ends = ends if (ends[:, 0] != ends[:, 1]).any() else ends[:, [0, 3, 4]]
+    paths = [[*path, (np.nan, np.nan)] for path in edge_paths(edges, places, inset)]
     is_few = len(edges) < _MOST_DASHED
     thickest = np.clip(40 / len(edges), 0.9, 2.2)
     # One line for each sign and rough size draws far faster than one for each edge.
     kinds = np.sign(weights) * np.where(sizes > 0.5, 2, 1)
     for kind in np.unique(kinds):
         sketch.line(
-            *ends[kinds == kind].reshape(-1, 2).T,
+            *np.array([point for path in compress(paths, kinds == kind) for point in path]).T,
             color=COLORS.blue if kind > 0 else COLORS.red if kind else COLORS.grey,
             linewidth=thickest * abs(kind) / 2 if kind else 0.7,
             linestyle="--" if kind < 0 and is_few else "-",
@@ -154,20 +153,27 @@ def sketch_edges(sketch: Sketch, edges: list[Edge], places: dict[Unit, Pair], in
         )
 
 
-def edge_paths(edges: list[Edge], places: dict[Unit, Pair], inset: float) -> Floats:
-    """Four points for each edge, whose middle two bound its straight part.
+def edge_paths(edges: list[Edge], places: dict[Unit, Pair], inset: float) -> list[list[Pair]]:
+    """The corners of each edge.
 
-    One that skips a column dips between the rows, so that it does not seem to enter those units.
+    In each column that it skips, it passes just under a unit, so as not to seem to enter one.
     """
-    paths = np.array([[places[edge.source]] * 2 + [places[edge.target]] * 2 for edge in edges])
-    across = np.unique([x for x, _ in places.values()])
-    step = across[1] - across[0]
-    skips = paths[:, 3, 0] - paths[:, 0, 0] > 1.5 * step
-    paths[:, :, 0] += inset * np.array([1, 1, -1, -1])
-    if skips.any():
-        rows = (abs(y1 - y0) for (x0, y0), (x1, y1) in pairwise(places.values()) if x0 == x1)
-        paths[skips, 1:3, 0] += (step / 2 - inset) * np.array([1, -1])
-        paths[skips, 1:3, 1] = paths[skips, :1, 1] - 0.46 * min(rows, default=0.8)
+    columns: defaultdict[float, list[float]] = defaultdict(list)
+    for x, y in places.values():
+        columns[x].append(y)
+    row = min((a - b for ys in columns.values() for a, b in pairwise(ys)), default=0.6)
+    reach = inset + 0.15 * (1 / len(columns) - inset)
+    paths = []
+    lanes: defaultdict[Pair, list[list[Pair]]] = defaultdict(list)
+    for edge in edges:
+        (x0, y0), (x1, y1) = places[edge.source], places[edge.target]
+        paths.append(path := [(x0 + inset, y0), (x1 - inset, y1)])
+        for x in (x for x in columns if x0 < x < x1):
+            wanted = y0 + (y1 - y0) * (x - x0) / (x1 - x0) + _LANE[0] * row
+            lanes[x, columns[x][np.abs(np.subtract(columns[x], wanted)).argmin()]].append(path)
+    for (x, y), sharing in sorted(lanes.items()):
+        for path, drop in zip(sharing, np.linspace(*_LANE, len(sharing)) * row, strict=True):
+            path[-1:-1] = (x - reach, y - drop), (x + reach, y - drop)
     return paths
 
 

@@ -78,3 +78,10 @@ def test_refuses_when_there_is_nothing_to_draw():
         plot_counterexample(check("lemma-4.7", examples=2))
     with pytest.raises(iv.IVTheoryError, match="what check or replay returns"):
         plot_counterexample("lemma-4.7")
+
+
+def test_a_formula_is_drawn_with_the_measures_that_it_uses():
+    claim, case = iv.conjecture("pieces*lip <= kinf/2"), {"net": iv.examples.figure_2()}
+    shown = words(plot_counterexample(Counterexample(claim, case, claim.check(**case))))
+    assert {"pieces(h) = 2, lip(h) = 1", "steepest"} <= set(shown)
+    assert not [text for text in shown if "I" in text or "jumps" in text]

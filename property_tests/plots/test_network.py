@@ -77,8 +77,17 @@ def test_refusals():
         plot_network(iv.Network.from_weights([[[1]]] * 70))
 
 
-def test_an_edge_that_skips_a_column_passes_between_its_units():
-    places = {(node, unit): (node / 2, 0.75 - unit / 2) for node in range(3) for unit in range(2)}
-    straight, skipping = edge_paths([Edge((0, 0), (1, 0)), Edge((0, 0), (2, 0))], places, 0.1)
-    assert straight[:, 1].tolist() == [0.75] * 4
-    assert skipping[1:3].ravel() == pytest.approx([0.25, 0.52, 0.75, 0.52])
+def test_an_edge_that_skips_columns_passes_between_the_units_of_each():
+    sizes = 1, 3, 2, 1
+    places = {
+        (node, unit): (node / 3, 0.5 + ((size - 1) / 2 - unit) / 3)
+        for node, size in enumerate(sizes)
+        for unit in range(size)
+    }
+    edges = [Edge(a, b) for a in places for b in places if a[0] < b[0]]
+    for edge, path in zip(edges, edge_paths(edges, places, 0.08), strict=True):
+        assert len(path) == 2 * (edge.target[0] - edge.source[0])
+        for x, y in places.values():
+            across = np.linspace(x - 0.079, x + 0.079, 9)
+            heights = np.interp(across, *zip(*path, strict=True), left=9, right=9)
+            assert (abs(heights - y) > 0.4 / 3).all()
