@@ -163,10 +163,13 @@ def _report_claims(sweep: "Sweep") -> None:
     )
     say()
     say('These ratios are float64: "is 1" holds to 8 decimals, and quantiles are rounded up.')
+    if sweep.settled_by_proof:
+        proved = plan.formula or " and ".join(sweep.settled_by_proof)
+        say(f"The prover proved {proved}, so the ties were not all checked one by one.")
     if any(sweep.total(name).undecided for name in plan.claims):
         say(
-            "A range runs from the violations that were confirmed exactly, up to those and all the "
-            "ties that no exact check has settled."
+            "A range starts at the violations that were confirmed exactly. Its end adds the ties, "
+            "too close for floats, that were not checked."
         )
     if plan.formula and (total := sweep.total()).undefined:
         say(

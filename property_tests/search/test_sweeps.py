@@ -112,10 +112,18 @@ def test_a_formula_is_tallied_as_its_exact_check_says(formula, options):
     assert not sweep.counterexample().comparison.holds
 
 
-def test_ties_that_were_not_checked_widen_the_count(local):
-    total = local.total("path-ceiling")
-    assert local.violations("path-ceiling") == (0, total.undecided)
-    assert 0.9 * total.ties < total.undecided < total.ties
+def test_a_proof_settles_the_ties_that_were_not_checked(local):
+    assert local.settled_by_proof == ("theorem-4.9", "path-ceiling")
+    assert local.violations("theorem-4.9") == local.violations("path-ceiling") == (0, 0)
+
+
+def test_with_no_proof_those_ties_widen_the_count(monkeypatch):
+    monkeypatch.setattr(_chunk, "_TIES_CHECKED_IN_A_SWEEP", 0)
+    # It is false, but ties or holds on all these nets, whose weights are -1, 0 or 1.
+    sweep = iv.sweep("I <= 2*min(kinf, 4)", nets=200, laws=["integer"], shape=(2,))
+    total = sweep.total()
+    assert (sweep.violations(), sweep.settled_by_proof) == ((0, total.undecided), ())
+    assert 0 < total.undecided < total.ties
 
 
 def test_a_formula_in_functions_is_swept_and_its_cases_replay(tmp_path):

@@ -26,6 +26,7 @@ class Finding:
 class Sweep(Tabular):
     """`tallies` and `tightest` are by claim. `resumed` counts the cases found in the checkpoint.
 
+    `settled_by_proof` names the claims whose unchecked ties a proof has shown to be no violations.
     A method that takes the `name` of a claim needs none if one formula was swept.
     """
 
@@ -33,6 +34,7 @@ class Sweep(Tabular):
     tallies: dict[str, dict[Stratum, Tally]]
     tightest: dict[str, list[Finding]]
     resumed: int
+    settled_by_proof: tuple[str, ...] = ()
 
     def total(self, name: str | None = None, *, law: str | None = None) -> Tally:
         tallies = self.tallies[self._named(name)]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ivtheory._support import (
     require_integer,
 )
 from ivtheory.formats import save_network
+from ivtheory.proving import QUICK_CONDITIONS, Effort, Proof, prove
 from ivtheory.search._case_json import read_value
 from ivtheory.search._coverage import LEAST_SHARE, is_trivial
 from ivtheory.search._results import CheckedCase
@@ -29,6 +31,7 @@ CHECKPOINT = "sweep.json"
 
 # A process takes longer to start than about this many small nets take to check.
 _NETS_PER_PROCESS = 20_000
+_PROVER_SECONDS = 30
 _WORK_PER_SAVING = 20
 """Saving the checkpoint takes at most one part in this many of the time."""
 
@@ -96,7 +99,7 @@ def run_sweep(
     _require_verdicts(found)
     if path is not None:
         _save_cases(found, path.parent)
-    return found
+    return _with_ties_settled(found)
 
 
 def _default_workers(plan: SweepPlan) -> int:
@@ -129,6 +132,18 @@ def _require_verdicts(found: Sweep) -> None:
             why = "its hypotheses left only ratios of 0, and the tightest cases were constant"
         if why and not found.violations(name)[0]:
             raise IVTheoryError(f"{swept.formula.text} has no verdict: {why}")
+
+
+def _with_ties_settled(found: Sweep) -> Sweep:
+    """A proof for the whole family settles at once every tie that was not checked."""
+    tallies, settled = dict(found.tallies), []
+    for name, swept in found.plan.claims.items():
+        least, most = found.violations(name)
+        effort = Effort(time.monotonic() + _PROVER_SECONDS, QUICK_CONDITIONS)
+        if least == 0 < most and isinstance(prove(swept.formula, found.plan.family, effort), Proof):
+            tallies[name] = {s: replace(tally, undecided=0) for s, tally in tallies[name].items()}
+            settled.append(name)
+    return replace(found, tallies=tallies, settled_by_proof=tuple(settled))
 
 
 def _save_cases(found: Sweep, folder: Path) -> None:
