@@ -55,14 +55,35 @@ class _Relation(NamedTuple):
 
 
 def require_exportable(claim: Claim) -> Conjecture:
-    """Refuse, before any search, a claim that Lean could not state."""
+    """The claim as a formula. It refuses, before any search, one that Lean could not state."""
     if not isinstance(claim, Conjecture):
-        raise IVTheoryError(
-            f'only a formula, such as "I <= 3*k2", can be written in Lean, not {claim.id}'
-        )
+        return _formula_of(claim)
     if claim.family.chains is not None:
         require_defined(claim.formula, claim.family.chains)
     return claim
+
+
+def _formula_of(claim: Claim) -> Conjecture:
+    """A built-in claim about nets has lines and many inputs, which its formulas lack."""
+    from ivtheory.claims import CLAIMS
+
+    formulas = CLAIMS[claim.id].formulas if CLAIMS.get(claim.id) is claim else ()
+    if len(formulas) == 1 and formulas[0].family.chains is None:
+        return formulas[0]
+    typed = " or ".join(map(_as_typed, formulas)) or '"I <= 3*k2"'
+    raise IVTheoryError(
+        f"only a formula can be written in Lean, and {claim.id} is not one. In its place, type "
+        f"{'' if formulas else 'one such as '}{typed}"
+    )
+
+
+def _as_typed(claim: Conjecture) -> str:
+    text, chains = f'"{claim.statement}"', claim.family.chains
+    if chains is not None and chains.activation != "relu":
+        text += f" --activation {chains.activation}"
+    if chains is not None and len(chains.depths) == 1:
+        text += f" --depths {chains.depths[0]}"
+    return text
 
 
 def lean_counterexample(claim: Claim, case: Case) -> str:

@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 import ivtheory as iv
+from ivtheory.claims import CLAIMS
 from ivtheory.lean import lean_counterexample
 from proofs import exports
 from proofs.lake import VERSION
@@ -148,3 +149,11 @@ def test_lean_needs_out(run):
     done = run("verify", "I <= 3*k2", "--lean")
     assert done.exit_code == 2
     assert "--out" in done.stderr
+
+
+def test_a_built_in_claim_that_is_one_formula_is_written_as_that_formula():
+    case = {"f": -abs(RAMP)}
+    typed = lean_counterexample(iv.conjecture("I(relu(f)') == I(f')"), case)
+    assert lean_counterexample(CLAIMS["relu-preserves"], case) == typed
+    with pytest.raises(iv.IVTheoryError, match='type "I <= 2.kinf" --activation maxmin'):
+        lean_counterexample(CLAIMS["maxmin-limit"], {})
