@@ -49,6 +49,8 @@ _NUMBER = re.compile(
 )
 _RATIO = re.compile(r"(.*) \(([0-9.e+]+)x\)")
 _WIDEST_CELL = 44
+# In letters: a column of a two-column page, and the space around a cell.
+_PAGE_COLUMN, _PADDING = 46, 2.5
 
 
 def latex_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -65,12 +67,34 @@ def latex_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
             cells = [rf"{box}{{\raggedright {cell}\strut}}" for cell in cells]
         aligned.append(cells)
         kinds += "r" if numbers else "l"
-    head, *body = (
-        " & ".join(row) + r" \\" for row in (map(_cell, headers), *zip(*aligned, strict=True))
-    )
+    headings = _headings(headers, columns, kinds)
+    head, *body = (" & ".join(row) + r" \\" for row in (headings, *zip(*aligned, strict=True)))
     lines = [rf"\begin{{tabular}}{{{kinds}}}", r"\hline", head, r"\hline", *body]
     table = "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
     return f"{_LETTER}\n{table}" if r"\ivletter" in table else table
+
+
+def _headings(headers: Sequence[str], columns: Sequence[Sequence[str]], kinds: str) -> list[str]:
+    """In a table too wide for a column of a page, those wider than their cells take two lines."""
+    widths = [max(map(len, column), default=0) for column in columns]
+    whole = sum(map(max, widths, map(len, headers))) + _PADDING * len(headers)
+    headings = []
+    for header, width, kind in zip(headers, widths, kinds, strict=True):
+        lines = _halves(header) if whole > _PAGE_COLUMN and len(header) > width + 2 else [header]
+        stacked = r"\\".join(rf"\strut {_cell(line)}" for line in lines)
+        headings.append(rf"\shortstack[{kind}]{{{stacked}}}" if lines[1:] else _cell(header))
+    return headings
+
+
+def _halves(header: str) -> list[str]:
+    """Cut at the space nearest to the middle, but never within mathematics."""
+    parts = text_and_mathematics(header) if isinstance(header, Notation) else [(header, False)]
+    masked = "".join("$" * len(part) if is_math else part for part, is_math in parts)
+    spaces = [at for at, letter in enumerate(masked) if letter == " "]
+    if not spaces:
+        return [header]
+    at = min(spaces, key=lambda at: abs(2 * at + 1 - len(header)))
+    return [type(header)(header[:at]), type(header)(header[at + 1 :])]
 
 
 def _numbers(column: Sequence[str]) -> list[str]:

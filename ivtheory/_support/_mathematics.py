@@ -38,6 +38,7 @@ class Notation(str):
 
 def formula_latex(text: str) -> str:
     """It needs no package, and has no dollar signs. A sign that formulas lack becomes a "?"."""
+    text = re.sub(r"(?<![<>=])= *[~≈]", "≈", text)
     return _all_of(_TOKEN.findall(re.sub(r"\bL-?(inf|[0-9]+[.][0-9]+)", r"L_\1", text)))
 
 

@@ -94,6 +94,8 @@ def _report(found: "Discovery") -> None:
     rows = [[Notation(found.formula(c)), word] for word, each in outcomes.items() for c in each]
     print_table(["inequality", "verdict"], rows)
     say()
+    say("Each witness is a case that rules out stronger inequalities. These are its measures:")
+    say()
     print_table(
         ["witness", *found.measures],
         (
@@ -105,7 +107,10 @@ def _report(found: "Discovery") -> None:
     for number, witness in enumerate(found.witnesses, start=1):
         say(f"{number}: {'; '.join(case_text(witness.case).splitlines())}")
     if any(witness.is_repeated for witness in found.witnesses):
-        say("A repeated witness gives what each further copy of its functions adds.")
+        say(
+            "A repeated witness runs through its functions back and forth, n times. Its row is the "
+            "limit of the measures divided by n, so those that do not grow with n are 0."
+        )
     say()
     if found.complete:
         say("The list is complete: any other inequality follows from it, or fails on a witness.")

@@ -26,6 +26,8 @@ from ivtheory.algebra import to_float
 
 _WIDTH_WHEN_PIPED = 120
 _REPORTS_WHEN_PIPED = 10
+# LaTeX leaves no space between two paragraphs that are tables.
+_GAPS = {"latex": "\n\\bigskip\n"}
 _FORMAT, _HAS_TABLE, _NOTICES = (f"{__name__}.{key}" for key in ("format", "table", "notices"))
 
 
@@ -63,7 +65,7 @@ def notify(notices: Iterable[str], *, keep: bool = True) -> None:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """The headers must be our own words. So must any cell that is marked as `Notation`."""
     if name := table_format():
-        gap = "\n" if _kept().get(_HAS_TABLE) else ""
+        gap = _GAPS.get(name, "\n") if _kept().get(_HAS_TABLE) else ""
         _kept()[_HAS_TABLE] = True
         click.echo(gap + TABLE_FORMATS[name]([*map(Notation, headers)], rows), nl=False)
         return

@@ -30,6 +30,7 @@ class Report:
     """Text, with its style."""
     notices: list[str]
     is_built_in: bool
+    row: list[str]
 
     def say(self) -> None:
         for text, style in self.lines:
@@ -66,12 +67,14 @@ def report_on(
                 notices.append(f"{path} was not written: {error}")
     lines = _lines(result, files)
     detailed = is_named or not result.as_expected
+    entry = _entry(result, tightest, files)
     return Report(
-        _entry(result, tightest, files),
+        entry,
         result.as_expected,
         lines if detailed else lines[:1],
         notices,
         _built_in(result.claim) is not None,
+        _row(result.claim, entry),
     )
 
 
@@ -126,7 +129,8 @@ def report_failure(claim: "Claim", error: Exception) -> Report:
         (f"NO VERDICT  {title_of(claim)}", "bold red"),
         (textwrap.indent(str(error), _INDENT), ""),
     ]
-    return Report(entry | {"files": []}, False, lines, [], _built_in(claim) is not None)
+    is_built_in = _built_in(claim) is not None
+    return Report(entry | {"files": []}, False, lines, [], is_built_in, _row(claim, entry))
 
 
 def _case_json(found: "CheckedCase") -> dict[str, Any]:
@@ -146,6 +150,11 @@ def _built_in(claim: "Claim") -> "BuiltIn | None":
     from ivtheory.claims import CLAIMS
 
     return CLAIMS[claim.id] if CLAIMS.get(claim.id) is claim else None
+
+
+def _is_a_question(claim: "Claim") -> bool:
+    """Whether either verdict is an answer, as the claim has none to live up to."""
+    return _built_in(claim) is None and claim.expected == "true"
 
 
 def _about(claim: "Claim") -> dict[str, Any]:
@@ -186,7 +195,7 @@ def _lines(result: "Result", files: list[Path]) -> list[tuple[str, str]]:
 
     claim, proved = result.claim, _built_in(result.claim)
     mark, colour = ("ok", "green") if result.as_expected else ("UNEXPECTED", "red")
-    if proved is None and claim.expected == "true":
+    if _is_a_question(claim):
         mark = _outcome(result.verdict, result.proved).upper()
         colour = {"PROVED": "green", "REFUTED": "red", "OPEN": "yellow"}[mark]
     about = f"{claim.statement}  [{claim.source}; expected {claim.expected}]"
@@ -221,14 +230,29 @@ def _proofs(claim: "BuiltIn") -> str:
     return f"{'Proved' if claim.expected == 'true' else 'Refuted'} in {'; '.join(places)}"
 
 
-def _row(entry: dict[str, Any]) -> list[str]:
-    ratio = entry["tightest_ratio"]
-    words = (entry[key] for key in ("id", "statement", "expected"))
+def _row(claim: "Claim", entry: dict[str, Any]) -> list[str]:
+    """A typed formula has no name, and only a claim that was given a verdict expects one."""
+    from ivtheory.claims import LITERATURE
+    from ivtheory.search import title_of
+
+    verdict, ratio = entry["verdict"], entry["tightest_ratio"]
     # A built-in claim's row gives the search's verdict, as its proof is known beforehand.
-    is_newly_proved = entry["proved"] and not any(entry["proofs"].values())
-    verdict = "proved" if is_newly_proved else entry["verdict"] or "no verdict"
-    cases = str(entry["examples"])
-    return [*words, verdict, cases, "" if ratio is None else brief(ratio)]
+    if verdict and _built_in(claim) is None:
+        verdict = _outcome(verdict, entry["proved"])
+    return [
+        claim.id if title_of(claim) == claim.id else "",
+        entry["statement"],
+        "" if _is_a_question(claim) and claim not in LITERATURE.values() else claim.expected,
+        verdict or "no verdict",
+        str(entry["examples"]),
+        "" if ratio is None else brief(ratio),
+    ]
+
+
+def _print_rows(reports: list[Report]) -> None:
+    columns = zip(_COLUMNS, *(report.row for report in reports), strict=True)
+    headers, *rows = zip(*(column for column in columns if any(column[1:])), strict=True)
+    print_table(headers, rows)
 
 
 def _tally(reports: list[Report]) -> list[tuple[str, str]]:
@@ -256,7 +280,7 @@ def conclude(reports: list[Report], out: Path | None) -> None:
     entries = [report.entry for report in reports]
     standing = [x for x in entries if _outcome(x["verdict"], x["proved"]) == "open"]
     if table_format():
-        print_table(_COLUMNS, map(_row, entries))
+        _print_rows(reports)
     say()
     for text, style in _tally(reports):
         say(text, style=style)

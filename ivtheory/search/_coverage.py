@@ -30,10 +30,10 @@ class Coverage:
 
     def __str__(self) -> str:
         shape = f" ({self.largest})" if self.largest else ""
+        share = f"The claim applied to {self.met:,} of the {self.tried:,} cases tried. "
         return (
-            f"{self.met:,} of the {self.tried:,} cases tried met the hypotheses. The median one "
-            f"had {self.median_size:,} number{'s' * (self.median_size != 1)}, and the largest "
-            f"{self.largest_size:,}{shape}."
+            f"{share * (self.met < self.tried)}The median case had {self.median_size:,} "
+            f"number{'s' * (self.median_size != 1)}, and the largest {self.largest_size:,}{shape}."
         )
 
 

@@ -35,6 +35,27 @@ def test_verify_gives_a_row_for_each_claim(run):
     assert "1 of 1 as expected" in result.stderr
 
 
+def test_a_typed_formula_has_no_id_and_no_expected_verdict(run):
+    header, row = run("verify", "I(abs(f)) <= I(f)", "--format", "csv").stdout.splitlines()
+    assert header == "statement,verdict,cases,tightest ratio"
+    assert row.startswith("I(abs(f)) <= I(f),refuted,")
+
+
+def test_latex_tables_stand_apart(run):
+    assert "\\end{tabular}\n\n\\bigskip\n" in run("sweep", "--nets", 3, "--format", "latex").stdout
+
+
+def test_latex_breaks_long_headings_only_in_a_wide_table_and_outside_mathematics():
+    headers = [Notation(x) for x in ("proved to reach", "median I / 2 k_inf", "cases tried")]
+    wide = TABLE_FORMATS["latex"](headers, [["1", "2", "3"]])
+    assert r"\shortstack[r]{\strut median\\\strut $I/2k_{\infty }$}" in wide
+    assert "shortstack" not in TABLE_FORMATS["latex"](headers[:2], [["1", "2"]])
+
+
+def test_latex_sets_a_rounded_value_with_one_sign():
+    assert r"$I\approx 2.28$" in TABLE_FORMATS["latex"](["a"], [[Notation("I = ~2.28")]])
+
+
 @pytest.mark.parametrize("options", [("--json", "--format=csv"), ("--format=latex", "--json")])
 def test_json_excludes_it(run, model, options):
     result = run("bounds", model, *options)

@@ -4,7 +4,7 @@ from hypothesis import assume, strategies as st
 
 import ivtheory as iv
 from ivtheory.algebra import slope_variability
-from ivtheory.search import case_text
+from ivtheory.search import Coverage, case_text
 from ivtheory.strategies import functions, networks
 
 
@@ -70,3 +70,8 @@ def test_a_graph_is_printed_with_its_wiring():
         "x5 = [[1]] x2 + [[1]] x4 + [0]",
         "x6 = [[5]] x5 + [0]",
     ]
+
+
+def test_the_share_of_cases_is_told_only_if_some_were_left_out():
+    assert str(Coverage(9, 9, 1, 4, "")) == "The median case had 1 number, and the largest 4."
+    assert str(Coverage(9, 7, 1, 4, "")).startswith("The claim applied to 7 of the 9 cases tried.")
