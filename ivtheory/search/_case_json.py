@@ -1,4 +1,16 @@
-"""The values of a case, to and from JSON with no rounding. docs/claims.md describes the format."""
+"""The values of a case, to and from JSON with no rounding.
+
+None, a bool, text, a list and an int up to 2^53 stand for themselves. The others are tagged:
+
+    a larger int      {"integer": "..."}
+    Fraction          {"rational": "1/3"}
+    float             {"float": "inf"}
+    tuple             {"tuple": [...]}
+    dict              {"dict": {...}}, whose keys must be text
+    PiecewiseLinear   {"function": {"points": [["0", "1/2"]], "left_slope": "0",
+                                    "right_slope": "1"}}
+    Network           {"network": {...}}, with the members of a network file
+"""
 
 import math
 from collections.abc import Mapping

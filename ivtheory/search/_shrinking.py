@@ -43,7 +43,10 @@ def shrink(claim: Claim, case: Case) -> Counterexample:
 
 
 def shrunk(trials: Trials, trial: Trial, search: Budget) -> tuple[Trial, int]:
-    """A simpler failing trial, and the count of cases tried. Effort follows that of the search."""
+    """A simpler failing trial, and the count of cases tried. Effort follows that of the search.
+
+    A timed search is overrun by at most a fifth, or by two seconds if that is more.
+    """
     seconds: float = _MOST_SECONDS
     if search.seconds is not None:
         seconds = max(search.seconds - search.elapsed, search.seconds / 5, 2)
