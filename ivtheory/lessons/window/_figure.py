@@ -27,6 +27,13 @@ _CAP_HEIGHT = 0.73
 _ALIGNMENT = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
+class _UnseenCanvas(FigureCanvasAgg):
+    """The canvas until a window opens. Each new slider would draw the whole figure on it."""
+
+    def draw_idle(self, *args: object, **kwargs: object) -> None:
+        pass
+
+
 class LiveFigure(Figure):
     """Animated artists are drawn over a kept picture of all the others.
 
@@ -42,7 +49,7 @@ class LiveFigure(Figure):
         self._rescaling = False
         super().__init__(figsize=SIZE, dpi=100, facecolor="white")
         self.set_layout_engine("none")
-        FigureCanvasAgg(self)
+        _UnseenCanvas(self)
         self._background: tuple[object, Any] | None = None
         self.canvas.mpl_connect("resize_event", self._rescale)
 

@@ -110,8 +110,7 @@ class Window:
 
     def tell(self, notice: str) -> None:
         self.sidebar.tell(notice)
-        if self.figure.canvas.manager is not None:
-            self.figure.canvas.draw_idle()
+        self.figure.canvas.draw_idle()
 
     def added_artists(self) -> list[Artist]:
         """What the lesson itself has put on the figure, but for axes that lie over a panel's."""
