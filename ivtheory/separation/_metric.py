@@ -103,6 +103,9 @@ class Metric:
         """The pth power of each distance, or for p = inf the distance; a ball if irrational."""
         points = self.points
         sizes = np.abs(np.subtract(points.values[others], points.values[row], dtype=np.float64))
+        if self.orders_exactly:
+            whole = sizes.max(axis=1) if self.p == math.inf else (sizes ** int(self.p)).sum(axis=1)
+            return [int(power) for power in whole]
         if self.p == math.inf:
             matters = sizes >= sizes.max(axis=1, keepdims=True) - 8 * points.slop
         else:
