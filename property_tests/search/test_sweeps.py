@@ -200,12 +200,23 @@ def test_a_checkpoint_with_gaps_runs_only_what_is_missing(local, tmp_path):
     assert resumed == dataclasses.replace(local, resumed=state.nets)
 
 
-def test_a_killed_sweep_on_two_processes_resumes_to_the_same_result(tmp_path):
+HELD_AT_ITS_FIRST_CHECKPOINT = """
+import time
+from ivtheory.cli import main
+from ivtheory.search.sweeps._state import State
+
+save = State.save
+State.save = lambda *arguments: (save(*arguments), time.sleep(600))
+main()
+"""
+
+
+def test_a_killed_sweep_on_two_processes_resumes_to_the_same_result(local, tmp_path):
     psutil = pytest.importorskip("psutil")
-    plan = plan_of(200_000, ("sparse",), (2,), (3,), 0)
-    options = "--nets", plan.nets, "--laws", "sparse", "--depths", 2, "--widths", 3
+    (tmp_path / "held.py").write_text(HELD_AT_ITS_FIRST_CHECKPOINT)
+    options = f"--nets {PLAN.nets} --laws gaussian,integer --depths 1,2 --widths 2 --seed 5".split()
     with ExitStack() as stack:
-        sweep = start(stack, "ivtheory", "sweep", *options, "--workers=2", "--out=.", cwd=tmp_path)
+        sweep = start(stack, "held", "sweep", *options, "--workers=2", "--out=.", cwd=tmp_path)
         wait_for((tmp_path / CHECKPOINT).exists)
         children = psutil.Process(sweep.pid).children()
 
@@ -217,9 +228,9 @@ def test_a_killed_sweep_on_two_processes_resumes_to_the_same_result(tmp_path):
 
     assert len(children) >= 2
     wait_for(lambda: all(map(has_ended, children)))
-    resumed = run_sweep(plan, folder=tmp_path, workers=2)
-    assert 0 < resumed.resumed < plan.nets
-    assert dataclasses.replace(resumed, resumed=0) == run_sweep(plan, workers=1)
+    resumed = run_sweep(PLAN, folder=tmp_path, workers=2)
+    assert 0 < resumed.resumed < PLAN.nets
+    assert dataclasses.replace(resumed, resumed=0) == local
 
 
 def test_dask_gives_the_local_result_although_a_worker_is_killed(local, tmp_path):
@@ -249,7 +260,7 @@ def test_dask_gives_the_local_result_although_a_worker_is_killed(local, tmp_path
                 victim.kill()
 
         assert run_sweep(PLAN, scheduler=scheduler, progress=kill_midway) == local
-        assert len(client.nthreads()) == 1
+        wait_for(lambda: len(client.nthreads()) == 1)
         formula = plan_of(100, ("sparse",), (2,), (2,), 0, "I <= 3*k2", activation="abs")
         assert run_sweep(formula, scheduler=scheduler) == run_sweep(formula)
 

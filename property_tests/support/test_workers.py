@@ -20,8 +20,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 print("once", flush=True)
 with process_pool(2) as pool:
     asleep = pool.submit(time.sleep, 600)
-    print(pool.submit(os.getpid).result() != os.getpid(), flush=True)
     try:
+        print(pool.submit(os.getpid).result() != os.getpid(), flush=True)
         asleep.result()
     except KeyboardInterrupt:
         pass
