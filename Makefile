@@ -13,8 +13,11 @@ verify: $(VENV)/.has-fast
 headline: $(VENV)/.has-headline
 	$(BIN)/pytest property_tests/test_headline.py --examples $(EXAMPLES)
 
+# Tests start many processes, which share bytecode. With `worksteal`, neighbouring tests stay on
+# one worker, so that a module's fixtures are seldom built twice.
 test: $(VENV)/.has-test node_modules
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # A quick part of the tests that reaches every dependency, on the oldest versions allowed. They
 # run without the extra `fast`, which all other targets install.

@@ -1,3 +1,4 @@
+import gc
 import inspect
 import os
 from pathlib import Path
@@ -24,6 +25,17 @@ def pytest_addoption(parser):
     parser.addoption(
         "--examples", type=int, default=100, help="Cases for each claim in test_headline.py."
     )
+
+
+def pytest_collection_modifyitems(items):
+    """The page's tests go first, when no worker is idle to take half and export a second site."""
+    items.sort(key=lambda item: item.path.name != "test_page.py")
+
+
+def pytest_collection_finish():
+    """The libraries and the tests stay to the end, so the collector need not go through them."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session")

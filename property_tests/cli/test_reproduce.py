@@ -23,7 +23,7 @@ def quick(tmp_path_factory):
     """A quick run that starts from the work that the first release left unfinished."""
     folder = tmp_path_factory.mktemp("quick")
     shutil.copytree(RELEASED / "reproduction/runs", folder / "runs", copy_function=shutil.copyfile)
-    arguments = ["reproduce", "--quick", "--out", str(folder), "--json"]
+    arguments = ["reproduce", "--quick", "--workers", "1", "--out", str(folder), "--json"]
     result = CliRunner().invoke(main, arguments, catch_exceptions=False)
     assert result.exit_code == 0, result.stderr
     return folder, json.loads(result.stdout), result.stderr

@@ -163,15 +163,20 @@ def test_a_refuted_formula_is_an_answer_under_its_own_name(run, tmp_path):
     assert sorted(path.suffix for path in tmp_path.iterdir()) == [".json", ".svg"]
 
 
-@pytest.mark.parametrize("fault", ["1 / 0", "sys.exit()", "[]", "os._exit(1)"])
-def test_a_claim_that_cannot_run_does_not_end_the_others(run, mine, fault):
-    if "os." in fault and core_count() == 1:
+@pytest.mark.parametrize("faults", [["1 / 0", "sys.exit()", "[]"], ["os._exit(1)"]])
+def test_a_claim_that_cannot_run_does_not_end_the_others(run, mine, faults):
+    if "os._exit(1)" in faults and core_count() == 1:
         pytest.skip("with one core, the claims run in the tests' own process")
-    broken = f"iv.Claim('broken', '', strategy=st.booleans(), check=lambda n: {fault})"
+    broken = ", ".join(
+        f"iv.Claim('broken-{index}', '', strategy=st.booleans(), check=lambda n: {fault})"
+        for index, fault in enumerate(faults)
+    )
     claims = f"import os, sys\nall = [{broken}, below('true', 100), below('false', 7)]"
     mine.write_text(MINE[: MINE.index("small =")] + claims)
     result = run("verify", mine, "--json")
-    entries = json.loads(result.stdout)["claims"]
-    assert [entry["verdict"] for entry in entries] == [None, "no-counterexample", "counterexample"]
-    assert (result.exit_code, "no verdict" in entries[0]["error"]) == (2, True)
-    assert entries[1]["coverage"]["met"] == 50
+    *failed, true, false = json.loads(result.stdout)["claims"]
+    assert (true["verdict"], false["verdict"]) == ("no-counterexample", "counterexample")
+    assert [entry["verdict"] for entry in failed] == [None] * len(faults)
+    assert all("no verdict" in entry["error"] for entry in failed)
+    assert result.exit_code == 2
+    assert true["coverage"]["met"] == 50

@@ -53,6 +53,24 @@ class Tab:
         self.page.set_default_timeout(1000 * PATIENCE)
         self.page.on("pageerror", lambda error: self.errors.append(error))
         self.page.on("request", lambda request: self.fetched.append(request.url))
+        self.page.on("dialog", lambda dialog: dialog.accept())
+
+    def assert_all_went_well(self):
+        """Since the last call, no script has failed and nothing was fetched from elsewhere."""
+        faults = [*self.errors, *(url for url in self.fetched if not url.startswith(self.address))]
+        self.errors, self.fetched = [], []
+        assert faults == []
+
+    def clear_work(self):
+        self.page.goto(f"{self.address}#/")
+        self.page.get_by_role("button", name="Clear my work").click()
+
+    def glance_at(self, name):
+        """Open a lesson, and on an exported site keep Python from ever loading."""
+        self.page.route("**/worker.js", lambda route: route.fulfill(content_type="text/javascript"))
+        self.page.goto(f"{self.address}#/{name}")
+        self.page.wait_for_selector(f".lesson[data-name={name}]")
+        return self
 
     def open(self, name):
         self.page.goto(f"{self.address}#/{name}")

@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pytest
@@ -6,6 +7,15 @@ from matplotlib.backend_bases import KeyEvent, MouseButton, MouseEvent
 from ivtheory.lessons import open_lesson
 from property_tests.lessons.browsing import LAPTOP, Tab, require
 from property_tests.lessons.hosting import chromium
+
+# Each new window would load the browser's own menus as pages, and each tab would optimise Pyodide.
+# This list takes the place of Playwright's, so it begins with those of its features that matter.
+UNWANTED_FEATURES = """
+    AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsUpgrades PaintHolding
+    MediaRouter OptimizationHints NetworkTimeServiceQuerying AimEnabled PreconnectToSearch
+    WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIReloadButton InitialWebUI
+    PreloadTopChromeWebUI SpareRendererForSitePerProcess"""
+FRUGAL = f"--disable-features={','.join(UNWANTED_FEATURES.split())}", "--js-flags=--liftoff-only"
 
 
 class Student:
@@ -80,21 +90,43 @@ def student(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def browser():
     require(programs=["chromium"], modules=["playwright"])
-    with chromium() as browser:
+    with chromium(*FRUGAL) as browser:
         yield browser
 
 
 @pytest.fixture
 def visit(browser):
     """Open a tab, in a browser of its own unless it is `beside` another."""
-    tabs = []
+    with ExitStack() as stack:
 
-    def visit(address, device=LAPTOP, beside=None):
-        tabs.append(Tab(beside.page.context if beside else browser.new_context(**device), address))
-        return tabs[-1]
+        def visit(address, device=LAPTOP, beside=None):
+            context = beside.page.context if beside else browser.new_context(**device)
+            tab = Tab(context, address)
+            stack.callback(tab.assert_all_went_well)
+            stack.callback((tab.page if beside else context).close)
+            return tab
 
-    yield visit
-    for tab in tabs:
-        tab.page.context.close()
-    assert [error for tab in tabs for error in tab.errors] == []
-    assert [url for tab in tabs for url in tab.fetched if not url.startswith(tab.address)] == []
+        yield visit
+
+
+@pytest.fixture(scope="module")
+def open_tabs():
+    return {}
+
+
+@pytest.fixture
+def revisit(browser, open_tabs):
+    """A tab that tests share, as Python is slow to load in it. Its work has just been cleared."""
+
+    def revisit(address, device=LAPTOP):
+        key = address, device.get("has_touch")
+        if key not in open_tabs:
+            open_tabs[key] = Tab(browser.new_context(**device), address)
+        tab = open_tabs[key]
+        tab.page.set_viewport_size(device["viewport"])
+        tab.clear_work()
+        return tab
+
+    yield revisit
+    for tab in open_tabs.values():
+        tab.assert_all_went_well()

@@ -28,12 +28,12 @@ _QUIET = [
 
 
 @contextmanager
-def chromium() -> Iterator["Browser"]:
+def chromium(*flags: str) -> Iterator["Browser"]:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        program = shutil.which("chromium")
-        with playwright.chromium.launch(executable_path=program, args=_QUIET) as browser:
+        program, flags = shutil.which("chromium"), (*_QUIET, *flags)
+        with playwright.chromium.launch(executable_path=program, args=flags) as browser:
             yield browser
 
 

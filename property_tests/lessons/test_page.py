@@ -86,8 +86,8 @@ def assert_solved_again(run, folder, *scripts):
         assert mark["numbers"] == json.loads((folder / mark["file"]).read_bytes())["numbers"]
 
 
-def test_every_challenge_is_solved_when_served(visit, address, run, tmp_path):
-    tab = visit(address)
+def test_every_challenge_is_solved_when_served(revisit, address, run, tmp_path):
+    tab = revisit(address)
     solve_the_course(tab, list(LESSONS), tmp_path)
     assert_solved_again(run, tmp_path)
     tab.page.get_by_role("link", name="Contents").click()
@@ -108,24 +108,15 @@ def either(request):
     return request.getfixturevalue(request.param)
 
 
-def test_every_challenge_is_solved_when_exported(visit, site, scripts, run, tmp_path):
-    """Python is slow to load, so this one tab also goes through several scenarios."""
-    tab = visit(site)
+def test_every_challenge_is_solved_when_exported(visit, revisit, site, scripts, run, tmp_path):
+    tab = revisit(site)
     solve_the_course(tab, list(LESSONS), tmp_path)
     tab.open("own").type("n", 2)
     tab.save(tmp_path)
     assert_solved_again(run, tmp_path, scripts / "own.py")
     tab.type("n", 0)
     assert "own.py, line 15: ZeroDivisionError" in tab.text(".notice")
-    for name in ("sums", "spectral", "variation"):
-        tab.open(name).press("Reset")
-    an_opened_file_is_not_the_viewers_work(tab, tmp_path)
-    passing_through_the_answer_solves_nothing(tab)
-    typed_text_stays_with_its_point(tab)
-    undo_works_in_a_box(tab)
-    early = visit(site, beside=tab)
-    early.page.route("**/worker.js", lambda route: route.fulfill(content_type="text/javascript"))
-    early.page.goto(f"{site}#/budget")
+    early = visit(site, beside=tab).glance_at("budget")
     early.page.wait_for_selector("#connection:text('Python is loading')")
     assert early.page.get_by_role("img", name="The net").is_visible()
     assert early.page.get_by_role("slider").first.is_disabled()
@@ -164,8 +155,8 @@ def test_a_lesson_is_solved_in_firefox(way, request):
         assert find("[aria-label='lift, exactly']").get_property("value") == "-1"
 
 
-def an_opened_file_is_not_the_viewers_work(tab, folder):
-    lesson, path = open_lesson("sums"), folder / "hers.json"
+def test_an_opened_file_is_not_the_viewers_work(revisit, either, tmp_path):
+    tab, lesson, path = revisit(either), open_lesson("sums"), tmp_path / "hers.json"
     lesson["w₂"].value, lesson["w₃"].value = 1, -1
     path.write_text(json.dumps(lesson.work().document() | {"student": "Zoë"}))
     tab.open("sums").type("w₁", 2)
@@ -181,7 +172,8 @@ def an_opened_file_is_not_the_viewers_work(tab, folder):
     assert tab.progress("sums") == "solved"
 
 
-def passing_through_the_answer_solves_nothing(tab):
+def test_passing_through_the_answer_solves_nothing(revisit, either):
+    tab = revisit(either)
     tab.open("spectral").page.get_by_role("slider").focus()
     tab.keys(*["ArrowRight"] * 3)
     assert tab.solved
@@ -189,8 +181,8 @@ def passing_through_the_answer_solves_nothing(tab):
     assert tab.progress("spectral") == "started"
 
 
-def typed_text_stays_with_its_point(tab):
-    tab.open("variation")
+def test_typed_text_stays_with_its_point(revisit, either):
+    tab = revisit(either).open("variation")
     for act, expected in [
         (lambda: tab.drag((0, 2), (0, 1)), [(0, 1), (2, 0), (4, -1)]),
         (lambda: tab.click((0, 2), button="right"), [(2, 0), (4, -1)]),
@@ -202,28 +194,13 @@ def typed_text_stays_with_its_point(tab):
         tab.press("Reset")
 
 
-def undo_works_in_a_box(tab):
+def test_undo_works_in_a_box(revisit, either):
+    tab = revisit(either)
     tab.open("variation").page.get_by_role("textbox", name="right slope").select_text()
     tab.keys("2", "Enter")
     assert "their sum: 10;" in tab.status
     tab.keys("Control+z")
     assert (tab.value("right slope"), "their sum: 8;" in tab.status) == ("1", True)
-
-
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        passing_through_the_answer_solves_nothing,
-        typed_text_stays_with_its_point,
-        undo_works_in_a_box,
-    ],
-)
-def test_when_served(visit, address, scenario):
-    scenario(visit(address))
-
-
-def test_an_opened_file_is_not_the_viewers_work(visit, address, tmp_path):
-    an_opened_file_is_not_the_viewers_work(visit(address), tmp_path)
 
 
 def test_a_served_file_is_shown_and_a_changed_challenge_is_not_solved(visit, tmp_path):
@@ -246,24 +223,25 @@ def test_a_served_file_is_shown_and_a_changed_challenge_is_not_solved(visit, tmp
         assert (tab.text(".challenge .verdict"), tab.value("w₁")) == ("unchecked", "1")
 
 
-def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, either):
-    one = visit(either).open("relu")
-    other = visit(either, beside=one).open("sums")
+def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, revisit, either):
+    other = revisit(either).open("sums")
+    one = visit(either, beside=other).glance_at("relu")
     other.name_box.fill("Zoë")
     other.type("w₁", 2)
+    one.page.unroute_all()
     one.page.reload()
     assert (one.open("sums").value("w₁"), one.name_box.input_value()) == ("1", "")
-    assert visit(either, beside=one).open("sums").value("w₁") == "2"
-    one.progress("sums")
-    one.page.on("dialog", lambda dialog: dialog.accept())
+    later = visit(either, beside=one).glance_at("sums")
+    assert later.value("w₁") == "2"
+    later.page.close()
     with other.page.expect_navigation():
-        one.page.get_by_role("button", name="Clear my work").click()
+        one.clear_work()
     for tab in (other.arrive("sums"), visit(either, beside=one).open("sums")):
         assert (tab.value("w₁"), tab.name_box.input_value()) == ("1", "")
 
 
-def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, either):
-    tab = visit(either, touch_screen(390, 720)).open("budget")
+def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(revisit, either):
+    tab = revisit(either, touch_screen(390, 720)).open("budget")
     tab.swipe(tab.on_track("t→a", 0.75), by=(-300, 5))
     expect(tab.box("t→a")).to_have_value("-2")
     tab.page.touchscreen.tap(*tab.on_track("t→b", 0.5))
@@ -274,8 +252,8 @@ def test_a_swipe_scrolls_the_sliders_and_only_a_slide_or_a_tap_sets_one(visit, e
     assert tab.value("bias b") == "0"
 
 
-def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(visit, either):
-    tab = visit(either, touch_screen(320, 640)).open("budget")
+def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(revisit, either):
+    tab = revisit(either, touch_screen(320, 640)).open("budget")
     box = tab.box("t→a").bounding_box()
     tab.page.touchscreen.tap(box["x"] + box["width"] - 4, box["y"] + 9)
     expect(tab.box("t→a")).to_be_focused()
@@ -285,8 +263,8 @@ def test_a_small_screen_counts_the_hidden_controls_and_stays_put_while_typing(vi
     tab.page.get_by_role("button", name=re.compile("[1-7] more controls")).wait_for()
 
 
-def test_the_playground_swaps_its_net_for_two_functions(visit, either):
-    tab = visit(either).open("playground")
+def test_the_playground_swaps_its_net_for_two_functions(revisit, either):
+    tab = revisit(either).open("playground")
     for label, text in TYPED["playground"].items():
         tab.type(label, text)
     assert re.search("Your inequality holds.*“Solved” is for the challenge", tab.text(".remark"))
@@ -297,8 +275,8 @@ def test_the_playground_swaps_its_net_for_two_functions(visit, either):
     assert "left side: 4; right side: 4;" in tab.status
 
 
-def test_tabbing_to_remove_point_removes_the_chosen_one(visit, either):
-    tab = visit(either).open("variation")
+def test_tabbing_to_remove_point_removes_the_chosen_one(revisit, either):
+    tab = revisit(either).open("variation")
     tab.click((-2, -1))
     tab.keys(*["Tab"] * 5)
     assert tab.text(":focus") == "Remove point"
@@ -306,8 +284,8 @@ def test_tabbing_to_remove_point_removes_the_chosen_one(visit, either):
     assert tab.points == START[1:]
 
 
-def test_a_notice_covers_no_button_and_can_be_dismissed(visit, either):
-    tab = visit(either, touch_screen(768, 1024)).open("variation")
+def test_a_notice_covers_no_button_and_can_be_dismissed(revisit, either):
+    tab = revisit(either, touch_screen(768, 1024)).open("variation")
     tab.type("left slope", "1/3")
     notice = tab.page.locator(".noticeboard").bounding_box()
     for name in ("Undo", "Reset", "Save"):
@@ -321,11 +299,13 @@ def test_a_notice_covers_no_button_and_can_be_dismissed(visit, either):
 
 def test_a_hung_server_leaves_no_verdict_beside_changed_values(visit, tmp_path):
     with served("spectral", "--only") as (address, server):
-        tab = visit(address).open("spectral")
-        tab.type("width", 6)
+        tab = visit(address)
+        tab.page.clock.install()
+        tab.open("spectral").type("width", 6)
         server.send_signal(signal.SIGSTOP)
         try:
             tab.page.get_by_role("slider").press("ArrowRight")
+            tab.page.clock.fast_forward("00:05")
             tab.page.wait_for_selector("#connection:text('not answering')")
             expect(tab.page.locator(".challenge .verdict")).to_have_text("checking…")
             assert open_lesson(tab.save(tmp_path))["width"].value == 6
@@ -355,8 +335,8 @@ def test_two_clients_keep_their_own_work_through_a_reload(visit, address):
     assert "seen: 1;" in other.open("own").status
 
 
-def test_a_reload_in_the_middle_of_a_drag_loses_nothing(visit, address, tmp_path):
-    tab = visit(address).open("sums")
+def test_a_reload_in_the_middle_of_a_drag_loses_nothing(revisit, address, tmp_path):
+    tab = revisit(address).open("sums")
     box = tab.page.get_by_role("slider", name="w₂").bounding_box()
     tab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     tab.page.mouse.down()
@@ -372,8 +352,8 @@ def test_a_reload_in_the_middle_of_a_drag_loses_nothing(visit, address, tmp_path
     assert tab.value("w₂") == "1/2"
 
 
-def test_touch_moves_adds_and_removes_points_and_a_cancelled_touch_ends(visit, address):
-    tab = visit(address, PHONE).open("variation")
+def test_touch_moves_adds_and_removes_points_and_a_cancelled_touch_ends(revisit, address):
+    tab = revisit(address, PHONE).open("variation")
     screen = tab.page.context.new_cdp_session(tab.page)
 
     def touch(kind, *pixels):
@@ -429,8 +409,8 @@ def test_the_keyboard_alone_solves_a_lesson_and_goes_on(visit, address):
     assert tab.arrive("sums").text(":focus").startswith("2. Sums")
 
 
-def test_a_move_that_cannot_be_made_is_explained(visit, address, tmp_path):
-    tab = visit(address).open("variation")
+def test_a_move_that_cannot_be_made_is_explained(revisit, address, tmp_path):
+    tab = revisit(address).open("variation")
     tab.type("left slope", "1/3")
     assert "in steps of 1/4" in tab.text(".notice")
     assert tab.value("left slope") == "-1/2"
@@ -448,8 +428,8 @@ def test_a_move_that_cannot_be_made_is_explained(visit, address, tmp_path):
     assert tab.value("n") == "1"
 
 
-def test_text_stays_text(visit, address, tmp_path):
-    tab = visit(address).open("own")
+def test_text_stays_text(revisit, address, tmp_path):
+    tab = revisit(address).open("own")
     saved = tab.save(tmp_path)
     saved.write_text(json.dumps(json.loads(saved.read_bytes()) | {"student": MARKUP}))
     tab.upload(saved.rename(tmp_path / "again.json"))
@@ -459,8 +439,8 @@ def test_text_stays_text(visit, address, tmp_path):
     assert MARKUP in tab.text(".opened")
 
 
-def test_a_lesson_with_matplotlib_calls_is_served(visit, address):
-    tab = visit(address).open("axes")
+def test_a_lesson_with_matplotlib_calls_is_served(revisit, address):
+    tab = revisit(address).open("axes")
     assert tab.pixel((3, 0))[0] < tab.pixel((1, 0))[0]
     tab.drag((3, 2), (2, 3))
     assert tab.points == [(1, 1), (2, 3)]
@@ -497,10 +477,9 @@ def test_the_server_answers_only_to_its_own_name_and_stops_on_ctrl_c():
 
 
 @pytest.mark.parametrize("width", [320, 768, 1920])
-def test_every_page_fits_and_is_accessible(visit, address, width):
+def test_every_page_fits_and_is_accessible(revisit, address, width):
     require(files=[AXE])
-    tab = visit(address, {"viewport": {"width": width, "height": 1024}})
-    tab.page.goto(f"{address}#/")
+    tab = revisit(address, {"viewport": {"width": width, "height": 1024}})
     tab.page.evaluate(AXE.read_text(encoding="utf-8"))
     for name in ["", *LESSONS]:
         if name:
