@@ -16,7 +16,7 @@ from ivtheory.lean import lean_counterexample, lean_proof
 from ivtheory.networks import chain_network, residual_chain
 from ivtheory.proving import Effort, Proof, State, prove
 from ivtheory.proving._finding import with_multipliers
-from ivtheory.proving._layout import layout_of
+from ivtheory.proving._partition import partition_of
 from ivtheory.proving.checking import parts, parts_of
 from proofs.audit import STANDARD_AXIOMS
 from proofs.lake import LIBRARIES, PROJECT, CheckError, lake
@@ -90,13 +90,15 @@ def proved_with_cones() -> str:
     """The prover seldom needs a potential that bends. This one is Lemma 4.7's, plus |f'| / 2."""
     claim = conjecture("I(relu(f)) <= 2*I(f)")
     [(_, goal)] = parts_of(claim.formula, None)
-    layout = layout_of(goal, 1)
+    partition = partition_of(goal, 1)
     slopes = {
         State(name, leaf): (cell.points.is_above((0, -1)) + Fraction(cone.rays[0][0], 2),)
-        for name, cell in layout.cells.items()
-        for leaf, cone in parts(layout.cones[name], cell.velocities)
+        for name, cell in partition.cells.items()
+        for leaf, cone in parts(partition.cones[name], cell.velocities)
     }
-    return lean_proof(Proof(claim.formula, claim.family, (with_multipliers(goal, layout, slopes),)))
+    return lean_proof(
+        Proof(claim.formula, claim.family, (with_multipliers(goal, partition, slopes),))
+    )
 
 
 def forged() -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import re
 _PLAIN = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "’": "'", "\N{ZERO WIDTH SPACE}": None}
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
+    | dict(zip("０１２３４５６７８９＋－．，", "0123456789+-.,", strict=True))
 )
 _RATIO = re.compile(r"[+-]?[0-9]+ ?/ ?[0-9]+")
 _NUMBERS = {

@@ -54,7 +54,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Coordinates:
     """A point, or a line's two rows. `doubts` are about cells that may not be data."""
 
     values: RationalArray
@@ -106,7 +106,7 @@ def load_point(
     return read_point(text_or_path, Layout(header, row_names, comments)).undoubted()
 
 
-def read_line(path: PathLike, along: str | None, layout: Layout) -> Reading:
+def read_line(path: PathLike, along: str | None, layout: Layout) -> Coordinates:
     if along is not None:
         require_choice(along, "along", ("rows", "columns"))
     found = _read(path, layout)
@@ -122,11 +122,11 @@ def read_line(path: PathLike, along: str | None, layout: Layout) -> Reading:
             raise IVTheoryError(
                 f"{path} has a point of {len(point):,} values and a direction of {len(direction):,}"
             )
-        return Reading(RationalArray.of([point.fractions(), direction.fractions()]))
-    return Reading(_two_rows(found, along, str(path)))
+        return Coordinates(RationalArray.of([point.fractions(), direction.fractions()]))
+    return Coordinates(_two_rows(found, along, str(path)))
 
 
-def read_point(text_or_path: PathLike, layout: Layout) -> Reading:
+def read_point(text_or_path: PathLike, layout: Layout) -> Coordinates:
     text = _name(text_or_path)
     cells = _typed_cells(text)
     is_typed = isinstance(text_or_path, str) and all(map(is_number, cells))
@@ -147,7 +147,7 @@ def read_point(text_or_path: PathLike, layout: Layout) -> Reading:
                 f"{index} is {show(cell)}"
             )
         numbers.append(to_fraction(number, f"entry {index} of the point"))
-    return Reading(RationalArray.of(numbers))
+    return Coordinates(RationalArray.of(numbers))
 
 
 def load_samples(
@@ -219,23 +219,25 @@ def _exact_rows(table: TextTable) -> RationalArray:
     return RationalArray.of([table.fractions(row) for row in range(len(table.rows))])
 
 
-def _line_in(table: TextTable, along: str | None, layout: Layout) -> Reading:
+def _line_in(table: TextTable, along: str | None, layout: Layout) -> Coordinates:
     """The words point and direction may name the rows or the columns."""
     has_extra_row = len(table.rows) == 3 and along != "columns"
     if has_extra_row and doubt_about_first_row(table, layout):
         table = table.with_first_row_as_header()
     if order := _order_of_parts(table.names):
-        return Reading(_two_rows(_exact_rows(table), "columns", table.source)[order], table.notices)
+        return Coordinates(
+            _two_rows(_exact_rows(table), "columns", table.source)[order], table.notices
+        )
     if _order_of_parts(table.names[1:]):
         raise IVTheoryError(
             f"{table.source}: {table.describe_column(0)} is neither the point nor the direction. "
             f"If it names the rows, give --row-names {len(table.row_names) + 1}"
         )
     if table.width > 1 and (order := _order_of_parts(table.column(0))):
-        return Reading(_exact_rows(table.without_column(0))[order], table.notices)
+        return Coordinates(_exact_rows(table.without_column(0))[order], table.notices)
     for names in table.row_names:
         if order := _order_of_parts(names):
-            return Reading(_exact_rows(table)[order], table.notices)
+            return Coordinates(_exact_rows(table)[order], table.notices)
         if along is None and layout.row_names is None and not names[0].isdecimal():
             raise IVTheoryError(
                 f"{table.source} has the rows {show(list(names))}, but {_LINE_RULE}. "
@@ -250,7 +252,7 @@ def _line_in(table: TextTable, along: str | None, layout: Layout) -> Reading:
         table, layout
     )
     rows = _two_rows(_exact_rows(table), along, table.source)
-    return Reading(rows, table.notices, (doubt,))
+    return Coordinates(rows, table.notices, (doubt,))
 
 
 def _order_of_parts(names: Sequence[str]) -> list[int]:
@@ -280,17 +282,17 @@ def _two_rows(array: RationalArray, along: str | None, source: str) -> RationalA
     return array.reshape(2, -1)
 
 
-def _point_in(path: str, layout: Layout) -> Reading:
+def _point_in(path: str, layout: Layout) -> Coordinates:
     found = _read(path, layout)
     if isinstance(found, dict):
         raise IVTheoryError(f"{path} holds {show(list(found))}, but a point is one array")
     if isinstance(found, RationalArray):
         if not found.floats.size:
             raise IVTheoryError(f"{path} holds no numbers")
-        return Reading(found.reshape(-1))
+        return Coordinates(found.reshape(-1))
     doubts = [doubt(found, layout) for doubt in (doubt_about_first_row, doubt_about_first_column)]
     values = _exact_rows(found).reshape(-1)
-    return Reading(values, found.notices, (*doubts, _doubt_about_commas(found)))
+    return Coordinates(values, found.notices, (*doubts, _doubt_about_commas(found)))
 
 
 def _doubt_about_commas(table: TextTable) -> str | None:

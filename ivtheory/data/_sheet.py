@@ -30,7 +30,7 @@ class Sheet:
             )
         if text.count("\n") > MAX_LINES:
             raise LimitError(f"{source} has over {MAX_LINES:,} lines, the limit")
-        self.source, self.lines = source, text.split("\n")
+        self.source, self.lines = source, re.sub(r"(?m)^ *```.*", "", text).split("\n")
         self.declared = re.fullmatch(r'"?sep=([^"])"?[,;\t]*', self.lines[0], re.IGNORECASE)
         numbered = enumerate(self.lines, 1)
         self.comments = {n: x.strip() for n, x in numbered if has_comments and _COMMENT.match(x)}

@@ -21,7 +21,7 @@ from ivtheory.formulas import (
 )
 from ivtheory.proving._deriving import least_factor
 from ivtheory.proving._finding import Contest, least_ratio, nearest_simple
-from ivtheory.proving._layout import FINENESSES, layout_of
+from ivtheory.proving._partition import FINENESSES, partition_of
 from ivtheory.proving._proof import Proof
 from ivtheory.proving._prover import Effort, cases_for, is_about_curves, prove
 from ivtheory.proving.checking import (
@@ -100,16 +100,18 @@ def _estimates(
 
     contests = list(in_each_branch(read, Reading(expression.hypotheses, keeps_tails_signed=True)))
     for fineness in FINENESSES if is_about_curves(expression) else FINENESSES[:1]:
-        layouts = [layout_of(contest.goal, fineness) for contest in contests]
-        solutions = [least_ratio(*pair, deadline) for pair in zip(contests, layouts, strict=True)]
+        partitions = [partition_of(contest.goal, fineness) for contest in contests]
+        solutions = [
+            least_ratio(*pair, deadline) for pair in zip(contests, partitions, strict=True)
+        ]
         if all(solutions):
             yield max(nearest_simple(solution.scales[0] for solution in solutions if solution))
-        for contest, layout, solution in zip(contests, layouts, solutions, strict=True):
+        for contest, partition, solution in zip(contests, partitions, solutions, strict=True):
             if not solution and not fineness:
                 continue
             # The finer programs are slow, but the finer walks are slower, and find little more.
             share = time.monotonic() + (deadline - time.monotonic()) / 3
-            yield from cases_for(contest, expression, layout, solution, _LEAST_RATIO, share)
+            yield from cases_for(contest, expression, partition, solution, _LEAST_RATIO, share)
 
 
 def _by_facts(expression: Expression, family: Family, deadline: float) -> Iterator[Fraction]:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ivtheory.algebra import Floats
-from ivtheory.proving._layout import Layout
+from ivtheory.proving._partition import Partition
 from ivtheory.proving._program import Program, Solution
 from ivtheory.proving.checking import (
     Charge,
@@ -47,26 +47,26 @@ class Contest(NamedTuple):
         return cls(goal, costs, tuple(term for term in goal.terms if term.weight < 0))
 
 
-def least_ratio(contest: Contest, layout: Layout, deadline: float) -> Solution | None:
-    """Its first scale is the least c that a potential on this layout proves, in floats."""
+def least_ratio(contest: Contest, partition: Partition, deadline: float) -> Solution | None:
+    """Its first scale is the least c that a potential on this partition proves, in floats."""
     sums = [contest.gains, contest.costs, *_negated_premises(contest.goal)]
-    return Program(contest.goal, sums, layout, deadline).solve(shrink=[1])
+    return Program(contest.goal, sums, partition, deadline).solve(shrink=[1])
 
 
-def find_potential(goal: Goal, layout: Layout, deadline: float) -> Potential | None:
-    """A checked potential on this layout, or None. Raises TimeoutError at the deadline."""
+def find_potential(goal: Goal, partition: Partition, deadline: float) -> Potential | None:
+    """A checked potential on this partition, or None. Raises TimeoutError at the deadline."""
     weights: Vector = ()
     if goal.premises:
         strict = [i + 1 for i, p in enumerate(goal.premises) if p.is_strict and goal.is_strict]
-        program = Program(goal, [goal.terms, *_negated_premises(goal)], layout, deadline)
+        program = Program(goal, [goal.terms, *_negated_premises(goal)], partition, deadline)
         rest = [] if strict else range(1, len(goal.premises) + 1)
         if (found := program.solve(grow=strict, shrink=rest)) is None:
             return None
         weights = nearest_simple(found.scales)
     terms = goal.less_premises(weights)
-    for found in _solutions(goal, terms, layout, deadline):
+    for found in _solutions(goal, terms, partition, deadline):
         slopes = {state: nearest_simple(p) for state, p in found.slopes.items()}
-        potential = with_multipliers(goal, layout, slopes, weights, found.multipliers, deadline)
+        potential = with_multipliers(goal, partition, slopes, weights, found.multipliers, deadline)
         with suppress(FlawError):
             check_potential(goal, potential)
             return potential
@@ -74,7 +74,7 @@ def find_potential(goal: Goal, layout: Layout, deadline: float) -> Potential | N
 
 
 def _solutions(
-    goal: Goal, terms: Sequence[Term], layout: Layout, deadline: float
+    goal: Goal, terms: Sequence[Term], partition: Partition, deadline: float
 ) -> Iterator[Solution]:
     """Floats lose a weight with many digits, so a stronger goal with fewer then comes first."""
     tried = set()
@@ -83,8 +83,8 @@ def _solutions(
         shorter = tuple(_shortened(term, digits) for term in terms)
         if shorter not in tried:
             tried.add(shorter)
-            program = Program(goal, [shorter], layout, deadline)
-            sizes = () if any(layout.cones.values()) else program.prefer_small_slopes()
+            program = Program(goal, [shorter], partition, deadline)
+            sizes = () if any(partition.cones.values()) else program.prefer_small_slopes()
             if found := program.solve(shrink=sizes):
                 yield found
 
@@ -102,7 +102,7 @@ def _negated_premises(goal: Goal) -> list[list[Term]]:
 
 def with_multipliers(
     goal: Goal,
-    layout: Layout,
+    partition: Partition,
     slopes: Mapping[State, Vector],
     weights: Vector = (),
     guesses: Mapping[Step, Sequence[Floats]] | None = None,
@@ -110,11 +110,11 @@ def with_multipliers(
 ) -> Potential:
     """The potential with these slopes. A step that no multipliers pay for is left without any."""
     multipliers: dict[Step, list[Vector]] = {}
-    for passage in passages(goal, goal.less_premises(weights), layout.cells):
+    for passage in passages(goal, goal.less_premises(weights), partition.cells):
         if time.monotonic() > deadline:
             raise TimeoutError
         charges, choices = passage.charges, sign_choices(passage.charges)
-        for step, *ends in steps_of(passage, layout.cones):
+        for step, *ends in steps_of(passage, partition.cones):
             limits, found = conditions(charges, step, ends, slopes), []
             for place, fixed in enumerate(choices):
                 guess = (guesses or {}).get(step, ())
@@ -126,7 +126,7 @@ def with_multipliers(
                 found.append(m)
             else:
                 multipliers[step] = found
-    return Potential(layout.tree, layout.cones, slopes, multipliers, weights)
+    return Potential(partition.tree, partition.cones, slopes, multipliers, weights)
 
 
 def nearest_simple(numbers: Iterable[float]) -> Vector:

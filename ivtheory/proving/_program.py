@@ -9,7 +9,7 @@ import numpy as np
 
 from ivtheory._support import LimitError
 from ivtheory.algebra import Floats
-from ivtheory.proving._layout import Layout
+from ivtheory.proving._partition import Partition
 from ivtheory.proving.checking import (
     Cone,
     Goal,
@@ -50,7 +50,7 @@ class Program:
     """Seeks a potential for the sum of `sums[0]` and of an unknown scale times each other sum."""
 
     def __init__(
-        self, goal: Goal, sums: Sequence[Sequence[Term]], layout: Layout, deadline: float
+        self, goal: Goal, sums: Sequence[Sequence[Term]], partition: Partition, deadline: float
     ) -> None:
         self._deadline = deadline
         terms = [term for part in sums for term in part]
@@ -58,34 +58,34 @@ class Program:
         self._owners = [owner for owner, part in enumerate(sums) for _ in part]
         if len(phases(terms)) > 8:
             raise LimitError("it has more than three lips on its smaller side")
-        ways = list(passages(goal, terms, layout.cells))
-        if (count := sum(self._count(way, layout) for way in ways)) > layout.most_conditions:
+        ways = list(passages(goal, terms, partition.cells))
+        if (count := sum(self._count(way, partition) for way in ways)) > partition.most_conditions:
             raise LimitError(
                 f"its program would have about {count:,} conditions, "
-                f"and the limit is {layout.most_conditions:,}"
+                f"and the limit is {partition.most_conditions:,}"
             )
         self._bounds = [(1.0, 1.0)] + [(0.0, math.inf)] * (len(sums) - 1)
         self._slopes = {
             state: [self._unknown(-math.inf, math.inf) for _ in range(self._size)]
-            for state in states_of(layout.cells, layout.cones, phases(terms))
+            for state in states_of(partition.cells, partition.cones, phases(terms))
         }
         self._rows, self._equations = _Rows(), _Rows()
-        for one, other, ray in seams(layout.cells, layout.cones, phases(terms)):
+        for one, other, ray in seams(partition.cells, partition.cones, phases(terms)):
             row = np.array([[*ray, *(-entry for entry in ray)]], float)
             self._equations.add(row, self._slopes[one] + self._slopes[other])
         self._blocks: list[_Block] = []
         for way in ways:
             self._seconds_left()
-            self._add(way, layout)
+            self._add(way, partition)
 
     def _seconds_left(self) -> float:
         if (seconds := self._deadline - time.monotonic()) <= 0:
             raise TimeoutError
         return seconds
 
-    def _count(self, way: Passage, layout: Layout) -> int:
+    def _count(self, way: Passage, partition: Partition) -> int:
         sides = {side.cell: side for side in way[:2] if side}.values()
-        cones = [len(list(parts(layout.cones[side.cell], side.velocities))) for side in sides]
+        cones = [len(list(parts(partition.cones[side.cell], side.velocities))) for side in sides]
         signs: int = 2 ** sum(c.kind == "size" and c.weight < 0 for c in way.charges)
         return math.prod(cones) * signs * 2 * (self._size + 1)
 
@@ -93,13 +93,13 @@ class Program:
         self._bounds.append((low, high))
         return len(self._bounds) - 1
 
-    def _add(self, way: Passage, layout: Layout) -> None:
+    def _add(self, way: Passage, partition: Partition) -> None:
         shape = (len(way.charges), self._size)
         before = np.array([c.before for c in way.charges], float).reshape(shape)
         after = np.array([c.after for c in way.charges], float).reshape(shape)
         choices = sign_choices(way.charges)
         factors = [np.array([1 if m is None else m for m in fixed], float) for fixed in choices]
-        for step, *ends in steps_of(way, layout.cones):
+        for step, *ends in steps_of(way, partition.cones):
             old, new = (self._generators(end) for end in ends)
             costs = np.vstack([old @ before.T, -new @ after.T])
             rise = np.block([[-old, 0 * old], [0 * new, new]])

@@ -24,7 +24,7 @@ from ivtheory.formulas import (
 from ivtheory.proving._curves import Curve
 from ivtheory.proving._deriving import find_derivation
 from ivtheory.proving._finding import Contest, find_potential, least_ratio
-from ivtheory.proving._layout import FINENESSES, MAX_CONDITIONS, Layout, layout_of
+from ivtheory.proving._partition import FINENESSES, MAX_CONDITIONS, Partition, partition_of
 from ivtheory.proving._program import Solution
 from ivtheory.proving._proof import Proof
 from ivtheory.proving._walks import witnesses
@@ -152,13 +152,13 @@ def _settle(goal: Goal, formula: Formula, effort: Effort, finenesses: range) -> 
     contest, deadline = Contest.of(goal), effort.deadline
     for fineness in finenesses:
         effort.on_stage()
-        layout = layout_of(goal, fineness, effort.most_conditions)
-        if (potential := find_potential(goal, layout, deadline)) is not None:
+        partition = partition_of(goal, fineness, effort.most_conditions)
+        if (potential := find_potential(goal, partition, deadline)) is not None:
             return potential
         # A ratio of just under 1 lets in the ties, which refute a strict formula.
-        solution = least_ratio(contest, layout, deadline)
+        solution = least_ratio(contest, partition, deadline)
         if any(
-            map(effort.offer, cases_for(contest, formula, layout, solution, 1 - 1e-6, deadline))
+            map(effort.offer, cases_for(contest, formula, partition, solution, 1 - 1e-6, deadline))
         ):
             raise _RefutedError
     return None
@@ -167,7 +167,7 @@ def _settle(goal: Goal, formula: Formula, effort: Effort, finenesses: range) -> 
 def cases_for(
     contest: Contest,
     statement: Statement,
-    layout: Layout,
+    partition: Partition,
     solution: Solution | None,
     ratio: float,
     deadline: float,
@@ -176,12 +176,12 @@ def cases_for(
     names = contest.goal.coordinates
     if (
         names
-        and layout.cells
+        and partition.cells
         and is_about_curves(statement)
         and set(statement.variables) <= set(FUNCTION_NAMES)
     ):
         hints = solution.velocities if solution else np.zeros((0, len(names)))
-        for curve in witnesses(contest, layout, hints, ratio, deadline):
+        for curve in witnesses(contest, partition, hints, ratio, deadline):
             yield _case(curve, names, statement)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ivtheory.formulas import parse_formula
 from ivtheory.proving._finding import with_multipliers
-from ivtheory.proving._layout import layout_of
+from ivtheory.proving._partition import partition_of
 from ivtheory.proving.checking import (
     Cone,
     FlawError,
@@ -49,18 +49,18 @@ def broken_step(text: str, slope: Callable[[Vector, Vector], Vector]) -> BrokenS
     cone of velocities that has v inside it, in the cell that has x inside it.
     """
     [(_, goal)] = parts_of(parse_formula(text), None)
-    layout = layout_of(goal, 1)
-    inside = {name: _point(cell.points) for name, cell in layout.cells.items()}
+    partition = partition_of(goal, 1)
+    inside = {name: _point(cell.points) for name, cell in partition.cells.items()}
     slopes = {
         State(name, leaf): slope(inside[name], _inside(cone))
-        for name, cell in layout.cells.items()
-        for leaf, cone in parts(layout.cones[name], cell.velocities)
+        for name, cell in partition.cells.items()
+        for leaf, cone in parts(partition.cones[name], cell.velocities)
     }
     try:
-        check_potential(goal, with_multipliers(goal, layout, slopes))
+        check_potential(goal, with_multipliers(goal, partition, slopes))
     except FlawError:
-        for passage in passages(goal, goal.terms, layout.cells):
-            for step, *ends in steps_of(passage, layout.cones):
+        for passage in passages(goal, goal.terms, partition.cells):
+            for step, *ends in steps_of(passage, partition.cones):
                 for before, after, rise, cost in _extremes(passage, step, ends, slopes):
                     if rise > cost:
                         old, new = (state and inside[state.cell] for state in step)

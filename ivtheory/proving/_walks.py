@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ivtheory.algebra import Floats
 from ivtheory.proving._curves import Curve, curve_through
 from ivtheory.proving._finding import Contest, nearest_simple
-from ivtheory.proving._layout import Layout
+from ivtheory.proving._partition import Partition
 from ivtheory.proving.checking import Goal, Passage, Side, Vector, parts, passages, primitive
 
 _LONGEST_PATH = 24
@@ -27,7 +27,7 @@ _REST = 0
 
 
 def witnesses(
-    contest: Contest, layout: Layout, hints: Floats, ratio: float, deadline: float
+    contest: Contest, partition: Partition, hints: Floats, ratio: float, deadline: float
 ) -> Iterator[Curve]:
     """Curves whose ratio of gains to costs rises from `ratio`, as floats judge it.
 
@@ -35,8 +35,8 @@ def witnesses(
     """
     goal = contest.goal
     random, tried = np.random.default_rng(0), set()
-    for velocities in _velocity_lists(goal, layout, hints):
-        graph = _Graph(contest, layout, velocities)
+    for velocities in _velocity_lists(goal, partition, hints):
+        graph = _Graph(contest, partition, velocities)
         for is_cycle in (False, True):
             best, failures = None, 0
             while failures < 60 and time.monotonic() < deadline:
@@ -70,12 +70,12 @@ def _repeated(graph: "_Graph", loop: list[int], deadline: float) -> Iterator[Cur
         laps *= 2
 
 
-def _velocity_lists(goal: Goal, layout: Layout, hints: Floats) -> Iterator[list[Vector]]:
+def _velocity_lists(goal: Goal, partition: Partition, hints: Floats) -> Iterator[list[Vector]]:
     size = len(goal.coordinates)
     rays = {
         ray
-        for name, cell in layout.cells.items()
-        for _, cone in parts(layout.cones[name], cell.velocities)
+        for name, cell in partition.cells.items()
+        for _, cone in parts(partition.cones[name], cell.velocities)
         for ray in cone.generators
     }
     lengths = np.abs(hints).max(axis=1, initial=0)
@@ -91,7 +91,7 @@ def _velocity_lists(goal: Goal, layout: Layout, hints: Floats) -> Iterator[list[
         small = {v for v in (*box, *multiples) if max(map(abs, v), default=0) <= 3 * reach}
         chosen = {tuple(map(Fraction, v)) for v in small}
         chosen |= {tuple(reach * x for x in v) for v in dual}
-        if len(chosen) ** 2 * len(layout.cells) > _MOST_STEPS:
+        if len(chosen) ** 2 * len(partition.cells) > _MOST_STEPS:
             return
         yield sorted(chosen, key=lambda v: (sum(map(abs, v)), v))
 
@@ -99,12 +99,16 @@ def _velocity_lists(goal: Goal, layout: Layout, hints: Floats) -> Iterator[list[
 class _Graph:
     """Every step between two states, with its cost and its gain, in order of its target."""
 
-    def __init__(self, contest: Contest, layout: Layout, velocities: Sequence[Vector]) -> None:
+    def __init__(
+        self, contest: Contest, partition: Partition, velocities: Sequence[Vector]
+    ) -> None:
         self._velocities = velocities
         self._floats = np.array(velocities, float)
         self._rays = np.array([primitive(v) for v in velocities], float)
         self._directions = np.unique(self._rays, axis=0, return_inverse=True)[1].ravel()
-        self._passages = list(passages(contest.goal, contest.costs + contest.gains, layout.cells))
+        self._passages = list(
+            passages(contest.goal, contest.costs + contest.gains, partition.cells)
+        )
         self._first_gain = len(contest.costs)
         self._sides: dict[tuple[str, int], int] = {}
         columns = map(

@@ -92,6 +92,7 @@ FORMS = {
     "quoted thousands": CLEAN.replace("1250.75", '"1,250.75"'),
     "declared": "sep=;\n" + GERMAN,
     "titles": "Results, 2024\nMeasured by us;;\n\n" + GERMAN + ";;\n\n",
+    "pasted": f"```csv\n{CLEAN}```\n".replace("7,", "\N{FULLWIDTH DIGIT SEVEN},"),
     "units": CLEAN.replace("label\n", "label\ncm,kg,\n"),
     "dashes": CLEAN.replace("label\n", "label\n-,-,-\n"),
     "margins": "".join(f", {line} ,\n" for line in CLEAN.splitlines()),

@@ -24,15 +24,15 @@ MAX_CONDITIONS = 400_000
 FINENESSES = range(4)
 
 
-class Layout(NamedTuple):
+class Partition(NamedTuple):
     tree: Split | None
     cells: dict[str, Cell]
     cones: dict[str, Split | None]
     most_conditions: int
 
 
-def layout_of(goal: Goal, fineness: int, most_conditions: int = MAX_CONDITIONS) -> Layout:
-    """Finer layouts prove more, and cost more.
+def partition_of(goal: Goal, fineness: int, most_conditions: int = MAX_CONDITIONS) -> Partition:
+    """Finer partitions prove more, and cost more.
 
     At fineness 0 a cell has one cone. At 1 it is cut by the planes normal to its walls and its
     gradients, and at 2 by those of every cell and the axes. At 3 every wall cuts every cell too.
@@ -54,7 +54,7 @@ def layout_of(goal: Goal, fineness: int, most_conditions: int = MAX_CONDITIONS) 
         name: _cut_by([[], own[name], every][min(fineness, 2)], cell.velocities, 400)
         for name, cell in cells.items()
     }
-    return Layout(tree, cells, cones, most_conditions)
+    return Partition(tree, cells, cones, most_conditions)
 
 
 def _cut_at_bends(goal: Goal, points: Cone, walls: list[Ray]) -> Split | None:
