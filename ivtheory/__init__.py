@@ -19,9 +19,13 @@ from ivtheory.restriction import BatchResult, batch_variability, restrict, trace
 __version__ = "0.3.0"
 
 __all__ = [
+    "Attack",
+    "Averages",
     "BatchResult",
+    "Best",
     "Bound",
     "Certificates",
+    "Chord",
     "Claim",
     "Comparison",
     "Dataset",
@@ -34,9 +38,13 @@ __all__ = [
     "NetworkStack",
     "PiecewiseLinear",
     "Proof",
+    "RationalArray",
+    "Result",
     "Separation",
     "SeparationClassifier",
+    "Separator",
     "StepFunction",
+    "Sweep",
     "Training",
     "attack",
     "batch_variability",
@@ -77,7 +85,9 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from ivtheory.bounds import (
+        Attack,
         Certificates,
+        Chord,
         attack,
         certify,
         lipschitz_bound,
@@ -87,13 +97,25 @@ if _typing.TYPE_CHECKING:
     from ivtheory.claims import Claim, Comparison, conjecture
     from ivtheory.data import Dataset, load_box, load_dataset, load_line, load_point
     from ivtheory.formats import from_torch, load_network, save_network
-    from ivtheory.linalg import Bound
+    from ivtheory.linalg import Bound, RationalArray
     from ivtheory.proving import Proof
-    from ivtheory.search import Discovery, check, discover, maximize, replay, sweep
+    from ivtheory.search import (
+        Averages,
+        Best,
+        Discovery,
+        Result,
+        Sweep,
+        check,
+        discover,
+        maximize,
+        replay,
+        sweep,
+    )
     from ivtheory.separation import Separation, SeparationClassifier, class_separation
     from ivtheory.synthesis import (
         Fit,
         MinMaxFit,
+        Separator,
         best_fit,
         best_radius,
         fit_min_max,

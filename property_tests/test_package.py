@@ -1,9 +1,11 @@
 import doctest
+import inspect
 import os
 import re
 import shlex
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
@@ -35,6 +37,14 @@ def test_every_public_name_resolves_and_is_in_the_manual():
     for name in iv.__all__:
         assert getattr(iv, name) is not None
         assert f"`{name}" in manual
+
+
+def test_every_type_that_a_public_function_returns_is_public():
+    for function in filter(inspect.isfunction, (getattr(iv, name) for name in iv.__all__)):
+        returned = function.__annotations__["return"]
+        for kind in (returned, *typing.get_args(returned)):
+            if inspect.isclass(kind) and kind.__module__.startswith("ivtheory"):
+                assert getattr(iv, kind.__name__) is kind
 
 
 def test_output_survives_a_narrow_encoding(monkeypatch):

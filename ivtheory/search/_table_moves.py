@@ -177,11 +177,6 @@ def add_row(edit: Edit) -> None:
     edit.tables[-1] = np.insert(table, edit.random.randint(0, len(rows)), new, axis)
 
 
-def drop_row(edit: Edit) -> None:
-    table, axis = edit.tables[-1], edit.random.randrange(2)
-    edit.tables[-1] = np.delete(table, edit.random.randrange(table.shape[axis]), axis)
-
-
 NUMBER_MOVES: tuple[Move, ...] = (nudge_entry, set_entry, scale_entry)
 ROW_MOVES: tuple[Move, ...] = (
     nudge_row,
