@@ -34,10 +34,13 @@ class Sheet:
         self.declared = re.fullmatch(r'"?sep=([^"])"?[,;\t]*', self.lines[0], re.IGNORECASE)
         numbered = enumerate(self.lines, 1)
         self.comments = {n: x.strip() for n, x in numbered if has_comments and _COMMENT.match(x)}
-        for line in [*self.comments, *[1] * bool(self.declared)]:
+        for line in self.comments:
             self.lines[line - 1] = ""
+        if self.declared:
+            self.lines[0] = ""
         self.delimiter = self.declared[1] if self.declared else _sniff(self.lines)
-        sizes = (len(x.split(self.delimiter.strip(" ") or None, limit)) for x in self.lines if x)
+        mark, filled = self.delimiter, filter(None, self.lines)
+        sizes = (len(x.split(None, limit)) if mark == " " else x.count(mark) + 1 for x in filled)
         if any(size > limit for size in accumulate(sizes)):
             raise LimitError(f"{source} has over {limit:,} cells, the limit")
         self.rows = {line: row for line, row in self._split(self.lines) if row}
