@@ -11,7 +11,7 @@ from ivtheory.data._table import GAP
 
 MAX_LINES = 2**22
 _DELIMITERS = ";\t| ,"
-_SAMPLED_ROWS = 20
+_SAMPLED_ROWS, _LONGEST_SAMPLE = 20, 100_000
 # A spreadsheet's error, and a column named "#", begin no comment.
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#*[,;\t])")
 
@@ -50,7 +50,7 @@ class Sheet:
             self.rows = dict(sorted((self.rows | gaps).items()))
 
     def cells_of_comment(self, line: int) -> list[str]:
-        return next(self._split([self.comments[line].lstrip("# ")[:100_000]]))[1].split(GAP)
+        return next(self._split([self.comments[line].lstrip("# ")[:_LONGEST_SAMPLE]]))[1].split(GAP)
 
     def quotes_first_cell(self, line: int) -> bool:
         text = self.lines[line - 1]
@@ -79,6 +79,8 @@ def _sniff(lines: list[str]) -> str:
     """The delimiter, by the later rows of a sample, as titles come first."""
     rows = list(islice(filter(re.compile("[0-9]").search, lines), _SAMPLED_ROWS))
     later = rows[len(rows) // 2 :]
+    if any(len(row) > _LONGEST_SAMPLE for row in later):
+        later = [max(later, key=len)[:_LONGEST_SAMPLE]]
     # The sniffer takes any quote or padding for a sign of the delimiter, so it is shown none.
     sample = re.sub('"[^"\n]*"|["\']', "0", "\n".join(row.strip(" ") for row in later))
     sample = re.sub(r" ?([;\t|,]) ?", r"\1", re.sub(" +", " ", sample))
