@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from ivtheory.cli import main
 
@@ -19,6 +20,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever modules are loaded, so a seeded test's cases
+# would depend on the tests that ran before it.
+LOCAL_CONSTANTS = providers._get_local_constants
+providers._get_local_constants = providers.Constants
 
 
 def pytest_addoption(parser):
@@ -36,6 +41,12 @@ def pytest_collection_finish():
     """The libraries and the tests stay to the end, so the collector need not go through them."""
     gc.freeze()
     gc.set_threshold(10_000)
+
+
+@pytest.fixture
+def local_constants(monkeypatch):
+    """Hypothesis as users have it."""
+    monkeypatch.setattr(providers, "_get_local_constants", LOCAL_CONSTANTS)
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,12 @@ from property_tests.formats.onnx_builder import Builder, load, run
 RANDOM = np.random.default_rng(0)
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    """A test draws the same numbers whichever tests ran before it."""
+    RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
+
+
 def normal(*shape):
     return (RANDOM.normal(size=shape) / np.sqrt(np.prod(shape[1:]))).astype(np.float32)
 

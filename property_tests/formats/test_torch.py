@@ -7,6 +7,11 @@ torch = pytest.importorskip("torch")
 nn, parametrizations = torch.nn, torch.nn.utils.parametrizations
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
 class Cayley(nn.Linear):
     def forward(self, x):
         skew, eye = self.weight - self.weight.T, torch.eye(len(self.weight))
@@ -47,7 +52,6 @@ LAYERS = {
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("name", LAYERS)
 def test_a_module_is_read_with_its_effective_weights_and_left_alone(name):
-    torch.manual_seed(0)
     module = nn.Sequential(nn.Linear(3, 4), LAYERS[name](), nn.ReLU(inplace=True), nn.Linear(4, 2))
     before = {key: value.clone() for key, value in module.state_dict().items()}
     state = torch.get_rng_state()
@@ -61,7 +65,6 @@ def test_a_module_is_read_with_its_effective_weights_and_left_alone(name):
 
 
 def test_a_convolutional_classifier_gives_its_logits_for_one_sample():
-    torch.manual_seed(0)
     body = nn.Sequential(nn.Conv2d(1, 2, 3), nn.BatchNorm2d(2), nn.MaxPool2d(2), nn.Flatten())
     images = torch.randn(3, 1, 6, 6, dtype=torch.float64)
     net = iv.from_torch(nn.Sequential(body, nn.LogSoftmax(1)).double(), images.numpy())

@@ -12,9 +12,10 @@ import ivtheory as iv
 torch = pytest.importorskip("torch")
 nn, F = torch.nn, torch.nn.functional
 
-from property_tests.formats.test_torch import Apply  # noqa: E402
+from property_tests.formats.test_torch import Apply, seeded  # noqa: E402, F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+torch.manual_seed(0)  # For the layers that are made as this file loads.
 
 
 def assert_same(module, shape):

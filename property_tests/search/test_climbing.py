@@ -227,6 +227,7 @@ def test_a_timed_search_is_repeated_by_its_count():
     assert iv.check(claim, examples=timed.examples, seed=3) == timed
 
 
+@pytest.mark.usefixtures("local_constants")
 def test_constants_in_other_modules_do_not_change_the_cases(tmp_path, monkeypatch):
     before = seen_by(st.integers(), abs, examples=150)
     (tmp_path / "constants.py").write_text(f"NUMBERS = {list(range(7001, 7099))}")
