@@ -22,7 +22,7 @@ _COST_OF_TIES = 1000
 _STEPS_PER_TASK, _SECONDS_PER_TASK = 40, 0.25
 # A count of nets is cut into lanes by its size alone, so that the cores do not change the result.
 # No run is longer than its lane, and records need long runs.
-_NETS_PER_LANE, _MOST_LANES = 4_000_000, 64
+_NETS_PER_LANE, _MOST_LANES = 20_000_000, 64
 # Less than this is done before worker processes could start.
 _QUICK_NETS, _QUICK_SECONDS = 50_000, 2
 
