@@ -183,8 +183,14 @@ def _searches(
 
     _prepare(jobs.values(), saving)
     shared = [job for job, claim in jobs.items() if not isinstance(claim, Conjecture)]
-    workers = min(core_count(), len(shared))
-    futures = {job: pool.submit(_work, job, options, saving) for job in shared if workers > 1}
+    # A plot takes less time than loading matplotlib does, so one worker draws all those foreseen.
+    unasked = [job for job in shared if not job.is_named and job.file is None]
+    together = [job for job in unasked if saving.out and jobs[job].expected == "false"]
+    futures: dict[_Job, Future[dict[_Job, Report]]] = {}
+    for job in shared if min(core_count(), len(shared)) > 1 else ():
+        if job not in futures:
+            batch = together if job in together else [job]
+            futures |= dict.fromkeys(batch, pool.submit(_work, batch, options, saving))
     for job, claim in jobs.items():
         try:
             if job in futures:
@@ -197,12 +203,14 @@ def _searches(
             yield report_failure(claim, error)
 
 
-def _outcome(future: Future[Report], job: _Job, options: dict[str, Any], saving: Saving) -> Report:
+def _outcome(
+    future: Future[dict[_Job, Report]], job: _Job, options: dict[str, Any], saving: Saving
+) -> Report:
     """A claim that kills its process breaks the whole pool, so the others try again alone."""
     with suppress(BrokenExecutor):
-        return future.result()
+        return future.result()[job]
     with process_pool(2) as pool, suppress(BrokenExecutor):
-        return pool.submit(_work, job, options, saving).result()
+        return pool.submit(_work, [job], options, saving).result()[job]
     raise IVTheoryError(f"{job.id} has no verdict: its process died; did it run out of memory?")
 
 
@@ -223,13 +231,21 @@ def _load() -> None:
         import_module(name)
 
 
-def _work(job: _Job, options: dict[str, Any], saving: Saving) -> Report:
+def _work(jobs: list[_Job], options: dict[str, Any], saving: Saving) -> dict[_Job, Report]:
     _load()
+    return {job: _report(job, options, saving) for job in jobs}
+
+
+def _report(job: _Job, options: dict[str, Any], saving: Saving) -> Report:
     from ivtheory.claims import claims_in, find_claim
     from ivtheory.search import check
 
     with redirect_stdout(StringIO()):
         claims = [find_claim(job.id)] if job.file is None else claims_in(job.file)
-    with redirect_stdout(sys.stderr):
-        result = check(next(claim for claim in claims if claim.id == job.id), **options)
-    return report_on(result, saving, is_named=job.is_named)
+    claim = next(claim for claim in claims if claim.id == job.id)
+    try:
+        with redirect_stdout(sys.stderr):
+            result = check(claim, **options)
+        return report_on(result, saving, is_named=job.is_named)
+    except IVTheoryError as error:
+        return report_failure(claim, error)

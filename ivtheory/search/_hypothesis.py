@@ -68,9 +68,13 @@ class Player(ConjectureData):
         self.recorded: list[Part] = []
         self._spans: list[int] = []
         self._discarded: list[Part] = []
+        self._is_filling_tables = False
         super().__init__(*arguments, **options)
 
     def draw(self, strategy: Any, *_: Any, **__: Any) -> Any:
+        if self._is_filling_tables:
+            # These strategies are our own, and the tape keeps only the tables that come of them.
+            return strategy.do_draw(self)
         strategy.validate()
         if strategy.is_empty or self.depth >= _MAX_DEPTH:
             raise _Rejected
@@ -104,11 +108,11 @@ class Player(ConjectureData):
             if strategy.allows(tables):
                 return tables
         outside = self.ahead, self.recorded
-        self.ahead, self.recorded = iter(()), []
+        self.ahead, self.recorded, self._is_filling_tables = iter(()), [], True
         try:
             return strategy.random_tables(self.draw)
         finally:
-            self.ahead, self.recorded = outside
+            (self.ahead, self.recorded), self._is_filling_tables = outside, False
 
     def _choose(self, kind: Kind, forced: Any = None) -> Any:
         guide = Choice(kind, self.script.popleft()) if self.script else next(self.ahead, None)
