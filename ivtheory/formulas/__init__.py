@@ -2,7 +2,7 @@
 
 from ivtheory.formulas._arithmetic import exact_value
 from ivtheory.formulas._batch import Batch
-from ivtheory.formulas._chain_moves import ALL, HIDDEN, Architecture, Change, Move, composed
+from ivtheory.formulas._chain_moves import ALL, HIDDEN, Change, Move, Wiring, composed
 from ivtheory.formulas._chain_options import DEPTHS, WIDTHS, ChainOptions
 from ivtheory.formulas._chains import Chains
 from ivtheory.formulas._family import Case, Family, Population, Start, Stratum, is_outside
@@ -42,7 +42,7 @@ from ivtheory.formulas._terms import (
     nodes,
     unfolded,
 )
-from ivtheory.formulas._writing import bracketed, written
+from ivtheory.formulas._writing import written
 
 __all__ = [
     "ALL",
@@ -53,7 +53,6 @@ __all__ = [
     "NUMBER_NAMES",
     "WIDTHS",
     "Absolute",
-    "Architecture",
     "Batch",
     "Call",
     "Case",
@@ -92,7 +91,7 @@ __all__ = [
     "Sum",
     "Term",
     "Variable",
-    "bracketed",
+    "Wiring",
     "composed",
     "exact_value",
     "family_for",

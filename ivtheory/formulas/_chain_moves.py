@@ -20,7 +20,7 @@ _WEIGHT_STEPS, _BIAS_STEPS = np.array([-2, -1, 1, 2]), np.array([-2, -1, -0.5, 0
 _AXIS = np.zeros(1), np.ones(1)
 
 
-class Architecture:
+class Wiring:
     """What the moves must know of a chain besides its layers, in floats."""
 
     def __init__(
@@ -79,12 +79,12 @@ class Change:
         random: np.random.Generator,
         layers: Sequence[Floats],
         index: int,
-        architecture: Architecture,
+        wiring: Wiring,
         finest: float,
         line: tuple[Floats, Floats] = _AXIS,
     ) -> None:
         self._random, self._old, self._index = random, layers, index
-        self._architecture, self._finest, self._line = architecture, finest, line
+        self._wiring, self._finest, self._line = wiring, finest, line
         self.layers = list(layers)
         self._new = self.layers[index] = layers[index].copy(order="K")
         self._weights = self._new[:, :, :-1]
@@ -195,7 +195,7 @@ class Change:
         return 10 ** (spread * self._random.standard_normal(len(self._nets)))
 
     def _knots(self) -> Floats:
-        knots = self._architecture.knots
+        knots = self._wiring.knots
         return knots if len(knots) == 1 else knots[self._below(len(knots))]
 
     def _typical_weight(self) -> Floats:
@@ -224,7 +224,7 @@ class Change:
         """Set the units' biases so that they bend at these inputs. An output gets a zero there."""
         values = _applied(self._weights, inputs) + self._new[:, :, -1]
         if self._index < len(self._old) - 1:
-            values = self._architecture.switches(values) - self._knots()[:, None]
+            values = self._wiring.switches(values) - self._knots()[:, None]
         self._new[self._nets, units, -1] -= values[self._nets, units]
 
     def _keep_kinks(self) -> None:
@@ -241,8 +241,8 @@ class Change:
         inputs = point + kinks[self._nets, self._below(kinks.shape[1]), None] * direction
         for index, layer in enumerate(self._old[: self._index]):
             values = _applied(layer[:, :, :-1], inputs) + layer[:, :, -1]
-            outputs = self._architecture.activated(values, values)[0]
-            inputs = inputs + outputs if index and self._architecture.skip else outputs
+            outputs = self._wiring.activated(values, values)[0]
+            inputs = inputs + outputs if index and self._wiring.skip else outputs
         self._new[:, :, -1] += _applied(lost, inputs)
 
     @cached_property
@@ -259,7 +259,7 @@ class Change:
         kinks = self._first_kinks
         low, high = kinks.min(axis=1), kinks.max(axis=1)
         margin = np.where(high > low, (high - low) / 2, 1)
-        least, most = self._architecture.interval
+        least, most = self._wiring.interval
         low = low - margin if least == -math.inf else np.full(len(low), least)
         high = high + margin if most == math.inf else np.full(len(high), most)
         if most == math.inf:
@@ -268,8 +268,8 @@ class Change:
 
     def _crossings(self, start: Floats, rise: Floats) -> Floats:
         """Where units that start so, and rise so, meet each knot."""
-        start, rise = self._architecture.switches(start), self._architecture.switches(rise)
-        return np.concatenate([(knot - start) / rise for knot in self._architecture.knots], axis=1)
+        start, rise = self._wiring.switches(start), self._wiring.switches(rise)
+        return np.concatenate([(knot - start) / rise for knot in self._wiring.knots], axis=1)
 
     def _piece(self) -> _Piece:
         """At each earlier layer, go into one of the parts into which it cuts the piece so far.
@@ -290,8 +290,8 @@ class Change:
             ends.sort(axis=1)
             part = self._below(inside.sum(axis=1) + 1)
             left, right = ends[self._nets, part], ends[self._nets, part + 1]
-            middles, rise = self._architecture.activated(units.at((left + right) / 2), units.rise)
-            if index and self._architecture.skip:
+            middles, rise = self._wiring.activated(units.at((left + right) / 2), units.rise)
+            if index and self._wiring.skip:
                 middles, rise = middles + piece.at((left + right) / 2), rise + piece.rise
             rise = rise * (right - left)[:, None]
             piece = _Piece(middles - rise / 2, rise)

@@ -13,9 +13,9 @@ from ivtheory.formulas._chain_moves import (
     HIDDEN,
     LAST,
     LATER,
-    Architecture,
     Change,
     Move,
+    Wiring,
     composed,
 )
 from ivtheory.formulas._chain_options import ChainOptions
@@ -120,7 +120,7 @@ def draw(family: ChainOptions, start: Start, random: np.random.Generator, count:
     layers = sample(family, _STYLES[start.style].law, start.shape, random, count)
     layers[-1][:, :, -1] = 0
     if start.style == "composed":
-        change = Change(random, [layers[0], layers[-1]], 1, _architecture(family), 1)
+        change = Change(random, [layers[0], layers[-1]], 1, _wiring(family), 1)
         change.fold_output()
         layers = _within_range(_iterated(change.layers, len(start.shape)), layers)
     for layer, given in zip(layers, start.given, strict=False):
@@ -140,7 +140,7 @@ def moved(
     movable = [layers[0], layers[-1]] if is_composed else layers
     choices = _choices(family, start.style, len(movable))
     move, index = choices[random.integers(len(choices))]
-    change = Change(random, movable, index, _architecture(family), finest)
+    change = Change(random, movable, index, _wiring(family), finest)
     move(change)
     changed = _iterated(change.layers, len(start.shape)) if is_composed else change.layers
     pairs = zip(_within_range(changed, layers), layers, strict=True)
@@ -156,9 +156,9 @@ def _choices(family: ChainOptions, style: str, layers: int) -> list[tuple[Move, 
 
 
 @lru_cache(maxsize=8)
-def _architecture(family: ChainOptions) -> Architecture:
+def _wiring(family: ChainOptions) -> Wiring:
     low, high = map(to_float, family.interval or (-np.inf, np.inf))
-    return Architecture(family.nonlinearity, skip=family.skip, interval=(low, high))
+    return Wiring(family.nonlinearity, skip=family.skip, interval=(low, high))
 
 
 def _iterated(shallow: Population, depth: int) -> Population:

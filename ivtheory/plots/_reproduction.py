@@ -26,11 +26,11 @@ from ivtheory.reproduction import (
     ATOMIC,
     NORM_NAMES,
     PAIRED,
-    Family,
     Group,
     Line,
     Outcome,
     Reproduction,
+    TrainedFamily,
     percent,
 )
 
@@ -133,7 +133,7 @@ def plot_line(result: Reproduction, data: str) -> Figure:
 
 
 @fitted
-def plot_families(families: Sequence[Family], data: str) -> Figure:
+def plot_families(families: Sequence[TrainedFamily], data: str) -> Figure:
     """I / 2k of each family on segments between classes, against Theorem 4.9's ceiling."""
     top = max(families, key=lambda family: family.segments.best.ratio)
     title = (

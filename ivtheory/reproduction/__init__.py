@@ -1,7 +1,7 @@
 """The paper's study, and the comparison of families, which `ivtheory reproduce` runs."""
 
 from ivtheory.reproduction._documents import percent
-from ivtheory.reproduction._families import Family, compare_families
+from ivtheory.reproduction._families import TrainedFamily, compare_families
 from ivtheory.reproduction._families_report import (
     FAMILIES_FIGURE,
     FAMILIES_FILES,
@@ -28,11 +28,11 @@ __all__ = [
     "NORM_NAMES",
     "PAIRED",
     "REPORT_FILES",
-    "Family",
     "Group",
     "Line",
     "Outcome",
     "Reproduction",
+    "TrainedFamily",
     "Workspace",
     "best_by_group",
     "compare_families",

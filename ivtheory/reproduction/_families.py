@@ -14,7 +14,7 @@ from ivtheory.training import Settings
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class TrainedFamily:
     """A family's trained network: its test certificates, and its segments between test samples."""
 
     label: str
@@ -33,7 +33,7 @@ class Family:
         return self.segments.best.least_relu_bound
 
 
-def compare_families(work: Workspace, study: Study) -> tuple[Family, ...]:
+def compare_families(work: Workspace, study: Study) -> tuple[TrainedFamily, ...]:
     members = {
         f"family-{label.lower()}-l{settings.p:g}": (label, settings)
         for label, settings in study.families
@@ -49,7 +49,7 @@ def compare_families(work: Workspace, study: Study) -> tuple[Family, ...]:
         net, method = work.saved_network(name, settings), settings.certifying_method
         segments = across_classes(net, method, work.test, study.seed, p=settings.p, interval=(0, 1))
         certificates = work.certificates(name, settings.p, "test")
-        families[name] = Family(label, name, settings, certificates, segments)
+        families[name] = TrainedFamily(label, name, settings, certificates, segments)
 
     work.run("Measuring I along segments", [Job(1, partial(measure, name)) for name in members])
     return tuple(families[name] for name in members)

@@ -9,7 +9,7 @@ import numpy as np
 from ivtheory._support import atomic_write
 from ivtheory.algebra import exact_text, float_above, float_below
 from ivtheory.reproduction._documents import markdown_table, percent, picture, write_pages
-from ivtheory.reproduction._families import Family
+from ivtheory.reproduction._families import TrainedFamily
 from ivtheory.reproduction._study import NORM_NAMES
 
 FAMILIES_FIGURE = "families"
@@ -26,7 +26,7 @@ FAMILIES_HEADERS = (
 )
 
 
-def families_summary(families: Sequence[Family]) -> list[dict[str, Any]]:
+def families_summary(families: Sequence[TrainedFamily]) -> list[dict[str, Any]]:
     return [
         {
             "family": family.label,
@@ -49,7 +49,7 @@ def families_summary(families: Sequence[Family]) -> list[dict[str, Any]]:
     ]
 
 
-def families_rows(families: Sequence[Family]) -> list[list[str]]:
+def families_rows(families: Sequence[TrainedFamily]) -> list[list[str]]:
     return [
         [
             family.label,
@@ -66,7 +66,7 @@ def families_rows(families: Sequence[Family]) -> list[list[str]]:
 
 
 def write_families(
-    families: Sequence[Family], folder: Path, body: dict[str, Any], plot_format: str
+    families: Sequence[TrainedFamily], folder: Path, body: dict[str, Any], plot_format: str
 ) -> None:
     """`body` is the JSON report. Each network's best segment is saved beside it."""
     commands = []

@@ -2,7 +2,7 @@
 
 Its documented interface for back ends, `PrimitiveProvider`, cannot serve. A provider is told of
 choices and of spans, but never which strategy is drawing, or what value it gave. The search needs
-both: to hand edited tables to a `Tabular` strategy, and to steer a strategy to a given case.
+both: to hand edited tables to a `TableStrategy`, and to steer a strategy to a given case.
 """
 
 import math
@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import UnsatisfiedAssumption
 
 from ivtheory._support import IVTheoryError
-from ivtheory.claims.strategies import Tables, Tabular, Vectors
+from ivtheory.claims.strategies import Tables, TableStrategy, Vectors
 from ivtheory.search._choices import Booleans, Integers, Kind, Reals
 from ivtheory.search._tape import BLANK, Choice, Draw, Part
 
@@ -85,7 +85,7 @@ class Player(ConjectureData):
         self.depth += 1
         value, tables = None, ()  # type: Any, Tables
         try:
-            if isinstance(strategy, Tabular):
+            if isinstance(strategy, TableStrategy):
                 tables = strategy.filled(self._tables(strategy, guide), self.draw)
                 value = strategy.build(tables)
             else:
@@ -100,7 +100,7 @@ class Player(ConjectureData):
             self.ahead, self.recorded, self._spans, self.depth = outside
             self.recorded.append(drawn)
 
-    def _tables(self, strategy: Tabular[Any], guide: Draw) -> Tables:
+    def _tables(self, strategy: TableStrategy[Any], guide: Draw) -> Tables:
         if type(guide.strategy) is type(strategy) and guide.tables:
             tables = guide.tables
             if isinstance(strategy, Vectors):

@@ -9,7 +9,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ivtheory.claims.strategies import Chains, Functions, Lines, Matrices, Tables, Vectors
+from ivtheory.claims.strategies import (
+    ChainStrategy,
+    FunctionStrategy,
+    Lines,
+    Matrices,
+    Tables,
+    Vectors,
+)
 from ivtheory.search._shape_moves import CHAIN_MOVES, FUNCTION_MOVES
 from ivtheory.search._shapes import cuts, on_its_line
 from ivtheory.search._steering import with_tables
@@ -30,9 +37,9 @@ _Option: TypeAlias = tuple[Hashable, float, Path, Callable[[], Part]]
 """The kind of move, the weight of its place, the place, and what makes the new part."""
 
 _TABLE_MOVES: dict[type, tuple[Move, ...]] = {
-    Chains: (*NUMBER_MOVES, *ROW_MOVES, *MATRIX_MOVES, *CHAIN_MOVES),
+    ChainStrategy: (*NUMBER_MOVES, *ROW_MOVES, *MATRIX_MOVES, *CHAIN_MOVES),
     Matrices: (*NUMBER_MOVES, *ROW_MOVES, *MATRIX_MOVES, add_row),
-    Functions: (*NUMBER_MOVES, *ROW_MOVES, *FUNCTION_MOVES),
+    FunctionStrategy: (*NUMBER_MOVES, *ROW_MOVES, *FUNCTION_MOVES),
     Vectors: (*NUMBER_MOVES, *ROW_MOVES),
 }
 _LEARNING_RATE = 0.03
@@ -83,7 +90,7 @@ class Mover:
         weight = sum(table.size for table in draw.tables) / (len(moves) + 2)
         for move in moves:
             yield (family, move), weight, path, partial(self._edited, draw, move, line)
-        if family in (Chains, Matrices, Functions):
+        if family in (ChainStrategy, Matrices, FunctionStrategy):
             yield (family, "smaller"), weight, path, partial(self._smaller, draw)
         if (
             isinstance(old, Draw)

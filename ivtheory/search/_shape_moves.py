@@ -61,7 +61,7 @@ def _change(edit: Edit, move: LayerMove, layer: int) -> None:
     before = [floats(table)[None] for table in edit.tables]
     random = np.random.default_rng(edit.random.getrandbits(64))
     with np.errstate(all="ignore"):
-        change = Change(random, before, layer, edit.strategy.architecture, _FINEST, _line(edit))
+        change = Change(random, before, layer, edit.strategy.wiring, _FINEST, _line(edit))
         move(change)
     for table, (old,), (new,) in zip(edit.tables, before, change.layers, strict=True):
         moved = (new != old) & np.isfinite(new)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ivtheory.claims.strategies import Chains, Functions, Matrices, Table, Tables
+from ivtheory.claims.strategies import ChainStrategy, FunctionStrategy, Matrices, Table, Tables
 from ivtheory.search._steering import with_tables
 from ivtheory.search._tape import Draw, replaced, walk
 
@@ -20,9 +20,9 @@ Cut: TypeAlias = Callable[[], Tables]
 def cuts(draw: Draw) -> Iterator[Cut]:
     """The ways to make a draw's tables smaller. Its strategy may not allow them all."""
     tables = draw.tables
-    if isinstance(draw.strategy, Chains):
+    if isinstance(draw.strategy, ChainStrategy):
         yield from _chain_cuts(tables, draw.strategy.group)
-    elif isinstance(draw.strategy, Functions):
+    elif isinstance(draw.strategy, FunctionStrategy):
         tails, points = tables
         last = len(points) - 1
         yield from (
@@ -107,7 +107,7 @@ def on_its_line(draw: Draw) -> Draw:
     """A draw of `along_lines` with the line folded into the chain, whose one input is then t."""
     point, direction = (np.array(draw.value[name]) for name in ("point", "direction"))
     for path, chain in walk(draw):
-        if isinstance(chain, Draw) and isinstance(chain.strategy, Chains):
+        if isinstance(chain, Draw) and isinstance(chain.strategy, ChainStrategy):
             biases, weights = chain.tables[0][:, -1], chain.tables[0][:, :-1]
             if weights.shape[1] == len(point):
                 first = np.column_stack([weights.dot(direction), biases + weights.dot(point)])

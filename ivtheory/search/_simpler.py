@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ivtheory.claims.strategies import Chains, Functions, Lines, Table, Tables
+from ivtheory.claims.strategies import ChainStrategy, FunctionStrategy, Lines, Table, Tables
 from ivtheory.search._choices import Integers, toward_zero
 from ivtheory.search._shapes import cuts, on_its_line
 from ivtheory.search._steering import with_tables
@@ -112,10 +112,10 @@ def _rescaled(draw: Draw, index: int) -> Iterator[Part]:
 def _scaled_together(draw: Draw, tables: Tables, index: int) -> list[list[Table]]:
     """Groups of views. Dividing one group by a number leaves the shape of a function as it is."""
     table = tables[index]
-    if isinstance(draw.strategy, Chains):
+    if isinstance(draw.strategy, ChainStrategy):
         biases = [later[:, -1] for later in tables[index:]]
         return [[table[:, :-1], *biases], *([biases] if index == 0 else [])]
-    if isinstance(draw.strategy, Functions):
+    if isinstance(draw.strategy, FunctionStrategy):
         return [[tables[1][:, 1], tables[0]], [tables[1][:, 0]]] if index else []
     return [[table]] if table.size > 1 else []
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from ivtheory._support import IVTheoryError
 from ivtheory.claims import Case
-from ivtheory.claims.strategies import Tables, Tabular
+from ivtheory.claims.strategies import Tables, TableStrategy
 from ivtheory.search._choices import Booleans
 from ivtheory.search._tape import BLANK, Choice, Draw, Part, elements
 from ivtheory.search._trials import DrawnCase, Trials
@@ -48,7 +48,7 @@ def tape_for(trials: Trials, case: Case, random: Random) -> tuple[Draw, bool]:
 
 
 def with_tables(draw: Draw, tables: Tables, random: Random | None = None) -> Draw:
-    """The draw of a `Tabular` strategy, steered to other tables."""
+    """The draw of a `TableStrategy`, steered to other tables."""
     known: dict[int, dict[object, Part]] = {}
     for part in draw.parts:
         if isinstance(part, Draw):
@@ -78,7 +78,7 @@ def _steered(part: Part, wanted: Any, random: Random | None) -> Part:
         return None
     if same(part.value, wanted):
         return part
-    if isinstance(part.strategy, Tabular):
+    if isinstance(part.strategy, TableStrategy):
         try:
             tables = part.strategy.tables_of(wanted)
         except IVTheoryError:

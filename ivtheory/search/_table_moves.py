@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ivtheory.algebra import Floats, to_float
-from ivtheory.claims.strategies import Chains, Table
+from ivtheory.claims.strategies import ChainStrategy, Table
 
 _LARGEST, _FINEST = 1e11, 2.0**-36
 _PLAIN = [Fraction(x) for x in (0, 0, 1, 1, 2, 3, "1/2")]
@@ -31,7 +31,7 @@ class Edit:
 
     def matrix(self) -> Table:
         """A table, without the biases if it has any."""
-        return self.table()[:, : -1 if isinstance(self.strategy, Chains) else None]
+        return self.table()[:, : -1 if isinstance(self.strategy, ChainStrategy) else None]
 
     def rows(self) -> Table:
         """A view of the rows of a table, or of the columns of a matrix."""

@@ -21,7 +21,7 @@ class Choice:
 
 @dataclass(slots=True, eq=False)
 class Draw:
-    """`value` is what the strategy gave before any edit. Only a `Tabular` one has `tables`."""
+    """`value` is what the strategy gave before any edit. Only a `TableStrategy` has `tables`."""
 
     strategy: Any
     value: Any

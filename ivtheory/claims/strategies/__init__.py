@@ -1,7 +1,7 @@
 """Hypothesis strategies: the public ones, and the parts that the catalogue and the search use."""
 
-from ivtheory.claims.strategies._chains import Chains, maxmin_networks, networks
-from ivtheory.claims.strategies._functions import Functions, functions
+from ivtheory.claims.strategies._chains import ChainStrategy, maxmin_networks, networks
+from ivtheory.claims.strategies._functions import FunctionStrategy, functions
 from ivtheory.claims.strategies._graphs import graph_networks
 from ivtheory.claims.strategies._lines import Lines, along_lines, in_every_norm, norm
 from ivtheory.claims.strategies._numbers import (
@@ -14,16 +14,16 @@ from ivtheory.claims.strategies._numbers import (
     rows,
 )
 from ivtheory.claims.strategies._rewritings import rewritings
-from ivtheory.claims.strategies._tabular import Table, Tables, Tabular
+from ivtheory.claims.strategies._tabular import Table, Tables, TableStrategy
 
 __all__ = [
-    "Chains",
-    "Functions",
+    "ChainStrategy",
+    "FunctionStrategy",
     "Lines",
     "Matrices",
     "Table",
+    "TableStrategy",
     "Tables",
-    "Tabular",
     "Vectors",
     "along_lines",
     "functions",

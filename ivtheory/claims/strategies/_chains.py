@@ -18,10 +18,10 @@ from ivtheory.claims.strategies._tabular import (
     Numbers,
     Table,
     Tables,
-    Tabular,
+    TableStrategy,
     checked_numbers,
 )
-from ivtheory.formulas import Architecture
+from ivtheory.formulas import Wiring
 from ivtheory.linalg import orthonormal_near
 from ivtheory.networks import (
     Network,
@@ -77,7 +77,7 @@ def networks(
     narrowest = math.ceil(require_integer(min_width, "min_width", least=1) / group) * group
     shallowest = require_integer(min_hidden_layers, "min_hidden_layers", least=0)
     deepest = require_integer(max_hidden_layers, "max_hidden_layers", least=shallowest)
-    return Chains(
+    return ChainStrategy(
         nonlinearity,
         inputs=range(1, require_integer(max_inputs, "max_inputs", least=1) + 1),
         widths=range(
@@ -110,7 +110,7 @@ def _checked_shape(shape: object, group: int, skip: bool) -> tuple[int, ...]:
     return widths
 
 
-class Chains(Tabular[Network]):
+class ChainStrategy(TableStrategy[Network]):
     """Each layer is a table, with a row for each unit: its weights, and then its bias.
 
     The annealer lays a layer out in the same way, so the two searches share their moves.
@@ -133,7 +133,7 @@ class Chains(Tabular[Network]):
     ) -> None:
         super().__init__()
         self.activation, self.skip = activation, skip
-        self.architecture = Architecture(activation, skip=skip)
+        self.wiring = Wiring(activation, skip=skip)
         self._shape, self._has_biases, self._is_orthogonal = shape, has_biases, is_orthogonal
         self.group = widths.step
         self._inputs, self._widths, self._depths, self._outputs = inputs, widths, depths, outputs
@@ -200,7 +200,7 @@ class Chains(Tabular[Network]):
 
     def _activated(self, values: Floats) -> Floats:
         """With a row for each unit."""
-        return self.architecture.activated(values.T, values.T)[0].T
+        return self.wiring.activated(values.T, values.T)[0].T
 
     def allows(self, tables: Tables) -> bool:
         hidden = tuple(map(len, tables[:-1]))

@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 from ivtheory._support import IVTheoryError, require_choice, require_integer
 from ivtheory.algebra import PiecewiseLinear, require_function
 from ivtheory.claims.strategies._numbers import random_rows
-from ivtheory.claims.strategies._tabular import DrawFn, Numbers, Tables, Tabular, checked_numbers
+from ivtheory.claims.strategies._tabular import (
+    DrawFn,
+    Numbers,
+    Tables,
+    TableStrategy,
+    checked_numbers,
+)
 
 _SHAPES = ("convex", "concave", "increasing", "decreasing")
 
@@ -41,10 +47,10 @@ def functions(
             raise IVTheoryError(f"shape cannot be both {' and '.join(pair)}")
     if numbers is not None and (shapes or least):
         raise IVTheoryError("shape and min_knots change the values, so they cannot go with numbers")
-    return Functions(least, most, checked_numbers(numbers, "numbers"), shapes)
+    return FunctionStrategy(least, most, checked_numbers(numbers, "numbers"), shapes)
 
 
-class Functions(Tabular[PiecewiseLinear]):
+class FunctionStrategy(TableStrategy[PiecewiseLinear]):
     """One table has the two tail slopes. The other has the first point, then rows (gap, value)."""
 
     def __init__(

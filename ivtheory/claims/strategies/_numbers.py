@@ -14,7 +14,7 @@ from ivtheory.claims.strategies._tabular import (
     DrawFn,
     Numbers,
     Tables,
-    Tabular,
+    TableStrategy,
     checked_numbers,
     table_of,
 )
@@ -46,7 +46,7 @@ def random_rows(draw: st.DrawFn, length: int) -> Row:
     return [draw_number(draw) for _ in range(length)]
 
 
-class _Rationals(Tabular[Fraction]):
+class _Rationals(TableStrategy[Fraction]):
     def random_tables(self, draw: DrawFn) -> Tables:
         return (np.array([[draw_number(draw)]]),)
 
@@ -64,7 +64,7 @@ class _Rationals(Tabular[Fraction]):
         return "rationals()"
 
 
-class Vectors(Tabular[Row]):
+class Vectors(TableStrategy[Row]):
     """The table is one column."""
 
     def __init__(self, length: int) -> None:
@@ -87,7 +87,7 @@ class Vectors(Tabular[Row]):
         return f"rows({self.length})"
 
 
-class Matrices(Tabular[list[Row]]):
+class Matrices(TableStrategy[list[Row]]):
     def __init__(self, max_size: int, numbers: Numbers | None) -> None:
         super().__init__()
         self._max_size, self._numbers = max_size, numbers
@@ -140,7 +140,7 @@ def intervals() -> st.SearchStrategy[tuple[Extended, Extended]]:
     return _Intervals()
 
 
-class _Intervals(Tabular[tuple[Extended, Extended]]):
+class _Intervals(TableStrategy[tuple[Extended, Extended]]):
     """The rows are the start and the length, each beside a number that is 0 for an infinite end."""
 
     def random_tables(self, draw: DrawFn) -> Tables:

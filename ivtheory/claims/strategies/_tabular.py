@@ -21,7 +21,7 @@ Tables: TypeAlias = tuple[Table, ...]
 _Value = TypeVar("_Value")
 
 
-class Tabular(st.SearchStrategy[_Value]):
+class TableStrategy(st.SearchStrategy[_Value]):
     """Draws `build(tables)`, for any rational tables of a shape that it `allows`.
 
     Where the user has chosen the `numbers` of a column, its entries are drawn from those.

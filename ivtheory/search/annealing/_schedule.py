@@ -13,7 +13,7 @@ from ivtheory._support import IVTheoryError, core_count, process_pool
 from ivtheory.algebra import Floats
 from ivtheory.claims import Case
 from ivtheory.formulas import Start
-from ivtheory.search.annealing._engine import Engine
+from ivtheory.search.annealing._compiling import Compiling
 from ivtheory.search.annealing._run import Objective, Run
 
 _FIRST_STEPS, _GROWTH = 16, 4
@@ -86,15 +86,16 @@ def anneal(
         is_short = (nets or math.inf) < _QUICK_NETS or (seconds or math.inf) < _QUICK_SECONDS
         workers = 1 if is_short else core_count()
     schedule = _Schedule(objective, starts, nets, seconds, seed, workers)
-    engine, workers = Engine(objective.family, nets, seconds), min(workers, len(schedule.lanes))
-    with process_pool(workers + (engine.needs_a_process and workers > 1)) as pool:
+    compiling = Compiling(objective.family, nets, seconds)
+    workers = min(workers, len(schedule.lanes))
+    with process_pool(workers + (compiling.needs_a_process and workers > 1)) as pool:
         if workers > 1:
-            engine.start(pool)
+            compiling.start(pool)
         flying: dict[futures.Future[tuple[Run, list[Floats]]], _Lane] = {}
 
         def submit(lane: _Lane, run: Run | None) -> None:
             if run := schedule.next_run(lane, run):
-                run.compiled = engine.is_compiled(schedule.tried)
+                run.compiled = compiling.is_compiled(schedule.tried)
                 flying[pool.submit(_advanced, run, *schedule.task_size, schedule.bar)] = lane
 
         for lane in schedule.lanes:

@@ -13,7 +13,7 @@ _FIRST_NETS, _LEAST_NETS, _NETS_AT_ONCE = 50_000, 300_000, 1_000_000
 _SECONDS_TO_LOAD, _SECONDS_TO_COMPILE = 2, 8
 
 
-class Engine:
+class Compiling:
     """Under a count of nets it goes by the count alone, so that the seed fixes the result.
 
     Under a clock, a process of its own compiles while the search goes on in NumPy.
@@ -22,7 +22,7 @@ class Engine:
     def __init__(self, family: Family, nets: int | None, seconds: float | None) -> None:
         self._family = family
         self._from: int | None = None
-        self._compiling: Future[None] | None = None
+        self._process: Future[None] | None = None
         self.needs_a_process = False
         is_long = (nets or 0) >= _LEAST_NETS if seconds is None else seconds >= _SECONDS_TO_LOAD
         if family.chains is None or not is_long or not can_compile():
@@ -37,11 +37,11 @@ class Engine:
 
     def start(self, pool: Executor) -> None:
         if self.needs_a_process:
-            self._compiling = pool.submit(_compile, self._family)
+            self._process = pool.submit(_compile, self._family)
 
     def is_compiled(self, tried: int) -> bool:
-        if self._compiling is not None:
-            return self._compiling.done() and not self._compiling.exception()
+        if self._process is not None:
+            return self._process.done() and not self._process.exception()
         if self._from is None or tried < self._from:
             return False
         if not self._is_loaded:
