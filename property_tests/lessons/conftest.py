@@ -123,8 +123,8 @@ def revisit(browser, open_tabs):
         if key not in open_tabs:
             open_tabs[key] = Tab(browser.new_context(**device), address)
         tab = open_tabs[key]
-        tab.page.set_viewport_size(device["viewport"])
         tab.clear_work()
+        tab.page.set_viewport_size(device["viewport"])
         return tab
 
     yield revisit

@@ -314,6 +314,24 @@ def test_a_hung_server_leaves_no_verdict_beside_changed_values(visit, tmp_path):
         assert tab.arrive("spectral").text(".challenge .verdict") == "not yet"
 
 
+def test_a_late_answer_does_not_bring_back_cleared_work(visit):
+    with served("sums", "--only") as (address, server):
+        tab = visit(address)
+        tab.page.clock.install()
+        tab.open("sums").type("w₁", 2)
+        server.send_signal(signal.SIGSTOP)
+        try:
+            for _ in range(2):
+                tab.page.get_by_role("slider", name="w₂").press("ArrowRight")
+            tab.page.clock.fast_forward("00:05")
+            tab.page.wait_for_selector("#connection:text('not answering')")
+            tab.clear_work()
+        finally:
+            server.send_signal(signal.SIGCONT)
+        expect(tab.page.locator("#connection")).to_have_text("")
+        assert (tab.open("sums").value("w₁"), tab.value("w₂")) == ("1", "1/2")
+
+
 def test_two_clients_keep_their_own_work_through_a_reload(visit, address):
     one, other = visit(address).open("variation"), visit(address, PHONE).open("variation")
     beside = visit(address, beside=one).open("variation")

@@ -4,6 +4,7 @@ import { choice, slider, text } from "./controls.js";
 import { Desk } from "./desk.js";
 import { dock, Notice } from "./dock.js";
 import { button, fill, make, say } from "./dom.js";
+import { clearings } from "./memory.js";
 import { Points } from "./points.js";
 import { areSame } from "./work.js";
 
@@ -18,6 +19,7 @@ export class LessonPage {
   #link;
   #mostBytes;
   #desk;
+  #clearings = clearings;
   #closing = new AbortController();
   #resizing = new ResizeObserver(() => this.#redraw());
   /** @type {Step[]} */
@@ -205,6 +207,7 @@ export class LessonPage {
 
   /** @param {Step} step */
   async #take(step) {
+    if (this.#isCleared) return;
     const move = step.move();
     if (move === "nothing") return;
     const answer = await this.#link.ask({
@@ -213,6 +216,7 @@ export class LessonPage {
       move: move === "redraw" ? null : move,
       sizes: this.#sizes(),
     });
+    if (this.#isCleared) return;
     if (!answer) return this.#show(this.#shown);
     if ("failure" in answer) {
       const lastGood = this.#frame?.work.controls ?? this.#outline.start;
@@ -229,6 +233,11 @@ export class LessonPage {
     this.#enable();
     if (answer.opened) scrollTo(0, 0);
     if (answer.notice || step.gesture !== REDRAW) this.#notice.say(answer.notice ?? "");
+  }
+
+  /** Moves outlast their page, but must not bring back work that has since been cleared. */
+  get #isCleared() {
+    return this.#clearings !== clearings;
   }
 
   /** @returns {Pair[]} */

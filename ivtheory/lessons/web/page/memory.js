@@ -11,6 +11,8 @@ export const EVERY_NEW_TAB = ["sessionStorage", "localStorage"];
 
 /** @type {Map<string, string>} */
 const kept = new Map();
+/** How often this tab has cleared the work. */
+export let clearings = 0;
 
 /** @param {Storage} storage */
 const keysIn = (storage) => Object.keys(storage).filter((key) => key.startsWith(PREFIX));
@@ -86,6 +88,7 @@ function write(storage, key, text) {
 
 /** Forget the name and all work, in every tab. */
 export function forgetAll() {
+  clearings += 1;
   kept.clear();
   try {
     for (const store of EVERY_NEW_TAB) empty(window[store]);
