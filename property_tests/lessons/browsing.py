@@ -141,6 +141,8 @@ class Tab:
         screen = self.page.context.new_cdp_session(self.page)
         path = np.array(start) + np.linspace(0, 1, 9)[:, None] * by
         for kind, pixels in [("Start", path[:1]), *(("Move", [p]) for p in path[1:]), ("End", [])]:
+            if kind == "End":  # A finger that rests starts no fling, which would swallow a tap.
+                self.page.wait_for_timeout(150)
             points = [{"x": x, "y": y} for x, y in pixels]
             screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
             self.page.evaluate("new Promise(requestAnimationFrame)")
