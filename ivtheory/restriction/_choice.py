@@ -72,8 +72,9 @@ def _float_engines(job: Job, program: Program) -> Iterator[Engine]:
         yield Bounded(program)
         return
     if compiles:
-        yield _OnTrial(Compiled(parts=1 if looseness < _LOOSE_IF_WHOLE or job.per_node else 2))
-        yield _OnTrial(Compiled(parts=8))
+        parts = 1 if looseness < _LOOSE_IF_WHOLE or job.per_node else 2
+        yield _OnTrial(Compiled(parts))
+        yield _OnTrial(Compiled(4 * parts))
     elif looseness < _HOPELESS and isinstance(job, MeasuresJob):
         yield _OnTrial(Bounded(program))
     yield Measured(program)

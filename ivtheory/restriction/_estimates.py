@@ -43,7 +43,7 @@ def estimate_chains(
     if shape is None or (span := _chain.span_of(ends)) is None:
         return StackMeasures(*np.full((6, len(layers[0])), np.nan))
     numbers = _chain.numbers_of([x[..., :-1] for x in layers], [x[..., -1] for x in layers])
-    measures, _, outcomes = _chain.measure(shape, numbers, ALONG_T, span, MAX_PIECES)
+    measures, _, outcomes = _chain.measure(shape, numbers, ALONG_T, [span], MAX_PIECES)
     return StackMeasures(*np.where((outcomes == SURE) | ties, measures[:, 0, :6].T, np.nan))
 
 

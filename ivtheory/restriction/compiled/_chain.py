@@ -1,8 +1,9 @@
 """Nets, intervals and results, to and from the kernel's arrays."""
 
 import math
-import threading
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -37,7 +38,7 @@ _CELLS, _ROWS = 2**20, 2**15
 # So that no product with a limit underflows or overflows.
 _LEAST, _MOST = 2.0**-100, 2.0**100
 
-_kept = threading.local()
+_spare: deque[Scratch] = deque(maxlen=8)
 
 
 class Found(NamedTuple):
@@ -53,44 +54,49 @@ def measure(
     shape: Shape,
     numbers: Floats,
     lines: tuple[Floats, Floats],
-    span: Span,
+    spans: Sequence[Span],
     max_pieces: int,
     per_layer: bool = False,
 ) -> Found:
-    """`numbers` come from `laid_out`, or from `numbers_of`, when one line may serve for all."""
+    """On the interval of which `spans` are the parts, in order.
+
+    `numbers` come from `laid_out`, or from `numbers_of`, when one line may serve for all.
+    """
     from ivtheory.restriction.compiled._kernel import measure_lines
 
-    if numbers.ndim == 1:
-        scratch, numbers = _scratch(0, shape.widest)._replace(weights=numbers), np.empty((0, 0))
-    else:
-        scratch = _scratch(shape.weights, shape.widest)
+    shared, numbers = (numbers, np.empty((0, 0))) if numbers.ndim == 1 else (None, numbers)
     count, last = max(len(numbers), len(lines[0])), Layer(*shape.layers[-1].tolist())
     # The kernel checks no index.
     widths = shape.layers[:, 0].tolist()
     size = sum((inputs + 1) * width for inputs, width in pairwise(widths))
     assert numbers.shape in ((0, 0), (count, size))
     assert lines[0].shape == lines[1].shape in ((1, widths[0]), (count, widths[0]))
-    measures = np.empty((count, last.width, 8))
-    hidden, outcomes = np.empty((count, last.unit * per_layer)), np.empty(count, np.uint8)
+    rows = count * len(spans)
+    measures = np.empty((rows, last.width, 8))
+    hidden, outcomes = np.empty((rows, last.unit * per_layer)), np.empty(rows, np.uint8)
     # One type for each array, or the kernel would be compiled again.
-    given = _read_only(numbers), _read_only(lines[0]), _read_only(lines[1])
-    measure_lines(scratch, shape, *given, span, min(max_pieces, 2**62), measures, hidden, outcomes)
-    return Found(measures, hidden, outcomes)
+    given = _read_only(numbers), _read_only(lines[0]), _read_only(lines[1]), np.array(spans)
+    most = min(max_pieces // len(spans), 2**62)
+    with _scratch(shape.weights if shared is None else 0, shape.widest) as scratch:
+        own = scratch if shared is None else scratch._replace(weights=shared)
+        measure_lines(own, shape, *given, most, measures, hidden, outcomes)
+    found = Found(measures, hidden, outcomes)
+    with np.errstate(all="ignore"):
+        return _joined(found, len(spans)) if len(spans) > 1 else found
 
 
-def joined(parts: Sequence[Found]) -> Found:
-    """Of one interval, from its parts in order. A part is in doubt if a knot is near its end."""
-    _, totals, pieces, lips, lefts, rights, kink_errors, slope_errors = np.moveaxis(
-        np.array([part.measures for part in parts]), 3, 0
-    )
+def _joined(found: Found, parts: int) -> Found:
+    """A part is in doubt if a knot is near its end."""
+    by_part = found.measures.reshape(-1, parts, *found.measures.shape[1:]).transpose(3, 1, 0, 2)
+    _, totals, pieces, lips, lefts, rights, kink_errors, slope_errors = by_part
     total, error, lip = totals.sum(axis=0), kink_errors.sum(axis=0), lips.max(axis=0)
     intrinsic, slope_error = total + abs(lefts[0]) + abs(rights[-1]), slope_errors.max(axis=0)
     end_error, count = slope_errors[0] + slope_errors[-1], (pieces - 1).sum(axis=0) + 1
     is_sure = is_accurate(total, error, intrinsic, end_error, lip, slope_error).all(axis=1)
-    worst = np.max([part.outcomes for part in parts], axis=0, initial=INACCURATE)
+    worst = found.outcomes.reshape(-1, parts).max(axis=1, initial=INACCURATE)
     measures = intrinsic, total, count, lip, lefts[0], rights[-1], error, slope_error
     outcomes = np.where(is_sure & (worst == INACCURATE), SURE, worst)
-    return Found(np.stack(measures, axis=2), parts[0].hidden, outcomes)
+    return Found(np.stack(measures, axis=2), found.hidden[::parts], outcomes)
 
 
 def laid_out(shape: Shape, weights: Sequence[Floats], biases: Sequence[Floats]) -> Floats:
@@ -198,12 +204,15 @@ def _read_only(array: Floats) -> Floats:
     return view
 
 
-def _scratch(weights: int, widest: int) -> Scratch:
-    """Each thread keeps its own, as fresh pages would cost a small call most of its time."""
-    own: Scratch | None = getattr(_kept, "scratch", None)
+@contextmanager
+def _scratch(weights: int, widest: int) -> Iterator[Scratch]:
+    """It is kept for the next call, as fresh pages would cost a small one most of its time."""
+    own = None
+    with suppress(IndexError):
+        own = _spare.pop()
     if own is None or len(own.weights) < weights or len(own.pieces) < widest:
         weights, widest = max(weights, 2**14), max(widest, 2**8)
         own = _layout.scratch(weights, widest, max(_CELLS, KINKS * widest), _ROWS)
-        if weights <= _CELLS and KINKS * widest <= _CELLS:
-            _kept.scratch = own
-    return own
+    yield own
+    if max(len(own.weights), len(own.table)) <= _CELLS:
+        _spare.append(own)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from ivtheory.restriction.compiled._chain import floats_of
 from ivtheory.restriction.compiled._layout import SURE, Shape, Span
 
 _ENTRIES_PER_CHUNK = 2**19
-_CHUNKS_PER_THREAD = 8
+_CHUNKS_PER_THREAD, _LEAST_WEIGHTS_PER_CHUNK = 16, 2**19
 # A call cannot be interrupted, so a chunk has about a second's work at most.
 _MOST_WORK_PER_CHUNK = 2**35
 # Each cut is moved off its even place, to where no knot is likely to be.
 _ASIDE = Fraction(0.0381966011250105)
+
+_shared_weights: WeakKeyDictionary[Job, Floats] = WeakKeyDictionary()
+"""A job may come back several times, in ever more parts."""
 
 
 @dataclass
@@ -42,16 +46,15 @@ class Compiled(Engine):
         net, shape, spans = job.net, _shape(job.net), _spans(job.interval, self.parts)
         assert isinstance(job, MeasuresJob)
         assert shape is not None
-        shared = _laid_out(net, shape) if isinstance(net, Network) else None
+        if isinstance(net, Network) and job not in _shared_weights:
+            _shared_weights[job] = _laid_out(net, shape)
+        shared = _shared_weights.get(job)
 
         def run(chunk: Chunk) -> None:
             numbers = _numbers(net, chunk) if isinstance(net, NetworkStack) else shared
             assert numbers is not None
             rows = floats_of(job.points[chunk]), floats_of(job.directions[chunk])
-            most = job.max_pieces // self.parts
-            parts = [_chain.measure(shape, numbers, rows, own, most, job.per_node) for own in spans]
-            with np.errstate(all="ignore"):
-                found = _chain.joined(parts) if self.parts > 1 else parts[0]
+            found = _chain.measure(shape, numbers, rows, spans, job.max_pieces, job.per_node)
             job.record_measures(chunk, found.measures[..., :6], found.hidden)
             job.is_open[chunk] = found.outcomes != SURE
 
@@ -61,8 +64,9 @@ class Compiled(Engine):
         entries = (
             weights if shared is None else 2 * net.input_size + 8 * self.parts * net.output_size
         )
+        share = len(lines) // (_CHUNKS_PER_THREAD * job.threads) if job.threads > 1 else len(lines)
         size = min(
-            -(-len(lines) // (_CHUNKS_PER_THREAD * job.threads)) if job.threads > 1 else len(lines),
+            max(share, _LEAST_WEIGHTS_PER_CHUNK // (weights * self.parts)),
             _ENTRIES_PER_CHUNK // (entries + units * job.per_node),
             _MOST_WORK_PER_CHUNK // (weights * units),
             job.chunk_size or len(lines),

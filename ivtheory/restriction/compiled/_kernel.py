@@ -24,7 +24,7 @@ from ivtheory.restriction.compiled._layout import (
     Shape,
     Span,
 )
-from ivtheory.restriction.compiled._product import multiply, multiply_line, pack
+from ivtheory.restriction.compiled._product import move_to_anchor, multiply, multiply_line, pack
 from ivtheory.restriction.compiled._sweep import activate
 
 _is_accurate = inlined(_rounding.is_accurate)
@@ -37,7 +37,7 @@ def _measure_lines(
     numbers: Floats,
     points: Floats,
     directions: Floats,
-    span: Span,
+    spans: Floats,
     max_pieces: int,
     measures: Floats,
     hidden: Floats,
@@ -45,11 +45,14 @@ def _measure_lines(
 ) -> None:
     """`numbers` has a row for each line, or none if the weights are already laid out.
 
-    `points` and `directions` may have one row for all. `hidden` gets I of the hidden units, if it
-    has room for them.
+    `points` and `directions` may have one row for all. The results have a row for each span of each
+    line. `hidden` gets I of the hidden units, if it has room for them.
     """
     s, depth, capacity = _as_pointers(arrays), len(shape.layers), len(arrays.crossings)
-    for line in range(len(outcomes)):
+    live = 0
+    for row in range(len(outcomes)):
+        line, ends = row // len(spans), spans[row % len(spans)]
+        span = Span(ends[0], ends[1], ends[2])
         own, layer = min(line, len(points) - 1), _layer(shape, 0)
         point, direction = pointer(points[own]), pointer(directions[own])
         is_sure, knots, found, pieces, read = True, 0, 0, 1, 0
@@ -58,27 +61,29 @@ def _measure_lines(
             rows, pieces = knots + found, pieces + found
             is_long = (KINKS + rows) * layer.stride > len(arrays.table) or rows > capacity
             if is_long or pieces > max_pieces:
-                outcomes[line] = TOO_LONG
-                measures[line] = math.nan
+                outcomes[row] = TOO_LONG
+                measures[row] = math.nan
                 break
             if len(numbers):
                 is_sure &= pack(pointer(numbers[line]), read, before.width, layer, s.weights)
                 read += (before.width + 1) * layer.width
             if index == 1:
-                is_sure &= multiply_line(s, before.width, layer, point, direction, span)
+                if row % len(spans) == 0:
+                    live = multiply_line(s, before.width, layer, point, direction)
+                is_sure &= move_to_anchor(s, layer, live, span)
             else:
                 knots, are_apart = merge(s, before, layer.step, span, capacity - half, knots, found)
                 is_sure &= are_apart & multiply(s, before, layer, knots, half)
             if index == depth - 1:
                 if not is_sure:
                     _join_ties(s, layer, span, half, knots)
-                outcome = _tally(s, layer, span, knots, measures[line])
-                outcomes[line] = outcome if is_sure else IN_DOUBT
+                outcome = _tally(s, layer, span, knots, measures[row])
+                outcomes[row] = outcome if is_sure else IN_DOUBT
                 break
             found, is_clear = activate(s, shape, layer, span, knots, half)
             is_sure &= is_clear
             if hidden.shape[1]:
-                is_sure &= _tally_layer(s, layer, knots, found, hidden[line, layer.unit :])
+                is_sure &= _tally_layer(s, layer, knots, found, hidden[row, layer.unit :])
 
 
 @inlined
@@ -113,6 +118,8 @@ def _as_pointers(s: Scratch) -> Scratch:
         pointer(s.highs),
         pointer(s.factors),
         pointer(s.offsets),
+        pointer(s.floors),
+        pointer(s.ceilings),
         pointer(s.steepest),
         pointer(s.turns),
         pointer(s.jumps),
@@ -120,6 +127,7 @@ def _as_pointers(s: Scratch) -> Scratch:
         pointer(s.pieces),
         pointer(s.live),
         pointer(s.live_numbers),
+        pointer(s.line),
     )
 
 

@@ -20,7 +20,7 @@ from ivtheory.restriction import _rounding
 
 Lanes: TypeAlias = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_DOUBLE, _BIT, _INDEX, _WORD = ir.DoubleType(), ir.IntType(1), ir.IntType(32), ir.IntType(64)
+_DOUBLE, _INDEX, _WORD = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
@@ -175,22 +175,6 @@ def not_above(_: Any, lanes: Any, other: Any) -> Any:
 
 
 @_intrinsic
-def are_between(_: Any, lanes: Any, floors: Any, ceilings: Any) -> Any:
-    """Whether every lane is strictly so. Joining the halves first saves most of the work."""
-
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        half, flags = lanes.count // 2, ir.Constant(ir.VectorType(_BIT, lanes.count // 2), 1)
-        for start in 0, half:
-            own, low, high = (_shuffled(builder, x, [*range(start, start + half)]) for x in values)
-            flags = builder.and_(flags, builder.fcmp_ordered(">", own, low))
-            flags = builder.and_(flags, builder.fcmp_ordered("<", own, high))
-        bits = builder.bitcast(flags, ir.IntType(half))
-        return builder.icmp_unsigned("==", bits, bits.type(2**half - 1))
-
-    return types.boolean(lanes, floors, ceilings), emit
-
-
-@_intrinsic
 def load_bits(_: Any, array: Any, start: Any) -> Any:
     """Eight bytes in a row, the first as the lowest bits."""
 
@@ -203,7 +187,7 @@ def load_bits(_: Any, array: Any, start: Any) -> Any:
 
 @_intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    is_never_zero = _BIT(1)
+    is_never_zero = ir.IntType(1)(1)
     return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], is_never_zero)
 
 

@@ -103,6 +103,9 @@ class Scratch(NamedTuple):
     factors: Floats
     offsets: Floats
     """The ends, slope and offset of the piece of its activation that each unit is on."""
+    floors: Floats
+    ceilings: Floats
+    """Those ends, drawn in by more than the unit's limit at any knot."""
     steepest: Floats
     turns: Floats
     jumps: Floats
@@ -113,6 +116,9 @@ class Scratch(NamedTuple):
     live: Indices
     live_numbers: Floats
     """The places of the units that are not zero, and a few numbers for each."""
+    line: Floats
+    """For each eight units of the first layer: values at t = 0, slopes, and the sizes of the terms
+    in each."""
 
 
 def layers(widths: Sequence[int], sorts: Sequence[bool]) -> list[Layer]:
@@ -132,7 +138,7 @@ def layers(widths: Sequence[int], sorts: Sequence[bool]) -> list[Layer]:
 def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
     """Pages that no line reaches cost nothing."""
     entries = cells + 2 * rows + LANES
-    per_unit = aligned(16 * widest).reshape(16, widest)
+    per_unit = aligned(18 * widest).reshape(18, widest)
     return Scratch(
         aligned(weights),
         aligned(cells),
@@ -147,7 +153,7 @@ def scratch(weights: int, widest: int, cells: int, rows: int) -> Scratch:
         np.empty(rows, np.intp),
         *per_unit,
         *np.empty((2, widest), np.intp),
-        np.empty(4 * widest),  # type: ignore[call-arg]
+        *np.empty((2, 4 * widest)),
     )
 
 

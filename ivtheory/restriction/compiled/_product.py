@@ -66,20 +66,16 @@ def _rounding(terms: int) -> float:
 
 
 @inlined
-def multiply_line(
-    s: Scratch, inputs: int, layer: Layer, point: Floats, direction: Floats, span: Span
-) -> bool:
-    """As `multiply`, for the first layer. It has no knots, and reads its weights only once."""
+def multiply_line(s: Scratch, inputs: int, layer: Layer, point: Floats, direction: Floats) -> int:
+    """The first layer at t = 0, into `s.line`. Returns how many inputs are not zero."""
     live, numbers = 0, s.live_numbers
     for unit in range(inputs):
         start, slope = point[unit], direction[unit]
-        size = abs(slope) + TINY * (slope != 0)
         s.live[live] = unit * layer.step
-        numbers[4 * live], numbers[4 * live + 1] = start + span.anchor * slope, slope
-        numbers[4 * live + 2] = abs(start) + abs(span.anchor) * size + TINY * (start != 0)
-        numbers[4 * live + 3] = size
+        numbers[4 * live], numbers[4 * live + 1] = start, slope
+        numbers[4 * live + 2] = abs(start) + TINY * (start != 0)
+        numbers[4 * live + 3] = abs(slope) + TINY * (slope != 0)
         live += (start != 0) | (slope != 0)
-    doubts = 0
     for column in range(0, layer.width, LANES):
         first = _weights_of(layer, column)
         values = load(s.weights, first + inputs * layer.step)
@@ -94,13 +90,29 @@ def multiply_line(
                 value_sizes = plus_product(value_sizes, sizes(weights), numbers[4 * index + 2])
                 slope_sizes = plus_product(slope_sizes, sizes(weights), numbers[4 * index + 3])
             values, slopes = values + value_run, slopes + slope_run
+        store(s.line, 4 * column, values)
+        store(s.line, 4 * column + LANES, slopes)
+        store(s.line, 4 * column + 2 * LANES, value_sizes)
+        store(s.line, 4 * column + 3 * LANES, slope_sizes)
+    return live
+
+
+@inlined
+def move_to_anchor(s: Scratch, layer: Layer, live: int, span: Span) -> bool:
+    """As `multiply`, for the first layer, whose product serves all the spans of a line."""
+    doubts, nothing = 0, spread(0.0)
+    for column in range(0, layer.width, LANES):
+        slopes, slope_sizes = load(s.line, 4 * column + LANES), load(s.line, 4 * column + 3 * LANES)
+        values = plus_product(load(s.line, 4 * column), slopes, span.anchor)
+        value_sizes = load(s.line, 4 * column + 2 * LANES)
+        value_sizes = plus_product(value_sizes, slope_sizes, abs(span.anchor))
         store(s.table, column, values)
         store(s.table, FIRST * layer.stride + column, slopes)
         store(s.table, LAST * layer.stride + column, slopes if span.high == math.inf else nothing)
-        # Moving the point to the anchor has roundings of its own.
+        # The move has roundings of its own: of the anchor, the product and the sum.
         value_rounding = _rounding(live) + SPARE_TERMS * ROUNDOFF
-        store(s.value_errors, column, plus_product(nothing, value_sizes, value_rounding))
-        store(s.slope_errors, column, plus_product(nothing, slope_sizes, _rounding(live)))
+        store(s.value_errors, column, value_sizes * spread(value_rounding))
+        store(s.slope_errors, column, slope_sizes * spread(_rounding(live)))
         store(s.value_sizes, column, sizes(values))
         store(s.kink_errors, column, nothing)
         store(s.kink_sizes, column, nothing)
@@ -109,8 +121,8 @@ def multiply_line(
 
 
 @inlined
-def _fill(s: Scratch, rows: int, stride: int, start: int, column: int, count: int) -> int:
-    """So many columns of the image, whose weights stay in the cache. Returns the next column.
+def _fill(s: Scratch, rows: int, stride: int, start: int, column: int, count: int) -> None:
+    """So many columns of the image, whose weights stay in the cache.
 
     `count` must be a constant, so that the sums stay in registers and the unused ones vanish.
     """
@@ -136,7 +148,6 @@ def _fill(s: Scratch, rows: int, stride: int, start: int, column: int, count: in
             if count & 8:
                 at = cell + third
                 store(s.table, at, short + load(s.table, at) if is_later else short)
-    return column + count
 
 
 @inlined
@@ -150,25 +161,29 @@ def multiply(s: Scratch, before: Layer, layer: Layer, knots: int, half: int) -> 
     live = _list_live(s, before, layer.step, rounding)
     is_sure, column, padded = True, 0, -(-width // LANES) * LANES
     while column < padded:
-        start = _weights_of(layer, column)
-        if padded - column >= PANEL:
-            stop = _fill(s, rows, stride, start, column, PANEL)
-        elif padded - column >= 32:
-            stop = _fill(s, rows, stride, start, column, 32)
-        elif padded - column >= 16:
-            stop = _fill(s, rows, stride, start, column, 16)
+        start, left = _weights_of(layer, column), padded - column
+        count = PANEL if left >= PANEL else 32 if left >= 32 else 16 if left >= 16 else LANES
+        biases, stop = start + before.width * layer.step - column, column + count
+        # These go first, as their steady loop is the quicker way to bring the weights into cache.
+        for at in range(column, stop, LANES):
+            bias = sizes(load(s.weights, biases + at))
+            _map_errors(s, live, start + at - column, at, bias, rounding)
+        if count == PANEL:
+            _fill(s, rows, stride, start, column, PANEL)
+        elif count == 32:
+            _fill(s, rows, stride, start, column, 32)
+        elif count == 16:
+            _fill(s, rows, stride, start, column, 16)
         else:
-            stop = _fill(s, rows, stride, start, column, LANES)
+            _fill(s, rows, stride, start, column, LANES)
         while column < stop:
-            bias = load(s.weights, start + before.width * layer.step)
-            store(s.table, column, load(s.table, column) + bias)
-            _map_errors(s, live, start, column, sizes(bias), rounding)
+            store(s.table, column, load(s.table, column) + load(s.weights, biases + column))
             faint = _add_up_sizes(s, knots, half, stride, column)
             faint &= (1 << min(width - column, LANES)) - 1
             while faint:
                 is_sure &= _has_only_true_zeros(s, rows, layer, column + lowest_bit(faint))
                 faint &= faint - 1
-            column, start = column + LANES, start + LANES
+            column += LANES
     return is_sure
 
 

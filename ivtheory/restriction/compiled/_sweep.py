@@ -8,10 +8,10 @@ import math
 
 from ivtheory.restriction.compiled._lanes import (
     Lanes,
-    are_between,
     chosen,
     inlined,
     lane,
+    lesser,
     load,
     lowest_bit,
     not_above,
@@ -100,6 +100,9 @@ def _sweep(
     store(s.steepest, column, sizes(load(s.factors, column)))
     _gate_first_value(s, sorts, column)
     _gate_row(s, layer, FIRST, column)
+    reach = max(abs(s.times[half]), abs(s.times[half + knots - 1])) if knots else 0.0
+    margins = plus_product(load(s.value_limits, column), load(s.slope_limits, column), reach)
+    margins += margins
     state, knot = (bases, slopes, spread(0.0)), 0
     while True:
         left = s.times[half + knot - 1] if knot else span.low
@@ -108,11 +111,16 @@ def _sweep(
         is_sure &= is_clear
         if knot == knots:
             break
+        store(s.floors, column, load(s.lows, column) + margins)
+        store(s.ceilings, column, load(s.highs, column) - margins)
+        marks = ~not_above(sizes(load(s.factors, column)), 0.0) | 0xFF * sorts
         # With a constant there, the compiler makes a loop for each case.
         if sorts:
-            state, knot = _glide(s, stride, column, half, knot, knots, state, 1)
+            state, knot = _glide(s, stride, column, half, knot, knots, marks, state, 1)
         else:
-            state, knot = _glide(s, stride, column, half, knot, knots, state, 0)
+            state, knot = _glide(s, stride, column, half, knot, knots, marks, state, 0)
+    # A sum that has overflowed stays so, and may have hidden a crossing.
+    is_sure &= not not_above(spread(math.inf), sizes(state[0]))
     _gate_row(s, layer, LAST, column)
     store(s.kink_sizes, column, state[2])
     add_up_value_sizes(s, knots, half, stride, column)
@@ -145,23 +153,20 @@ def _glide(
     half: int,
     knot: int,
     knots: int,
+    marks: int,
     state: tuple[Lanes, Lanes, Lanes],
     sorts: int,
 ) -> tuple[tuple[Lanes, Lanes, Lanes], int]:
     """Pass this knot, and go on until one at which some unit may not be well inside its piece.
 
-    `state` has the bases, the slopes, and the sums of the sizes of the kinks that were kept.
+    `state` has the bases, the slopes, and the sums of the sizes of the kinks that were kept. All
+    else is read afresh at each knot, which leaves the registers to those.
     """
-    (bases, slopes, kink_sizes), factors = state, load(s.factors, column)
-    reach = max(abs(s.times[half]), abs(s.times[half + knots - 1]))
-    limits = plus_product(load(s.value_limits, column), load(s.slope_limits, column), reach)
-    floors = plus_product(load(s.lows, column), limits, 2.0)
-    ceilings = plus_product(load(s.highs, column), limits, -2.0)
-    marks = 0xFF if sorts else ~not_above(sizes(factors), 0.0)
+    bases, slopes, kink_sizes = state
     cell, time = (KINKS + knot) * stride + column, s.times[half + knot]
     while True:
         kinks = load(s.table, cell)
-        kept = _gated(kinks, factors, sorts)
+        kept = _gated(kinks, load(s.factors, column), sorts)
         store(s.table, cell, kept)
         s.marks[cell >> 3] = marks
         kink_sizes += sizes(kept)
@@ -172,7 +177,9 @@ def _glide(
         if knot == knots:
             break
         time = s.times[half + knot]
-        if not are_between(plus_product(bases, slopes, time), floors, ceilings):
+        values = plus_product(bases, slopes, time)
+        room = lesser(values - load(s.floors, column), load(s.ceilings, column) - values)
+        if not_above(room, 0.0):
             break
     return (bases, slopes, kink_sizes), knot
 
