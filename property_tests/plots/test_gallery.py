@@ -21,7 +21,7 @@ FINDINGS = {
     "false-paired-2k": "I(h′) >",
     "false-maxmin-limit": "I(h′) > 2 k∞",
     "spectral-growth": "At width 256, I is 7.2 times",
-    "spectral-records": "Width 4, depth 3: it reaches ≈2.618",
+    "spectral-records": "Width 4, depth 3: it reaches ≈2.65",
     "fit-abs": "k∞ = 1: error = 1/4",
     "fit-sin": "needs k∞ ≥ 6.98",
     "oscillations": "16",
