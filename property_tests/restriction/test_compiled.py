@@ -67,6 +67,23 @@ def test_a_large_job_is_compiled_and_gives_the_same_without(monkeypatch):
 
 
 @needs_numba
+@pytest.mark.parametrize("activation", ["relu", "maxmin", "hardtanh"])
+@pytest.mark.parametrize("widths", [(10, 24), (40, 56), (58, 64), (66, 112), (130, 18)])
+def test_widths_that_end_anywhere_in_a_panel_agree_with_numpy(widths, activation):
+    random = np.random.default_rng(0)
+    layers = random_layers(random, "gaussian", (20, *widths, 3), 2)
+    stack = iv.NetworkStack.from_weights(*layers, activation=activation)
+    lines = random.normal(size=(2, 2, 20))
+    for net, interval in (stack, (-np.inf, 1)), (stack[0], (-1, 1)):
+        expected = iv.batch_variability(net, *lines, interval=interval)
+        for engine in COMPILED.values():
+            job = measured_by([engine], net, lines, interval)
+            assert not job.is_open.any()
+            np.testing.assert_allclose(job.measures[0], expected.intrinsic, rtol=2e-9)
+            np.testing.assert_equal(job.measures[2], expected.pieces)
+
+
+@needs_numba
 @pytest.mark.parametrize("activation", ["relu", "maxmin", "hardtanh", "t", "abs(t - 1) - t/2"])
 @pytest.mark.parametrize("law", ["gaussian", "integer"])
 @pytest.mark.parametrize("interval", [None, (-1, 2), (0, np.inf)])
