@@ -45,6 +45,7 @@ bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.evaluators
 	$(BIN)/python -m benchmarks.compiled
 	$(BIN)/python -m benchmarks.formulas
+	$(BIN)/python -m benchmarks.language
 	$(BIN)/python -m benchmarks.proving
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.search

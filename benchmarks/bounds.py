@@ -8,7 +8,6 @@ import json
 import math
 import multiprocessing
 import resource
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -19,6 +18,7 @@ from typing import Any
 import numpy as np
 
 import ivtheory as iv
+from benchmarks.parts import chosen
 from benchmarks.workloads import ACAS_XU, _reference
 from ivtheory._support import one_blas_thread
 
@@ -143,13 +143,13 @@ def _measured(work: Callable[[], str]) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (ladder, exact, published, attack, classes)}
+    parts = chosen(__doc__, ladder, exact, published, attack, classes)
     print("| job | result | processor s | wall s | MiB |\n" + "| --- " * 5 + "|")
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
     ) as pool:
-        for name in sys.argv[1:] or parts:
-            for title, work in parts[name]():
+        for part in parts:
+            for title, work in part():
                 print(f"| {title} | {pool.submit(_measured, work).result()} |", flush=True)
 
 

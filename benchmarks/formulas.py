@@ -3,7 +3,6 @@
 Every time is wall time on all cores, from the call to its result, starting the workers included.
 """
 
-import argparse
 import time
 from collections.abc import Callable
 from fractions import Fraction
@@ -11,6 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 import ivtheory as iv
+from benchmarks.parts import chosen
 from ivtheory.claims import CLAIMS
 from ivtheory.search import summary
 from ivtheory.strategies import along_lines, networks
@@ -69,13 +69,6 @@ def extremes() -> None:
         print(f"{text} = {known}, width {width}, depth {depth}: {', '.join(cells)}", flush=True)
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (speed, verdicts, extremes)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
-    for name in parser.parse_args().parts or parts:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main()
+    for part in chosen(__doc__, speed, verdicts, extremes):
+        part()

@@ -3,18 +3,17 @@
 Both parts run the annealer alone, on one core, and give its processor time.
 """
 
-import argparse
 import time
 from fractions import Fraction
 
 import ivtheory as iv
+from benchmarks.formulas import N_ACTIVATION, SOFT_THRESHOLD
+from benchmarks.parts import chosen
 from ivtheory.claims import Conjecture
 from ivtheory.search.annealing import proposals
 from property_tests.formulas.sharp import SHARP, at_share
 
 CASES = 200_000
-SOFT_THRESHOLD = "relu(t - 1) - relu(-t - 1)"
-N_ACTIVATION = "t + 1 - 2*relu(t + 1/2) + 2*relu(t - 1/2)"
 
 
 def annealed(claim: Conjecture, cases: int) -> tuple[int, float, bool]:
@@ -54,13 +53,6 @@ def sharp() -> None:
         print(f"{claim.statement}: {verdict} in {count:,} cases, {seconds:.1f} s", flush=True)
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (speed, sharp)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
-    for name in parser.parse_args().parts or parts:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main()
+    for part in chosen(__doc__, speed, sharp):
+        part()

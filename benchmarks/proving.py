@@ -1,6 +1,5 @@
 """How much the prover settles: `python -m benchmarks.proving [sharp] [random]`."""
 
-import argparse
 import math
 import resource
 import time
@@ -8,6 +7,7 @@ from collections import Counter
 from fractions import Fraction
 
 import ivtheory as iv
+from benchmarks.parts import chosen
 from property_tests.formulas.sharp import SHARP, at_share
 from property_tests.proving.random_inequalities import sides
 
@@ -51,13 +51,6 @@ def random() -> None:
     print(dict(counts), f"median {sorted(times)[COUNT // 2]:.2f} s, longest {max(times):.1f} s")
 
 
-def main() -> None:
-    parts = {"sharp": sharp, "random": random}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default, all")
-    for name in parser.parse_args().parts or parts:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main()
+    for part in chosen(__doc__, sharp, random):
+        part()
