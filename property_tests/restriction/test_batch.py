@@ -10,7 +10,7 @@ from ivtheory.algebra import to_float
 from ivtheory.linalg import Axis, Convolution, Matrix, RationalArray, zeros
 from ivtheory.networks import Activation, Affine, Input, Pool, Sort
 from ivtheory.restriction import restrict_floats, stack_measures
-from ivtheory.restriction.floats._engine import Measured
+from ivtheory.restriction.floats._engine import Bounded, Measured
 from property_tests.restriction.engines import USUAL, in_numpy, measured_by
 
 INTERVALS = [None, (-1, 2), ("1/3", math.inf)]
@@ -91,6 +91,17 @@ def test_a_large_image_gives_the_same_by_pixel_as_written_out():
     )
     np.testing.assert_allclose(by_pixel.measures[:4], written_out.measures[:4], rtol=1e-9)
     assert not by_pixel.is_open.any()
+
+
+def test_the_quickest_pass_vouches_for_a_small_resnet_though_its_lines_are_parted(reference):
+    net = iv.load_network(reference / "models/resnet_2b.onnx")
+    starts, ends = np.random.default_rng(0).random((2, 8, net.input_size))
+    bounded, measured = (
+        measured_by([in_numpy(kind)], net, (starts, ends - starts), (0, 1))
+        for kind in (Bounded, Measured)
+    )
+    assert not bounded.is_open.any()
+    np.testing.assert_allclose(bounded.measures[:4], measured.measures[:4], rtol=1e-9)
 
 
 def test_overlapping_pools_after_a_relu_need_no_recheck():

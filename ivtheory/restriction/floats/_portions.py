@@ -152,11 +152,14 @@ class _Parting:
                 table[:, :2, 0], scales[:] = self.starts[index]
             if not is_end[1]:
                 ending = weights[..., : table.shape[1] - 1] @ table[:, 1:, 0]
+                terms = table.shape[1]
                 if pixels is not None:
+                    terms += int(np.bincount(pixels.spots).max(initial=0))
                     for sums, pair, values in zip(ending, weights, pixels.values, strict=True):
                         sums += [pixels.sums(values[:-1], row[pixels.images + 1]) for row in pair]
                 ending[:, 0] += table[:, 0, 0]
-                self.starts[index] = systems.reduce(ending), _onward(scales, ending[0], segments)
+                onward = _onward(scales, ending[0], segments, terms)
+                self.starts[index] = systems.reduce(ending), onward
         return Stretch(segments, nodes)
 
     def _parting(self, ends: Floats) -> Floats:
@@ -168,9 +171,9 @@ class _Parting:
         )
 
 
-def _onward(scales: Floats, ending: Floats, segments: Segments) -> Floats:
-    """The scales for the next part, whose anchor is the end of this one."""
-    onward, rounding = scales.copy(), ROUNDOFF * (len(segments.slack) + 4)
+def _onward(scales: Floats, ending: Floats, segments: Segments, terms: int) -> Floats:
+    """The scales for the next part, whose anchor is the end of this one: a sum of so many terms."""
+    onward, rounding = scales.copy(), ROUNDOFF * (terms + 4)
     onward[:KINK_ERROR] += 2 * rounding * scales[VALUE_SIZE:]
     onward[VALUE_ERROR] += onward[SLOPE_ERROR] * abs(segments.distances[0, -1, 0])
     onward[VALUE_SIZE] = np.abs(ending[0])
