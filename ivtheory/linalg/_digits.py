@@ -77,6 +77,7 @@ class Digits(NamedTuple):
                 summed = terms
                 self.carried(total)
             total[place : place + len(digits)] += images
+            del images  # So that the next product gets the same pages.
         assert total is not None
         return total
 
