@@ -215,7 +215,7 @@ class Functions(Family):
         kinds = {"piecewise-linear function": self.functions, "number": self.numbers}
         return (
             " and ".join(
-                f"{kind}{'s' * (len(names) > 1)} {', '.join(names)}"
+                f"the {kind}{'s' * (len(names) > 1)} {', '.join(names)}"
                 for kind, names in kinds.items()
                 if names
             )
