@@ -13,7 +13,7 @@ from ivtheory.claims import Conjecture
 from ivtheory.search.annealing import proposals
 from property_tests.formulas.sharp import SHARP, at_share
 
-CASES = 200_000
+CASES = 500_000
 
 
 def annealed(claim: Conjecture, cases: int) -> tuple[int, float, bool]:
@@ -48,7 +48,7 @@ def sharp() -> None:
     """Each inequality at nine tenths of its least constant."""
     for row in SHARP:
         claim = iv.conjecture(at_share(row, Fraction(9, 10)))
-        count, seconds, is_refuted = annealed(claim, 10 * CASES)
+        count, seconds, is_refuted = annealed(claim, 4 * CASES)
         verdict = "refuted" if is_refuted else "NOT refuted"
         print(f"{claim.statement}: {verdict} in {count:,} cases, {seconds:.1f} s", flush=True)
 

@@ -83,6 +83,7 @@ class Tab:
         return self
 
     def settle(self):
+        self.page.bring_to_front()  # A tab behind another gets one frame a second.
         self.page.wait_for_function(AT_REST, arg=SETTLED)
 
     def text(self, selector):

@@ -236,7 +236,7 @@ def test_an_open_tab_keeps_to_itself_until_all_work_is_cleared(visit, revisit, e
     later.page.close()
     with other.page.expect_navigation():
         one.clear_work()
-    for tab in (other.arrive("sums"), visit(either, beside=one).open("sums")):
+    for tab in (other.arrive("sums"), visit(either, beside=one).glance_at("sums")):
         assert (tab.value("w₁"), tab.name_box.input_value()) == ("1", "")
 
 

@@ -263,7 +263,7 @@ def test_one_line_in_floats_has_the_exact_pieces(sample, interval):
 
 def test_memory_does_not_grow_with_the_lines():
     random = np.random.default_rng(0)
-    net = iv.Network.from_weights([random.normal(size=(8, 4000)), random.normal(size=(1, 8))])
+    net = iv.Network.from_weights([random.normal(size=(8, 4000)), random.random(size=(1, 8))])
     lines = random.random(size=(2, 5000, 4000), dtype=np.float32)
     iv.batch_variability(net, *lines[:, :2])
     tracemalloc.start()
