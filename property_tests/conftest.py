@@ -11,6 +11,8 @@ from hypothesis.internal.conjecture import providers
 from ivtheory.cli import main
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# Selenium brings Trio, whose plugin would have every worker process import Trio and pytest.
+os.environ["HYPOTHESIS_NO_PLUGINS"] = "1"
 
 settings.register_profile(
     "seeded",
